@@ -1,0 +1,1 @@
+"""Accuracy, replay and speed. Each module runs as `python -m evals.<name>`."""

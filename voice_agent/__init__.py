@@ -1,0 +1,1 @@
+"""Vybespk: run a coding agent by voice."""

@@ -1,0 +1,1 @@
+"""Hearing and speaking: devices, echo, voice activity, recognisers, speaker ID, the voice and its cues."""

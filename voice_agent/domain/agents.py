@@ -1,0 +1,115 @@
+"""Coding agents as the rest of the program sees them: their state, their requests and our answers."""
+
+from dataclasses import dataclass
+from enum import StrEnum, auto
+from pathlib import Path
+from typing import Literal
+
+AgentKind = Literal["claude_code", "codex", "terminal", "acp"]
+
+MAX_PROMPT_BYTES = 1_000_000
+
+MODES: dict[AgentKind, tuple[str, ...]] = {
+    "claude_code": ("manual", "accept_edits", "plan", "auto", "dont_ask", "bypass"),
+    "codex": ("read_only", "workspace", "auto_review", "full_access", "no_approvals"),
+    "terminal": (),
+    "acp": (),
+}
+# These need "I'm sure", and are never saved as the default.
+UNGUARDED_MODES = frozenset({"bypass", "full_access", "no_approvals"})
+
+
+class AgentState(StrEnum):
+    STARTING = auto()
+    TRUST = auto()
+    READY = auto()
+    BUSY = auto()
+    DIALOG = auto()
+    STOPPED = auto()
+
+
+@dataclass(frozen=True, slots=True)
+class AgentInfo:
+    id: str  # survives a rename and a restart
+    name: str
+    kind: AgentKind
+    folder: Path
+
+
+@dataclass(frozen=True, slots=True)
+class Permission:
+    id: str
+    effect: str  # completes "Claude wants to ...": "delete the build folder"
+    exact: str  # the command, or the path and its diff
+    destructive: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Option:
+    label: str
+    description: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Poll:
+    """One multiple-choice question."""
+
+    text: str
+    options: tuple[Option, ...]
+    multiple: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Choice:
+    id: str
+    polls: tuple[Poll, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Plan:
+    id: str
+    markdown: str
+
+
+@dataclass(frozen=True, slots=True)
+class Trust:
+    id: str
+    folder: Path
+
+
+Request = Permission | Choice | Plan | Trust
+
+
+@dataclass(frozen=True, slots=True)
+class Allow:
+    pass
+
+
+@dataclass(frozen=True, slots=True)
+class Deny:
+    message: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Picks:
+    """For each poll in order, the chosen labels or the person's own words."""
+
+    answers: tuple[tuple[str, ...], ...]
+
+
+Answer = Allow | Deny | Picks
+
+
+@dataclass(frozen=True, slots=True)
+class CommandRun:
+    command: str
+    exit_code: int | None  # None when the agent did not report one
+    output: str  # the closing lines
+
+
+@dataclass(frozen=True, slots=True)
+class FileEdit:
+    path: Path
+
+
+ToolRun = CommandRun | FileEdit

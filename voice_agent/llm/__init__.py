@@ -1,0 +1,1 @@
+"""Language models: providers, drafting, summaries and read-only research."""

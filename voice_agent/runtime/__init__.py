@@ -1,0 +1,1 @@
+"""The listener: the loop that feeds the core and performs its effects."""

@@ -1,0 +1,1 @@
+"""Everything kept on disk: settings, keys, the session, history, usage and models."""

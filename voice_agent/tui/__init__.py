@@ -1,0 +1,1 @@
+"""The window. It draws the view and posts events."""
