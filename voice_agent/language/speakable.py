@@ -1,0 +1,295 @@
+"""Markdown turned into what a person would say if they read it out: the meaning, and none of the notation."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache
+from typing import Literal
+
+from markdown_it import MarkdownIt
+from markdown_it.token import Token
+
+from voice_agent.language.plain import printable
+from voice_agent.language.spoken_code import SOURCE_SUFFIXES, counted, file_words, host_words, identifier_words, is_hash
+
+SHORT_REPLY_WORDS = 50
+MAX_SENTENCE_CHARS = 200
+GIST_WORDS = 45
+GIST_READS_CHARS = 20_000  # from each end of a reply
+MAX_INLINE_CHARS = 2_000  # Markdown's inline rules are quadratic in the worst case, so they get bounded pieces
+MAX_WORD_CHARS = 40
+MAX_CODE_WORDS = 8
+
+_OTHER_SUFFIXES = (
+    "cfg conf css csv env gz html ini jpg json jsonl lock log pdf png scss sh sql svg toml txt vue xml yaml yml"
+)
+_SUFFIXES = SOURCE_SUFFIXES | set(_OTHER_SUFFIXES.split())
+_PRODUCT_NAMES = frozenset({"node.js", "next.js", "vue.js", "nuxt.js", "three.js", "express.js", "d3.js", "chart.js"})
+_SYMBOLS = {
+    "->": "to", "=>": "to", "→": "to", "⇒": "to", "&&": "and", "||": "or", "==": "equals", "===": "equals",
+    "!=": "is not", "!==": "is not", ">=": "at least", "<=": "at most", "≥": "at least", "≤": "at most",
+    "<": "less than", ">": "more than", "=": "equals", "≈": "about", "❌": "failed:", "✗": "failed:", "✘": "failed:",
+}  # fmt: skip
+_DECORATION = re.compile("[\u2190-\u21ff\u2300-\u23ff\u2500-\u27bf\u2b00-\u2bff\U0001f000-\U0001faff\ufe0f\u200d•]")
+_NOTATION = re.compile(r"[*`|<>\\^{}\[\]~=]+|(?<![A-Za-z])#+")
+_ORDINARY = re.compile(r"[(\"“]?[A-Za-z][a-z'’-]{0,30}[)\"”.,;:!?]*")
+_HASH_NAMES = frozenset({"commit", "hash", "sha", "revision", "id", "digest"})
+_OPENERS, _CLOSERS = "(\"'“‘", ")\"'”’.,;:!?…"
+
+_BOUNDARY = re.compile(r"(?<=[.!?…])[\"'”’)]{0,3}[ \t]+|\n")
+_ABBREVIATION = re.compile(r"(?:^|[\s(])(?:e\.g|i\.e|vs|cf|mrs?|ms|dr|prof|approx|fig|incl)\.$", re.I)
+_SOMETIMES_FINAL = re.compile(r"(?:^|[\s(])(?:etc|inc|ltd|no|min|sec|[ap]\.m|u\.s)\.$|\.\.$|…$", re.I)
+_INITIAL = re.compile(r"(?:^|(?:[A-Z]\.|by|from|to|with) )[A-Z]\.$|^\d{1,2}\.$")
+_CLAUSE_ENDS = (re.compile(r"[;:—–] "), re.compile(", "), re.compile(" (?=(?:and|but|so|because|which|or) )"))
+
+_TROUBLE = re.compile(
+    r"\b(?:(?<!no )(?<!0 )(?<!zero )fail(?:s|ed|ing|ures?)?|could(?:n.t| not)|can(?:.t|not)|unable|blocked|broken|"
+    r"(?:did|have|was|were|is|are|does|do)(?:n.t| not) (?:able|run|test|tested|verif\w+|pass\w*|work\w*|finish\w*|yet)|"
+    r"untested|unverified|unresolved|warning|caveat|you.ll need|you need|irreversible)\b",
+    re.I,
+)
+_PAST_TROUBLE = re.compile(
+    r"\b(?:fixed|resolved|no longer|now|previously|used to|was failing|were failing|if|when)\b", re.I
+)
+_LASTING_TROUBLE = re.compile(r"\b(?:still|but|however|remain\w*)\b", re.I)
+_OUTCOME = re.compile(
+    r"\b(?:fixed|added|implemented|updated|created|removed|renamed|replaced|moved|refactored|migrated|found|done|"
+    r"finished|complete|now|caused?|because)\b",
+    re.I,
+)
+_CHECKED = re.compile(r"\b(?:tests?|suite|build|lint\w*|checks?)\b.{0,40}\b(?:pass\w*|green|succe\w+|clean)\b", re.I)
+_PREAMBLE = re.compile(r"(?:here(?:.s| is| are)|let me|sure|okay|perfect|great|excellent|feel free)\b", re.I)
+
+
+@dataclass(frozen=True, slots=True)
+class _Block:
+    kind: Literal["prose", "heading", "item", "code", "table"]
+    text: str
+
+
+def speakable(markdown: str) -> str:
+    blocks = list(_blocks(markdown))
+    if len(blocks) == 1 and blocks[0].kind == "prose":
+        return blocks[0].text
+    said: list[str] = []
+    for block in blocks:
+        if block.text not in said[-1:]:
+            said.append(_closed(block.text))
+    return " ".join(said)
+
+
+def is_short_and_plain(markdown: str) -> bool:
+    """Whether `speakable` tells all of it, briefly enough that a summary would not help."""
+    if len(markdown) > 40 * SHORT_REPLY_WORDS:
+        return False
+    blocks = list(_blocks(markdown))
+    words = sum(len(block.text.split()) for block in blocks)
+    return words <= SHORT_REPLY_WORDS and len(blocks) <= 4 and all(block.kind in ("prose", "item") for block in blocks)
+
+
+def sentences(text: str) -> list[str]:
+    """Pieces to synthesise one at a time. Together they hold every word of `text`."""
+    return [piece for sentence in whole_sentences(text) for piece in _clauses(sentence)]
+
+
+def whole_sentences(text: str) -> Iterator[str]:
+    start = 0
+    for boundary in _BOUNDARY.finditer(text):
+        before = text[max(start, boundary.start() - 12) : boundary.start()]
+        if boundary.group() == "\n" or _ends_sentence(before, text[boundary.end() : boundary.end() + 1]):
+            if sentence := text[start : boundary.end()].strip():
+                yield sentence
+            start = boundary.end()
+    if rest := text[start:].strip():
+        yield rest
+
+
+def gist(markdown: str) -> str:
+    """The outcome of a long reply or plan, then what went wrong or was checked, then any closing question."""
+    if len(markdown) > 2 * GIST_READS_CHARS:
+        head, tail = markdown[:GIST_READS_CHARS], markdown[-GIST_READS_CHARS:].partition("\n")[2]
+        in_code = markdown.count("```", 0, len(markdown) - len(tail)) % 2
+        markdown = head + "\n```" * (head.count("```") % 2) + "\n\n" + "```\n" * in_code + tail
+    blocks = list(_blocks(markdown))
+    body = [block for block in blocks if block.kind in ("prose", "item")]
+    said = [_closed(sentence) for block in body for sentence in whole_sentences(block.text)]
+    if not said:
+        return _closed(_shortened(blocks[0].text, GIST_WORDS)) if blocks else ""
+    question = [sentence for sentence in said[-2:] if sentence.endswith("?")][:1]
+    telling = [sentence for sentence in said if sentence not in question and not _PREAMBLE.match(sentence)]
+    troubles = sorted(filter(_is_trouble, telling), key=lambda sentence: not _LASTING_TROUBLE.search(sentence))
+    lead = _lead(blocks, telling or said)
+    second = [sentence for sentence in troubles or filter(_CHECKED.search, reversed(telling)) if sentence != lead]
+    if not second and not question:
+        second = [sentence for sentence in telling if sentence != lead and len(sentence.split()) > 3]
+    chosen = list(dict.fromkeys([lead, *second[:1], *question]))
+    share = max(GIST_WORDS // len(chosen), 22)
+    return " ".join(_shortened(sentence, GIST_WORDS if sentence in question else share) for sentence in chosen)
+
+
+def _lead(blocks: list[_Block], said: list[str]) -> str:
+    title = blocks[0].text if blocks[0].kind == "heading" else ""
+    if len(title.split()) > 3:
+        return _closed(title)
+    full = [sentence for sentence in said if len(sentence.split()) > 2] or said
+    return next(filter(_OUTCOME.search, full[:3]), full[0])
+
+
+def _is_trouble(sentence: str) -> bool:
+    lasting = _LASTING_TROUBLE.search(sentence) or not _PAST_TROUBLE.search(sentence)
+    return bool(lasting and _TROUBLE.search(sentence))
+
+
+def _shortened(sentence: str, most_words: int) -> str:
+    words = sentence.split()
+    if len(words) <= most_words:
+        return sentence
+    opening = " ".join(words[:most_words])
+    # "Everything works, but the migration fails" must not lose its second half.
+    turn = re.search(r"\b(?:but|except|however|although)\b", sentence[len(opening) // 2 :])
+    if turn is None:
+        return _closed(opening[: _clause_end(opening)].strip())
+    at = len(opening) // 2 + turn.start()
+    first = sentence[:at] if at <= len(opening) else opening[: _clause_end(opening)]
+    return _closed(f"{first.strip()} {' '.join(sentence[at:].split()[:most_words])}")
+
+
+def _closed(text: str) -> str:
+    return text if text.rstrip("\"'”’)").endswith((".", "!", "?", "…")) else text.rstrip(":;,—– ") + "."
+
+
+def _ends_sentence(before: str, next_char: str) -> bool:
+    if _ABBREVIATION.search(before) or _INITIAL.search(before):
+        return False
+    return next_char.isupper() or not _SOMETIMES_FINAL.search(before)
+
+
+def _clauses(sentence: str) -> Iterator[str]:
+    start = 0
+    while len(sentence) - start > MAX_SENTENCE_CHARS:
+        window = sentence[start : start + MAX_SENTENCE_CHARS]
+        end = _clause_end(window)
+        if piece := window[:end].strip():
+            yield piece
+        start += end
+    yield sentence[start:].strip()
+
+
+def _clause_end(text: str) -> int:
+    """The best place to break off in the last two thirds of `text`."""
+    for pattern in _CLAUSE_ENDS:
+        if ends := [match.end() for match in pattern.finditer(text, len(text) // 3)]:
+            return ends[-1]
+    return text.rfind(" ") + 1 or len(text)
+
+
+@cache
+def _parsers() -> tuple[MarkdownIt, MarkdownIt]:
+    """One for the blocks and one for the text inside them. `<T>` is a type here, so HTML is off."""
+    blocks = MarkdownIt("commonmark", {"html": False}).enable("table").disable("inline")
+    return blocks, MarkdownIt("commonmark", {"html": False}).enable("strikethrough")
+
+
+def _blocks(markdown: str) -> Iterator[_Block]:
+    source = re.sub(r"(?m)^\[[^\]\n]{1,200}\]: +<?\w+://.*", "", printable(markdown))
+    tokens = _parsers()[0].disable("reference").parse(source)
+    rows = items = 0
+    for index, token in enumerate(tokens):
+        if token.type in ("fence", "code_block"):
+            yield _Block("code", "The code is on the screen.")
+        elif token.type == "tr_open":
+            rows += 1
+        elif token.type == "table_close":
+            yield _Block("table", f"A table of {counted(rows - 1, 'row')} is on the screen.")
+            rows = 0
+        elif token.type in ("list_item_open", "list_item_close"):
+            items += token.nesting
+        elif token.type == "inline" and not rows and (text := _inline(token.content)):
+            heading = tokens[index - 1].type == "heading_open" or re.fullmatch(r"\*\*[^*.]+\*\*:?", token.content)
+            yield _Block("item" if items else "heading" if heading else "prose", text)
+
+
+def _inline(source: str) -> str:
+    source = re.sub(r"^\[[ xX]\] |</?(?:br|b|i|p|em|strong|code|kbd|sub|sup|details|summary) ?/?>", " ", source)
+    parts: list[str] = []
+    for piece in re.findall(rf"(?s).{{1,{MAX_INLINE_CHARS}}}(?:\s|\Z)|.{{1,{MAX_INLINE_CHARS}}}", source):
+        for token in _parsers()[1].parseInline(piece):
+            parts.extend(_inline_parts(token.children or []))
+    words: list[str] = []
+    for word in "".join(parts).split():
+        _say_word(word, words)
+    return " ".join(words)
+
+
+def _inline_parts(tokens: list[Token]) -> Iterator[str]:
+    struck = 0
+    for token in tokens:
+        if token.type in ("s_open", "s_close"):
+            struck += token.nesting
+        elif struck:
+            continue
+        elif token.type == "code_inline":
+            yield _code(token.content)
+        elif token.type == "image":
+            yield token.content or "an image"
+        elif token.type in ("softbreak", "hardbreak"):
+            yield " "
+        else:
+            # Markdown reads `__init__.py` as bold.
+            yield token.content if token.markup != "__" else "__"
+
+
+def _code(code: str) -> str:
+    if len(code.split()) > MAX_CODE_WORDS or len(re.findall(r"[{}\[\];\\$|^]", code)) > 3:
+        return "some code"
+    code = re.sub(r"(?<=\w)\(\)", "", code)
+    words = re.sub(r"[(),;\"']|(?<!\S)--?(?=\w)", " ", code).split()
+    return " ".join(identifier_words(word) if re.fullmatch(r"(?:[A-Z][a-z]+){2,}", word) else word for word in words)
+
+
+def _say_word(word: str, said: list[str]) -> None:
+    """Add how `word` sounds to what has been `said`, with the punctuation around it."""
+    if _ORDINARY.fullmatch(word):
+        said.append(word)
+        return
+    core = word.rstrip(_CLOSERS)
+    closing = word[len(core) :]
+    if core.endswith("(") and closing.startswith(")"):
+        core, closing = core[:-1], closing[1:]
+    opening = core[: len(core) - len(core.lstrip(_OPENERS))]
+    core = core[len(opening) :]
+    if is_hash(core):
+        named = bool(said) and said[-1].lower().strip("(:") in _HASH_NAMES
+        if named and said[-1].lower() == "commit" and said[-2:-1] not in (["a"], ["the"]):
+            said[-1] = "A commit" if said[-1].istitle() else "a commit"
+        spoken = "" if named or opening else "a commit" if len(core) in (7, 8, 40) else "an ID"
+    else:
+        spoken = _SYMBOLS.get(word) or _technical(core)
+    if spoken:
+        said.append(spoken if word in _SYMBOLS else opening + spoken + closing)
+    elif said:
+        said[-1] = said[-1].rstrip(":") + closing.lstrip(")\"'”’" if opening else "")
+
+
+def _technical(word: str) -> str:
+    if re.match(r"<?(?:[a-z+]{2,12}://|www\.)", word):
+        return f"a link to {host_words(word)}"
+    if len(word) > 400:
+        return "a long string"
+    path, line = re.sub(r"(?::|#L)\d+(?:[-:]L?\d+)?$", "", word), re.search(r"(?::|#L)(\d+)", word)
+    suffix = path.rpartition(".")[2]
+    is_file = "." in path and suffix in _SUFFIXES and path.lower() not in _PRODUCT_NAMES
+    is_path = "/" in path and (path.startswith(("/", "~/", "./", "../")) or path.endswith("/") or path.count("/") > 1)
+    if is_file or (is_path and re.search("[a-z]{2}", path)) or re.fullmatch(r"\.[a-z][\w.]+", path):
+        name = f"dot {suffix}" if path.startswith("*.") else file_words(path, with_suffix=True)
+        return f"{name} line {line[1]}" if line else name
+    word = re.sub(r"^~(?=\d)", "about ", re.sub(r"^#(?=\d)", "number ", word))
+    word = re.sub(r"(?<=\w)(?:->|→)(?=\w)", " to ", re.sub(r"(?<=\w)=(?=\S)", " equals ", word))
+    word = re.sub(r"^--(?=\w)|(?<=\w)(?:::|\()", " ", _NOTATION.sub(" ", _DECORATION.sub("", word)))
+    return " ".join(filter(None, map(_identifier, word.split())))
+
+
+def _identifier(word: str) -> str:
+    if "_" in word or re.match(r"[a-z]{2,}[A-Z][a-z]|(?:[A-Z][a-z]+){3}", word):
+        word = identifier_words(word)
+    return "a long string" if any(len(part) > MAX_WORD_CHARS for part in word.split()) else word

@@ -1,0 +1,75 @@
+"""How paths, identifiers, addresses and counts are said aloud."""
+
+import re
+from collections.abc import Sequence
+from pathlib import PurePosixPath
+
+MAX_NAME_WORDS = 7
+
+_HUMP = re.compile(r"(?<=[a-z\d])(?=[A-Z][a-z])|(?<=[a-z]{2})(?=[A-Z])|(?<=[A-Z]{2})(?=[A-Z][a-z]{2})")
+_HASH = re.compile(r"\b(?:[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}|(?=[a-f]*\d)(?=\d*[a-f])[\da-f]{7,})\b", re.I)
+_PUNCTUATION = re.compile(r"[\W_]+")
+_SOURCE_SUFFIXES = (
+    "c cc cjs cpp cs dart ex exs go h hpp ipynb java js jsx kt md mjs php py pyi rb rs scala swift ts tsx"
+)
+SOURCE_SUFFIXES = frozenset(_SOURCE_SUFFIXES.split())
+# These say nothing without their folder.
+_GENERIC_STEMS = frozenset({"index", "__init__", "mod", "page", "route"})
+_SMALL_NUMBERS = ("no", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
+
+
+def is_hash(word: str) -> bool:
+    return _HASH.fullmatch(word) is not None
+
+
+def identifier_words(name: str) -> str:
+    """`getUserById` is "get user by id", and `MAX_RETRIES` is "max retries"."""
+    words = _PUNCTUATION.sub(" ", _HUMP.sub(" ", _HASH.sub("", name[:200]))).split()
+    shouting = len(words) > 1 and name.isupper()
+    keeps_case = [word.isupper() and len(word) <= (3 if shouting else 5) and not _is_word(word) for word in words]
+    return " ".join(word if keep else word.lower() for word, keep in zip(words, keeps_case, strict=True))
+
+
+def _is_word(capitals: str) -> bool:
+    return capitals in {"MAX", "MIN", "KEY", "NEW", "OLD", "LOG", "USE", "ALL", "PER", "ENV", "DIR", "NOT", "OUT"}
+
+
+def file_words(path: str, *, with_suffix: bool = False) -> str:
+    """`src/user_store.py` is "user store". Other suffixes tell files apart, so they stay: "package dot json"."""
+    file = PurePosixPath(path[-400:])
+    if file.stem in _GENERIC_STEMS and identifier_words(file.parent.name):
+        return f"{identifier_words(file.parent.name)} {identifier_words(file.stem)}"
+    suffix = file.suffix[1:]
+    if not suffix.isalnum() or len(suffix) > 8:
+        stem, suffix = file.name, ""
+    else:
+        stem = file.stem
+    words = " ".join(identifier_words(stem).split()[:MAX_NAME_WORDS])
+    if stem.startswith(".") and words:
+        words = f"dot {words}"
+    if suffix == "md" or not suffix or (suffix in SOURCE_SUFFIXES and not with_suffix):
+        return words or "a file"
+    return f"{words or 'a file ending in'} dot {suffix}"
+
+
+def host_words(address: str) -> str:
+    """The site of a URL, or of `user@host:path`, without the rest."""
+    authority = re.split(r"[/?#\\]", address[:2000].split("://", 1)[-1], maxsplit=1)[0]
+    host = authority.rpartition("@")[2].removeprefix("www.")
+    if host.startswith("[::1]"):
+        return "localhost"
+    host = host.partition(":")[0].lower()
+    return host if re.fullmatch(r"[\w.-]{1,80}", host) else "a server"
+
+
+def counted(count: int, noun: str) -> str:
+    number = _SMALL_NUMBERS[count] if count < len(_SMALL_NUMBERS) else str(count)
+    return f"{number} {noun}{'' if count == 1 else 's'}"
+
+
+def listed(names: Sequence[str]) -> str:
+    """Up to three names, and how many more there are."""
+    names = list(dict.fromkeys(names))
+    if len(names) > 3:
+        names = [*names[:2], counted(len(names) - 2, "other")]
+    return " and ".join(filter(None, (", ".join(names[:-1]), *names[-1:])))
