@@ -1,0 +1,1 @@
+"""From samples to words: finding speech, recognising it, and telling it from noise."""
