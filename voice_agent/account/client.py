@@ -1,0 +1,206 @@
+"""The relay's account API. Whatever goes wrong comes out as a `Failure` of one plain sentence."""
+
+import ipaddress
+from typing import Any, Literal, TypeVar
+from urllib.parse import quote, urlsplit
+
+import httpx2
+from pydantic import BaseModel, ValidationError
+
+from voice_agent.account.outbox import Item
+from voice_agent.domain.failure import Failure
+from voice_agent.language.plain import printable
+
+REFUSAL_HEADER = "x-vybespk-refusal"
+MAX_SENTENCE_CHARS = 300
+TIMEOUT = httpx2.Timeout(30, connect=5)
+
+Reply = TypeVar("Reply", bound=BaseModel)
+
+
+class Machine(BaseModel):
+    id: str
+    name: str
+    signed_in_at: int
+    this: bool = False
+
+
+class Offer(BaseModel):
+    name: str
+    description: str
+
+
+class Membership(BaseModel):
+    title: str
+    ends_at: int
+    renews: bool
+    questions: int
+    questions_used: int
+
+
+class SharingProgress(BaseModel):
+    utterances: int
+    days: int
+    utterances_needed: int
+    days_needed: int
+    reward_nanos: int
+    rewarded: bool
+
+
+class Standing(BaseModel):
+    """Money is in billionths of a dollar."""
+
+    email: str
+    credit_nanos: int
+    reserved_nanos: int
+    plan: Membership | None
+    machines: list[Machine]
+    offers: list[Offer]
+    sharing: SharingProgress
+
+
+class Checkout(BaseModel):
+    id: str
+    url: str
+
+
+class _Done(BaseModel):
+    pass
+
+
+class _Challenge(BaseModel):
+    challenge: str
+
+
+class _Token(BaseModel):
+    token: str
+
+
+class _Link(BaseModel):
+    url: str
+
+
+class _Payment(BaseModel):
+    state: Literal["open", "processing", "paid", "failed"]
+
+
+class _Error(BaseModel):
+    type: str
+    message: str
+    machines: list[Machine] = []
+
+
+class _Refusal(BaseModel):
+    error: _Error
+
+
+class RelayDown(Failure):
+    """Nothing was wrong with the request, so it is worth trying again later."""
+
+
+class Refused(Failure):
+    def __init__(self, error: _Error) -> None:
+        super().__init__(_sentence(error.message))
+        self.code = error.type
+        self.machines = error.machines
+
+
+def secure_url(url: str) -> str:
+    """`url`, provided that a token or a payment can safely go there."""
+    try:
+        parts = urlsplit(url)
+        host = httpx2.URL(url).host
+        usable = parts.scheme in ("http", "https") and host and parts.port != 0 and parts.username is None
+    except (ValueError, httpx2.InvalidURL):
+        usable = False
+    if not usable or any(character.isspace() for character in url):
+        raise Failure(f"{url!r} is not a web address like https://relay.example.com.")
+    if parts.scheme == "http" and not _is_loopback(host):
+        raise Failure(f"{url!r} is not encrypted, so use https:// for anything that is not on this machine.")
+    return url
+
+
+def relay_url(text: str) -> str:
+    text = text.strip()
+    url = secure_url(text if "://" in text else f"https://{text}").rstrip("/")
+    if "?" in url or "#" in url:
+        raise Failure(f"{url!r} is not a relay's address, which has no ? or # part.")
+    return url
+
+
+class RelayClient:
+    def __init__(self, url: str, token: str = "") -> None:
+        self._url = relay_url(url)
+        self._http = httpx2.AsyncClient(
+            base_url=self._url,
+            headers={"authorization": f"Bearer {token}"} if token else {},
+            timeout=TIMEOUT,
+            # A proxy would read a plain http:// token, and cannot reach this machine anyway.
+            trust_env=not _is_loopback(httpx2.URL(self._url).host),
+        )
+
+    async def __aenter__(self) -> "RelayClient":
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self._http.aclose()
+
+    async def mail_code(self, email: str) -> str:
+        """Returns the challenge that the mailed code belongs to."""
+        return (await self._ask("POST", "/v1/codes", _Challenge, {"email": email})).challenge
+
+    async def sign_in(self, challenge: str, code: str, machine: str, replace: str | None = None) -> str:
+        """Returns a token. Any token that this client was made with gives up its place."""
+        body = {"challenge": challenge, "code": code, "machine": machine, "replace": replace}
+        return (await self._ask("POST", "/v1/machines", _Token, body)).token
+
+    async def sign_out(self) -> None:
+        await self._ask("DELETE", "/v1/machines/this", _Done)
+
+    async def standing(self) -> Standing:
+        return await self._ask("GET", "/v1/account", Standing)
+
+    async def checkout(self, offer: str) -> Checkout:
+        return await self._ask("POST", "/v1/checkouts", Checkout, {"offer": offer})
+
+    async def payment(self, checkout: Checkout) -> str:
+        return (await self._ask("GET", f"/v1/checkouts/{quote(checkout.id, safe='')}", _Payment)).state
+
+    async def portal(self) -> str:
+        return (await self._ask("POST", "/v1/portal", _Link)).url
+
+    async def share(self, item: Item) -> None:
+        await self._ask("POST", "/v1/shares", _Done, item.model_dump())
+
+    async def _ask(self, method: str, path: str, reply: type[Reply], body: dict[str, Any] | None = None) -> Reply:
+        try:
+            response = await self._http.request(method, path, json=body)
+            if response.is_success:
+                return reply.model_validate_json(response.content)
+            raise self._failure(response)
+        except httpx2.HTTPError as error:
+            raise RelayDown(f"The relay at {self._url} can't be reached, so try again later.") from error
+        except ValidationError as error:
+            raise self._not_a_relay() from error
+
+    def _failure(self, response: httpx2.Response) -> Failure:
+        if REFUSAL_HEADER in response.headers:
+            error = _Refusal.model_validate_json(response.content).error
+            return RelayDown(_sentence(error.message)) if response.is_server_error else Refused(error)
+        if response.is_server_error:
+            return RelayDown(f"The relay at {self._url} is out of order, so try again later.")
+        return self._not_a_relay()
+
+    def _not_a_relay(self) -> Failure:
+        return RelayDown(f"{self._url} did not answer like a Vybespk relay, so check the address.")
+
+
+def _sentence(message: str) -> str:
+    return printable(" ".join(message[:MAX_SENTENCE_CHARS].split()))
+
+
+def _is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"

@@ -1,0 +1,153 @@
+"""Opt-in sharing: decides what may leave the machine, queues it on disk, and uploads it in the background.
+
+The account file is the switch. It is read again before anything is queued or sent, so `share off` in another
+process takes effect at once.
+"""
+
+import asyncio
+import logging
+import time
+from collections import deque
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from voice_agent.account.outbox import Item, Outbox, encode_audio
+from voice_agent.account.secrets import may_hold_secret
+from voice_agent.domain.events import Problem
+from voice_agent.domain.failure import Failure
+from voice_agent.domain.intents import Route, Speaker
+from voice_agent.domain.protocols import SAMPLE_RATE, Post, Samples
+from voice_agent.storage.account import Account, load_account
+from voice_agent.storage.paths import Paths
+
+log = logging.getLogger(__name__)
+
+MAX_AUDIO_S = 60
+MAX_TEXT_CHARS = 50_000
+MAX_UNSAVED = 200
+# Unclear speech may have been an aside, and "unmute" is said while muted.
+PRIVATE_ROUTES = frozenset({Route.ASIDE, Route.UNCLEAR, Route.WAS_ASIDE, Route.UNMUTE})
+HOPELESS_REFUSALS = frozenset({"too_large", "bad_request"})
+
+
+@dataclass(frozen=True, slots=True)
+class _Offer:
+    item: Item
+    samples: "Samples | None" = None
+    private: bool = False  # looked at only for whether it announces a secret
+
+
+class Sharing:
+    def __init__(self, paths: Paths, post: Post, *, check_s: float = 2, retry_s: float = 120) -> None:
+        self._paths = paths
+        self._post = post
+        self._check_s = check_s
+        self._retry_s = retry_s
+        self._outbox = Outbox(paths)
+        self._on = self._sharer() is not None
+        self._unsaved: deque[_Offer] = deque(maxlen=MAX_UNSAVED)
+        self._offered = asyncio.Event()
+        self._queued = asyncio.Event()
+        self._secret_may_follow = False
+        self._told = ""
+
+    def offer_utterance(self, samples: Samples, text: str, route: Route, speaker: Speaker) -> None:
+        if not self._on:
+            return
+        # Until someone enrols, nothing tells the person's voice from another.
+        theirs = speaker is Speaker.ME and route not in PRIVATE_ROUTES
+        private = not (theirs and 0 < len(samples) <= MAX_AUDIO_S * SAMPLE_RATE)
+        item = Item(kind="utterance", at=time.time(), text=text, route=route.value)
+        self._offer(_Offer(item, None if private else samples.copy(), private))
+
+    def offer_text(self, kind: Literal["prompt", "answer", "result"], text: str) -> None:
+        """Sent prompts and research answers are shared. The agent's results are not."""
+        if self._on and kind != "result":
+            self._offer(_Offer(Item(kind=kind, at=time.time(), text=text)))
+
+    async def run(self) -> None:
+        async with asyncio.TaskGroup() as tasks:
+            tasks.create_task(self._keep_saving())
+            tasks.create_task(self._keep_uploading())
+            tasks.create_task(self._follow_the_switch())
+
+    def _offer(self, offer: _Offer) -> None:
+        if offer.item.text.strip() and len(offer.item.text) <= MAX_TEXT_CHARS:
+            self._unsaved.append(offer)
+            self._offered.set()
+
+    def _sharer(self) -> Account | None:
+        try:
+            account = load_account(self._paths)
+        except (Failure, OSError):
+            return None  # the listener reports a damaged sign-in when it loads it
+        return account if account and account.sharing_since is not None else None
+
+    def _consented(self, item: Item) -> Account | None:
+        account = self._sharer()
+        return account if account and account.sharing_since and item.at >= account.sharing_since else None
+
+    async def _follow_the_switch(self) -> None:
+        while True:
+            await asyncio.sleep(self._check_s)
+            self._on = self._sharer() is not None
+
+    async def _keep_saving(self) -> None:
+        while await self._offered.wait():
+            self._offered.clear()
+            while self._unsaved:
+                try:
+                    await asyncio.to_thread(self._save, self._unsaved.popleft())
+                except (OSError, ValueError) as error:
+                    self._tell("I couldn't save something for sharing, so check that the disk has room.", error)
+                self._queued.set()
+
+    def _save(self, offer: _Offer) -> None:
+        item = offer.item
+        secret = may_hold_secret(item.text)
+        if item.kind == "utterance":
+            # "The password is", a pause, and then two harmless words.
+            secret, self._secret_may_follow = secret or self._secret_may_follow, secret
+        if secret or offer.private or not self._consented(item):
+            return
+        if offer.samples is not None:
+            item.audio = encode_audio(offer.samples)
+        self._outbox.add(item)
+        if not self._sharer():  # `share off` ran while we wrote
+            self._outbox.clear()
+
+    async def _keep_uploading(self) -> None:
+        while True:
+            self._queued.clear()
+            try:
+                for path in await asyncio.to_thread(self._outbox.waiting):
+                    await self._upload(path)
+            except (Failure, OSError) as error:
+                self._tell(f"Sharing is paused: {error}", error)
+                await asyncio.sleep(self._retry_s)
+            else:
+                await self._queued.wait()
+
+    async def _upload(self, path: Path) -> None:
+        from voice_agent.account.client import Refused, RelayClient  # loads the HTTP stack, which few listeners need
+
+        item = await asyncio.to_thread(self._outbox.read, path)
+        if item and (account := self._sharer()):
+            try:
+                # Making a client can read the system's certificates, which is too slow for the event loop.
+                async with await asyncio.to_thread(RelayClient, account.url, account.token) as relay:
+                    if self._consented(item) == account:
+                        await relay.share(item)
+                        self._told = ""
+            except Refused as refusal:
+                if refusal.code not in HOPELESS_REFUSALS:
+                    raise
+                log.warning("The relay will never take %s: %s", path.name, refusal)
+        path.unlink(missing_ok=True)
+
+    def _tell(self, sentence: str, error: Exception) -> None:
+        if sentence != self._told:
+            self._told = sentence
+            log.warning("%s", sentence, exc_info=error)
+            self._post(Problem(sentence))
