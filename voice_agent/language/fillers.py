@@ -4,8 +4,8 @@ import re
 
 # Case matters: "ER", "UM" and "HMM" are acronyms. "mm" is a unit, and "err" a variable.
 _HESITATION = r"(?:[Uu]m+|[Uu]h+m*|[Ee]rm+|[Ee]r|[Aa]h+|[Hh]m+|[Mm]mm+)"
-# These mean nothing only when commas set them off, and "like" not even then if an example follows.
-_PADDING = r"(?:[Yy]ou know|[Ll]ike(?=, (?:[a-z]+ ){2}))"
+# These mean nothing only when commas set them off.
+_PADDING = r"(?:[Yy]ou know|[Ll]ike)"
 _QUOTED = r"""```.*?(?:```|\Z)|`[^`\n]*`|"[^"\n]*"|“[^“”\n]*”"""
 _PAUSE = r"(?:,|\.\.\.|…|—)"
 _ALONE = r"(?<![^\s(…—])"
@@ -16,7 +16,7 @@ _FILLERS = re.compile(
     re.DOTALL,
 )
 # Before one of these, the filler is the word that is being talked about.
-_NAMING = re.compile(r"(?:\d|\b(?:words?|fillers?|says?|called|named|variable|such as)) \Z")
+_NAMING = re.compile(r"(?:\d|\b(?:words?|fillers?|says?|called|named|variable|such as))\Z")
 _TAKES_NO_COMMA = re.compile(
     r"\b(?:a|an|the|to|of|in|on|for|with|from|into|at|by|and|or|but|is|are|be|we|i|you|should|can|could|would|will|must"
     r"|use|add|make|my|our|your|their|its|some|need|want|not|don't|then|also|just)\Z",
@@ -26,7 +26,7 @@ _TAKES_NO_COMMA = re.compile(
 # English doubles none of these on purpose, unlike "had had", "that that", "is is", "log in in" or "turn it on on".
 _NEVER_DOUBLED = (
     "the|a|an|i|we|they|my|our|your|their|and|but|of|with|from|into|if|when|should|could|would|please|let's|it's|i'm|i'd"
-    "|we're|don't|to(?= to [a-z])"
+    "|we're|don't|(?:(?<=want )|(?<=need )|(?<=have )|(?<=it )|(?<=you ))to"
 )
 _OPENERS = (
     r"(?:i|we|you|it|can|could|should|let's|make|add|in|on|to|for|of|and|so) "
@@ -50,11 +50,11 @@ def _without_hesitations(text: str) -> str:
     end = 0
     owes_capital = False
     for match in _FILLERS.finditer(text):
-        if not match["first"] or _NAMING.search(text[max(0, match.start("first") - 12) : match.start("first")]):
+        before = text[max(0, match.start() - 12) : match.start()]
+        if not match["first"] or _is_meant(match, before):
             continue
         piece = text[end : match.start()]
         pieces.append(_capitalised(piece) if owes_capital else piece)
-        before = text[max(0, match.start() - 12) : match.start()]
         opens = not before.strip(" ") or before[-1] in ".?!\n" or match.start() == end
         pieces.append(_joint(match, before, opens))
         owes_capital = (opens and match["first"][0].isupper()) or (owes_capital and not piece)
@@ -62,6 +62,11 @@ def _without_hesitations(text: str) -> str:
     if not pieces:
         return text
     return ("".join(pieces) + (_capitalised(text[end:]) if owes_capital else text[end:])).rstrip(" ")
+
+
+def _is_meant(filler: re.Match[str], before: str) -> bool:
+    brings_an_example = filler["first"] == "like" and filler["comma"] == ", " and not _TAKES_NO_COMMA.search(before)
+    return brings_an_example or (filler["comma"] == " " and _NAMING.search(before) is not None)
 
 
 def _joint(filler: re.Match[str], before: str, opens_sentence: bool) -> str:
@@ -83,7 +88,7 @@ def _capitalised(text: str) -> str:
 
 def _unstuttered(match: re.Match[str]) -> str:
     if kept := match["kept"]:
-        spelled_out = kept != "I" and any(word.isupper() and word != "I" for word in match[0].split()[1:])
+        spelled_out = any(word.isupper() and word != "I" for word in re.findall(r"\w+", match[0]))
         return match[0] if spelled_out else kept
     if start := match["start"]:
         is_a_word = match["dash"] == "-" and match[0].count("-") == 1  # "re-read", "e-express", "co-collect"

@@ -1,0 +1,45 @@
+"""Spoken corrections that need no model. A wrong edit is worse than none, so any doubt gives None."""
+
+from voice_agent.language.edits.asks import Ask, Cut, CutEnd, Swap, readings
+from voice_agent.language.edits.cutting import cut, cut_end
+from voice_agent.language.edits.draft import Change, Draft
+from voice_agent.language.edits.mishearing import is_mishearing
+from voice_agent.language.edits.swapping import swap
+
+MAX_INSTRUCTION_CHARS = 300  # anything longer says more than one simple correction
+
+
+def apply_edit(draft: str, instruction: str) -> str | None:
+    changes = _changes(draft, instruction)
+    pieces = []
+    end = 0
+    for change in changes:
+        pieces += [draft[end : change.span.start], change.text]
+        end = change.span.end
+    edited = "".join(pieces) + draft[end:]
+    return edited if edited != draft and edited.strip() else None
+
+
+def corrected_word(draft: str, instruction: str) -> tuple[str, str] | None:
+    """(heard, written), if the edit puts right a term that was misheard."""
+    pairs = ((change.span.of(draft), change.text) for change in _changes(draft, instruction))
+    return next((pair for pair in pairs if is_mishearing(*pair)), None)
+
+
+def _changes(text: str, instruction: str) -> list[Change]:
+    """Nothing, unless all the readings that fit the draft agree."""
+    if len(instruction) > MAX_INSTRUCTION_CHARS or not (asks := list(readings(instruction))):
+        return []
+    draft = Draft(text)
+    outcomes = {tuple(changes) for ask in asks if (changes := _carry_out(ask, draft))}
+    return sorted(outcomes.pop()) if len(outcomes) == 1 else []
+
+
+def _carry_out(ask: Ask, draft: Draft) -> list[Change]:
+    match ask:
+        case Swap():
+            return swap(draft, ask)
+        case Cut():
+            return cut(draft, ask)
+        case CutEnd():
+            return cut_end(draft, ask)
