@@ -1,0 +1,46 @@
+"""Whether speech that was held as unclear is worth asking about."""
+
+import re
+
+from voice_agent.language.phrases.templates import fits
+from voice_agent.language.phrases.vocabulary import GRAMMAR
+from voice_agent.language.phrases.words import read_words
+
+_FORBIDS = """
+    [_+] (don't|never|(must|should|may) not|(let's|better|rather|try|sure|careful) not|avoid|no need to|not allowed to) _+
+    [_+] (leave _+ (alone|untouched|as [it] is)|(stay|keep) (away from|out of) _|hands off|off limits) [_+]
+    [_+] without (touching|changing|deleting|pushing|breaking|removing|committing) [_+]
+    [<lead>+] no (pushing|committing|deleting|deploying|force|new|more|changes|touching) [_+]
+"""
+# These say something of the speaker, and forbid nothing.
+_ONLY_SOUNDS_LIKE_IT = """
+    [_+] (i|they) [really|just|still] (don't|never) (know|think|care|remember|mind|see|get|understand|have|like|knew) [_+]
+    [_+] (don't (worry|you|mind)|never mind|why don't) [_+]
+"""
+_COMMON = frozenset(
+    """
+    about actually after again all also and any are because been before being but can come could did does doing
+    done don for from get going gonna good got had has have her here him his how into its just know let like little look
+    make maybe more much need not now off okay one only other our out over please put really right said say see she
+    should some something still sure take than that the their them then there these they thing things think this
+    those though too use very want was way well were what when where which while who why will with would yeah yes you
+    your
+    """.split()  # noqa: SIM905
+)
+_TERM = re.compile(r"[A-Z]{3,}(?![a-z])|[^\W\d_][^\W\d_A-Z]{2,}")  # also the parts of userStore and user_store
+_ENDING = re.compile(r"(?<=...)(ations?|ing|ies|ied|ers?|ed|es|e|s|y)$")
+
+
+def is_prohibition(text: str) -> bool:
+    words = read_words(text).words
+    return fits(GRAMMAR[_FORBIDS], words) and not fits(GRAMMAR[_ONLY_SOUNDS_LIKE_IT], words)
+
+
+def relates_to(text: str, topic: str) -> bool:
+    """Whether the two share a word that carries meaning, in any of its forms."""
+    return not _stems(text).isdisjoint(_stems(topic))
+
+
+def _stems(text: str) -> set[str]:
+    terms = {term.casefold() for term in set(_TERM.findall(text))} - _COMMON
+    return {re.sub(r"(.)\1$", r"\1", _ENDING.sub("", term)) for term in terms}

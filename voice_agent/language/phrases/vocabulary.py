@@ -1,0 +1,104 @@
+"""Rules that several phrases share, and the names that slots accept."""
+
+from voice_agent.language.phrases.templates import Grammar
+
+PAUSES = {
+    "end_of_speech_s": "end of speech [pause|gap|silence|time|delay]",
+    "breath_gap_s": "(breath|breathe|breathing|breadth|breast|bread) (gap|cap|pause) | breathgap",
+    "destructive_breath_gap_s": "destructive [breath|breathe|breathing|breadth] (gap|cap|pause)",
+    "continuation_s": "continuation [pause|gap|time|window|wait]",
+    "answer_wait_s": "answer (<wait>|delay|pause)",
+    "barge_in_s": "(barge in|bargein|barging|barge and|bargain) [pause|time|delay|check]",
+    "resume_wait_s": "resume (<wait>|delay|pause)",
+    "update_quiet_s": "update quiet [time|pause]",
+    "progress_s": "progress [pause|interval]",
+    "permission_reminder_s": "permission (reminder|reminders) [pause|interval|time]",
+}
+MODES = {
+    "manual": "manual",
+    "accept_edits": "[auto] (accept|except|accepts) [_] (edits|edit) | accepted it's",
+    "plan": "plan | planning",
+    "auto": "auto | automatic | otto",
+    "dont_ask": "don't ask",
+    "bypass": "(bypass|by pass) [permissions]",
+    "read_only": "(read|reed) only | readonly",
+    "workspace": "(workspace|work space) [write]",
+    "auto_review": "(auto|automatic) review",
+    "full_access": "full access",
+    "no_approvals": "no (approvals|approval)",
+}
+MICROPHONES = {
+    "laptop": "laptop | laptop's | laptops | built in | builtin | internal | computer | computer's | mac | mac's"
+    " | macbook | macbook's",
+    "earbuds": "earbuds | earbud | earbud's | ear (bud|buds) | buds | headset | headset's | headphone | headphones"
+    " | earphones | airpods | airpod | air pods | bluetooth",
+    "auto": "auto | automatic | automatically | default",
+}
+AGENT_KINDS = {
+    "claude_code": "(claude|cloud|clod|clawed|claud) [code]",
+    "codex": "codex | codecs | codec | kodaks | code x",
+}
+NUMBERS = {
+    **{word: value for value, word in enumerate([
+        "zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve",
+        "thirteen", "fourteen", "fifteen", "sixteen", "seventeen", "eighteen", "nineteen",
+    ])},
+    "twenty": 20, "thirty": 30, "forty": 40, "fifty": 50, "sixty": 60, "seventy": 70, "eighty": 80, "ninety": 90,
+}  # fmt: skip
+ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth", "tenth")
+
+RULES = {
+    # What may stand before and after any command.
+    "lead": """
+        okay | all right | right | so | well | oh | and | now | then | just | hey | please | actually | sorry | anyway
+        yeah | yes | yep | no | nope | nah | wait | hang on | hold on | oops | whoops | whoa | woah | ugh | like | but
+        great | good | cool | nice | perfect | fine | thanks | thank you | come on | you know [what] | i mean | i said
+        (can|could|would|will) (you|we) | let's | go ahead and | i (want|need|would like) you to | you can | maybe
+        i'm sorry | excuse me | never mind | i think | quickly | on second (thought|thoughts) | <assistant> | i'm back
+        (that|this|it) (sounds|looks|is) (good|great|right|fine|perfect) | (sounds|looks) (good|great|right)
+        that's (it|all|everything) | i'm done
+    """,
+    "tail": "please | thanks | thank you | now | right now | then | for me | okay | will you | would you | <assistant>"
+    " | real quick | quickly | though | actually | sorry | already",
+    "assistant": "vybespk | vibe speak | vibespeak | assistant | computer | claude | codex",
+    "keyword": "command | commend | comand | kommand",
+    "misheard_keyword": "commands | commander | commando | commanded | comment | common | come and | command and",
+    # Small words.
+    "it": "it | that | this",
+    "draft": "[the|my|this|that|our] [whole|entire|current|full] (draft|prompt)",
+    "last": "[the|that|my|this] (last|previous|latest) (bit|part|sentence|line|thing|one|change|edit|addition)"
+    " [[that] i (said|added|dictated)] | what i (just|last) (said|added|dictated)",
+    "that": "that | this | it | that one | that (bit|part) | <last> | what i said",
+    "the_agent": "the agent | the coding agent | <kind>",
+    "worker": "it | <the_agent>",
+    "moment": "[just] (a|one|1) (second|moment|minute|bit|tick|mo) | two (seconds|ticks) | a little [bit|while]",
+    "a_bit": "a (bit|little|touch|tad|lot) | a little bit | slightly | much | even | way",
+    "wait": "wait | weight | waits | weights | rate | wait time",
+    "send": "send | sent | sand | submit | ship",
+    "set": "set | change | make | put",
+    "switch": "switch | change | go | move | swap | flip",
+    "speak": "speak | talk | read | speaking",
+    "work_verb": """
+        run | push | delete | remove | install | deploy | commit | merge | edit | write | overwrite | create | apply
+        publish | execute | drop | force push | reset | change | update | read | fetch | download | upload | wipe
+    """,
+    "relative": """
+        son | daughter | kid | kids | child | children | wife | husband | partner | girlfriend | boyfriend | mom | mum
+        mother | dad | father | brother | sister | friend | roommate | flatmate | colleague | coworker | co worker
+        boss | neighbor | neighbour | dog | cat | baby | family | toddler | boy | girl | grandma | grandpa | spouse
+    """,
+    # Slots.
+    "text": "_+",
+    "agent": "_ [_] [_] [_]",
+    "name": "_ [_] [_] [_]",
+    "person": "_",
+    "heard": "_ [_] [_]",
+    "letters": "_+",
+    "slash": "_+",
+    "seconds": "_ [_] [_] [_] [_] [_]",
+    "pause": "|".join(PAUSES.values()),
+    "mode": "|".join(MODES.values()),
+    "microphone": "|".join(MICROPHONES.values()),
+    "kind": "|".join(AGENT_KINDS.values()),
+}
+GRAMMAR = Grammar(RULES)
