@@ -1,0 +1,169 @@
+"""How well the speaker check tells the enrolled person from everyone else, on real recordings.
+
+Each speaker with `enrol` clips is enrolled alone, and judged against their own `test` clips and everyone else's.
+"""
+
+import argparse
+import hashlib
+import shelve
+import sys
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from evals.harness.cache import CACHE, MODELS
+from evals.harness.recordings import Recording, kitchen_noise, load_manifest, mix_noise, through_room, trim
+from voice_agent.audio.speakers import PIPED
+from voice_agent.audio.speakers.embedding import Embed, SpeakerModel, Vectors
+from voice_agent.audio.speakers.enrolment import build_profile, usable_speech
+from voice_agent.audio.speakers.verdict import Voice, compare, decide, measure
+from voice_agent.domain.failure import Failure
+from voice_agent.domain.intents import Speaker
+from voice_agent.domain.protocols import SAMPLE_RATE, Samples
+from voice_agent.storage.models import ModelStore
+from voice_agent.storage.paths import private_folder
+from voice_agent.storage.voice_profiles import ME, VoiceProfile
+
+SNR_DB = 10
+WORD_S, PHRASE_S = 0.5, 1.2
+WORDS_PER_CLIP = 4
+PAUSE_BELOW_CLIP_DB = 6  # a "yes" is all speech, so an excerpt that is mostly a pause stands for none
+
+
+@dataclass(frozen=True)
+class Trial:
+    speaker: str
+    condition: str
+    voice: Voice | None
+
+
+Verdicts = dict[tuple[str, bool], list[Speaker]]  # by condition, and whether it was the enrolled person
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--audio", type=Path, required=True, help="the folder that holds speech/, noise/ and the rest")
+    parser.add_argument("--model", default="wespeaker", help="as [speaker_id] model")
+    parser.add_argument("--seed", type=int, default=0, help="picks the excerpts and the noise")
+    options = parser.parse_args()
+    try:
+        model = SpeakerModel(ModelStore(MODELS).speaker(options.model))
+        with shelve.open(private_folder(CACHE) / f"embeddings-{model.fingerprint}") as cache:
+            verdicts = run(options.audio, _cached(model.embed, cache), options.seed)
+    except Failure as failure:
+        sys.exit(str(failure))
+    sys.exit(0 if report(verdicts) else 1)
+
+
+def run(audio: Path, embed: Embed, seed: int) -> Verdicts:
+    recordings = [
+        each for manifest in sorted(audio.glob("*/manifest.jsonl")) for each in load_manifest(manifest.parent)
+    ]
+    people = sorted({each.speaker for each in recordings if each.details.get("role") == "enrol"})
+    if not people:
+        raise Failure(f"No manifest under {audio} has clips with the role enrol.")
+    trials = [
+        Trial(who, condition, measure(samples, embed)) for who, condition, samples in _hear(audio, recordings, seed)
+    ]
+    verdicts: Verdicts = defaultdict(list)
+    for person in people:
+        clips = [each.samples() for each in recordings if (each.speaker, each.details.get("role")) == (person, "enrol")]
+        profile = build_profile(ME, PIPED, "", embed, usable_speech(ME, clips))
+        for trial in trials:
+            verdicts[trial.condition, trial.speaker == person].append(_judge(trial, profile))
+    print(f"{len(people)} enrolled speakers, {len({trial.speaker for trial in trials})} voices")
+    return verdicts
+
+
+def _judge(trial: Trial, profile: VoiceProfile) -> Speaker:
+    microphone = "another" if trial.condition == "new room" else PIPED
+    return decide(compare(trial.voice, [profile], microphone)) if trial.voice else Speaker.UNSURE
+
+
+def _hear(audio: Path, recordings: list[Recording], seed: int) -> Iterator[tuple[str, str, Samples]]:
+    """Every trial's speaker, condition and sound. Each noisy word has a second try of either length."""
+    noise, random = kitchen_noise(audio), np.random.default_rng(seed)
+    rooms = [each.samples() for each in recordings if each.path.parent.name == "rooms"]
+
+    def noisy(samples: Samples) -> Samples:
+        return mix_noise(samples, noise, SNR_DB, int(random.integers(1 << 30)))
+
+    for index, recording in enumerate(each for each in recordings if each.details.get("role") == "test"):
+        who, clip = recording.speaker, trim(recording.samples())
+        yield who, "clip", clip
+        yield who, "clip in noise", noisy(clip)
+        if rooms:
+            yield who, "new room", through_room(clip, rooms[index % len(rooms)])
+        for _ in range(WORDS_PER_CLIP):
+            word, phrase = _excerpt(clip, WORD_S, random), _excerpt(clip, PHRASE_S, random)
+            yield from [(who, "word", word), (who, "word in noise", noisy(word))]
+            yield from [(who, "phrase", phrase), (who, "phrase in noise", noisy(phrase))]
+    for recording in recordings:
+        if recording.label == "yes":
+            yield recording.speaker, "a stranger's yes", recording.samples()
+
+
+def _excerpt(clip: Samples, seconds: float, random: np.random.Generator) -> Samples:
+    length = min(len(clip), int(seconds * SAMPLE_RATE))
+    starts = random.integers(len(clip) - length + 1, size=50)
+    candidates = [clip[start : start + length] for start in starts]
+    loud = (each for each in candidates if each.std() > clip.std() / 10 ** (PAUSE_BELOW_CLIP_DB / 20))
+    return next(loud, candidates[0])
+
+
+def _cached(embed: Embed, cache: "shelve.Shelf[Vectors]") -> Embed:
+    def embed_once(samples: Samples) -> Vectors:
+        key = hashlib.sha256(samples.tobytes()).hexdigest()
+        if key not in cache:
+            cache[key] = embed(samples)
+        return cache[key]
+
+    return embed_once
+
+
+def report(verdicts: Verdicts) -> bool:
+    def judged(verdict: Speaker, condition: str, own: bool) -> list[bool]:
+        return [each is verdict for each in verdicts[condition, own]]
+
+    rows: list[tuple[str, list[bool], float | None, float | None]] = []  # name, outcomes, at least, at most
+    for condition in ("clip", "clip in noise", "phrase", "phrase in noise", "new room"):
+        counts = condition != "new room"
+        least = 90 if condition in ("clip", "phrase") else None
+        rows += [
+            (f"{condition}: others judged me", judged(Speaker.ME, condition, False), None, 1 if counts else None),
+            (f"{condition}: others judged other", judged(Speaker.OTHER, condition, False), None, None),
+            (f"{condition}: own judged other", judged(Speaker.OTHER, condition, True), None, 2 if counts else None),
+            (f"{condition}: own judged me", judged(Speaker.ME, condition, True), least, None),
+        ]
+    for condition in ("word", "word in noise", "a stranger's yes"):
+        rows.append((f"{condition}: others consent", judged(Speaker.ME, condition, False), None, 1))
+    first, longer = judged(Speaker.ME, "word in noise", True), judged(Speaker.ME, "phrase in noise", True)
+    rows += [
+        ("word: own consents", judged(Speaker.ME, "word", True), 80, None),
+        ("word in noise: own consents", first, None, None),
+        ("word in noise: own judged other", judged(Speaker.OTHER, "word in noise", True), None, None),
+        ("word in noise, then the phrase we ask for", [a or b for a, b in zip(first, longer, strict=True)], 95, None),
+        (
+            "word in noise, then another word",
+            [a or b for a, b in zip(first[::2], first[1::2], strict=True)],
+            None,
+            None,
+        ),
+    ]
+    print(f"A clip is a whole sentence, a phrase {PHRASE_S} s of it and a word {WORD_S} s. Noise is at {SNR_DB} dB.")
+    return all([_print_row(*row) for row in rows if row[1]])  # noqa: C419  (print every row, even after a miss)
+
+
+def _print_row(name: str, outcomes: list[bool], least: float | None, most: float | None) -> bool:
+    percent = 100 * sum(outcomes) / len(outcomes)
+    met = (least or 0) <= percent <= (most or 100)
+    target = f"at least {least}%" if least else f"at most {most}%" if most else ""
+    print(f"{name:44} {percent:6.2f}% of {len(outcomes):<6} {target}{'' if met else '  MISSED'}")
+    return met
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""Writes a project's own words as the project does: "user store dot pie" becomes user_store.py."""

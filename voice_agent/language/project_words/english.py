@@ -1,0 +1,142 @@
+"""What ordinary English looks like, and the words around a phrase that show it to be a name instead."""
+
+import functools
+import gzip
+from importlib import resources
+
+from voice_agent.language.project_words.terms import Kind
+
+
+def _set(words: str) -> frozenset[str]:
+    return frozenset(words.split())
+
+
+SEPARATORS = {"dot": ".", "underscore": "_", "slash": "/", "dash": "-", "hyphen": "-"}
+
+INDEFINITE = _set("a an another new any some no each every")
+DETERMINERS = INDEFINITE | _set("the this these those my our your its their his her")
+PREPOSITIONS = _set("in into inside of from for with without on onto at by via about than like over instead under as")
+CONJUNCTIONS = _set("and or but so then if when because before after while until that")
+AUXILIARIES = _set(
+    "is are was were has have had does do did can could should would will must may might isn't wasn't doesn't can't "
+    "shouldn't won't"
+)
+NEGATIONS = _set("not no never don't doesn't isn't can't won't shouldn't without")
+PRONOUNS = _set("i you we they he she it me us them there what which who i'm it's there's")
+FUNCTION_WORDS = (
+    DETERMINERS | PREPOSITIONS | CONJUNCTIONS | AUXILIARIES | NEGATIONS | PRONOUNS | _set("to too be all up out")
+)
+# After these, a verb is just a verb: "please load config files lazily".
+BEFORE_A_VERB = _set(
+    "to and or then but so please just also first now always never not don't doesn't didn't can could should would "
+    "will must can't won't shouldn't i you we they it let's i'll we'll i'd"
+) | {""}
+# Names of functions start with these, and English nouns hardly do: "in get user" can only be a name.
+VERBS = _set(
+    "get set add remove delete create make is has do can find parse render validate handle load save send fetch read "
+    "write init ensure apply resolve register compute calculate convert generate encode decode run open close emit "
+    "prepare normalize serialize format iter append insert invoke execute dispatch raise wrap extract compare "
+    "configure enable disable collect select show put merge assert verify"
+)
+# "Create user stores dot pie" names something new, which must not turn into something that exists.
+BEFORE_A_NEW_NAME = _set("called named new create add as")
+
+# Nouns that say what kind of name stands beside them.
+KIND_NOUNS = {
+    Kind.FILE: _set("file script"),
+    Kind.FOLDER: _set("folder directory package"),
+    Kind.MODULE: _set("module file script component"),
+    Kind.FUNCTION: _set("function method helper fixture hook decorator property callback component"),
+    Kind.TYPE: _set("class struct interface enum trait protocol subclass constructor exception component"),
+    Kind.CONSTANT: _set("constant variable setting"),
+    Kind.BRANCH: _set("branch"),
+    Kind.DEPENDENCY: _set("package library dependency crate gem plugin"),
+}
+# Words that come straight before or after a bare name, and seldom beside a description.
+_BEFORE_CODE = (
+    "rename",
+    "inline",
+    "mock",
+    "patch",
+    "override",
+    "import",
+    "export",
+    "deprecate",
+    "where is",
+    "why does",
+    "why is",
+    "docstring to",
+    "docstring for",
+    "docstring of",
+    "hints to",
+    "annotations to",
+    "signature of",
+    "definition of",
+    "grep for",
+)
+BEFORE_A_NAME = {
+    Kind.FUNCTION: (*_BEFORE_CODE, "call", "calls", "calling", "call to", "calls to", "callers of", "invoke", "inside"),
+    Kind.TYPE: (
+        *_BEFORE_CODE,
+        "subclass",
+        "subclass of",
+        "instance of",
+        "constructor of",
+        "inherit from",
+        "inherits from",
+        "extend",
+        "extends",
+        "instantiate",
+        "raise",
+        "raises",
+        "throw",
+        "throws",
+        "catch",
+    ),
+    Kind.CONSTANT: (*_BEFORE_CODE, "value of"),
+    Kind.MODULE: ("import", "rename"),
+    Kind.BRANCH: ("check out", "checkout", "merge", "rebase", "rebase on", "rebase onto", "switch to", "push"),
+    Kind.DEPENDENCY: (
+        "install",
+        "uninstall",
+        "upgrade",
+        "downgrade",
+        "bump",
+        "pin",
+        "unpin",
+        "import",
+        "depend on",
+        "depends on",
+    ),
+}
+AFTER_A_NAME = _set("returns raises throws takes accepts calls inherits extends defined")
+
+# Where the name of a product fits: "cache it in Redis", "the Redis client", "Redis is down".
+BEFORE_A_PRODUCT = PREPOSITIONS | _set(
+    "to use uses using used add install start restart stop run try configure remove drop upgrade update need needs "
+    "want prefer keep flush query check call ask tell up it and or"
+)
+AFTER_A_PRODUCT = PREPOSITIONS | CONJUNCTIONS | _set("to here there now again first too everywhere") | {""}
+PRODUCT_NOUNS = _set(
+    "server client cache cluster connection connections instance database container config key keys queue backend "
+    "adapter driver version url host port store pool docs support"
+)
+
+# Everyday words of programmers that the dictionary lacks.
+JARGON = _set(
+    "api apis app apps arg args async auth backend boolean cli config configs css csv database db dev dict docs "
+    "docstring email endpoint enum env filename frontend git html http https id ids info init javascript js json "
+    "localhost login logout lookup max metadata middleware min namespace param params plugin plugins readme regex repo "
+    "runtime schema sdk sql ssl sync timeout timestamp ui unicode url urls username util utils web webhook website "
+    "whitespace workflow xml yaml ok okay i a"
+)
+
+
+def is_english(word: str) -> bool:
+    return word in JARGON or word.isdigit() or word.partition("'")[0] in _dictionary() or word in FUNCTION_WORDS
+
+
+@functools.cache
+def _dictionary() -> frozenset[str]:
+    packed = resources.files(__package__).joinpath("english.txt.gz").read_bytes()
+    return frozenset(gzip.decompress(packed).decode().split())

@@ -1,0 +1,23 @@
+"""Indexes one folder, and writes its lexicon to standard output: first without the symbols, then with them."""
+
+import os
+import pickle
+import sys
+from pathlib import Path
+
+from voice_agent.language.project_words.lexicon import Lexicon
+from voice_agent.project.vocabulary.harvest import defined_terms, list_files, listed_terms
+
+
+def _send(lexicon: Lexicon) -> None:
+    pickle.dump(lexicon, sys.stdout.buffer)
+    sys.stdout.flush()
+
+
+if __name__ == "__main__":
+    os.nice(10)
+    folder = Path(sys.argv[1]).resolve()
+    files = list_files(folder)
+    terms = listed_terms(folder, files)
+    _send(Lexicon.of(terms))
+    _send(Lexicon.of(terms | defined_terms(folder, files)))

@@ -1,0 +1,173 @@
+"""Collects a project's words: its files, the names that its code defines, its branches and its dependencies.
+
+Only source files and manifests are opened, never through a link, and only names are taken from them.
+"""
+
+import json
+import os
+import re
+import stat
+import subprocess
+import tomllib
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from voice_agent.language.project_words.terms import Kind, Term
+
+MAX_FILES = 200_000
+MAX_SOURCES = 5_000  # the most recently changed, since those are the ones that people talk about
+MAX_SYMBOLS = 100_000
+MAX_MANIFESTS = 200
+MAX_BRANCHES = 1_000
+MAX_FILE_BYTES = 500_000  # anything larger was generated
+MAX_NAMESAKES = 3  # more files of one name than this are no use as a spoken choice
+GIT_TIMEOUT_S = 60
+
+SOURCE = re.compile(
+    r"\.(py|pyi|[cm]?[jt]sx?|vue|svelte|go|rs|rb|java|kts?|scala|swift|cs|php|exs?|lua|dart|zig|sh|[ch](pp)?|cc)$"
+)
+NOT_THE_PROJECT = frozenset({"node_modules", "venv", "vendor", "target", "build", "dist", "__pycache__", "Library"})
+NAME = r"([A-Za-z_]\w{2,63})\b"
+MODIFIER = r"(?:export|default|declare|async|pub(?:\(\w+\))?|public|private|protected|internal|static|final|abstract|override|open|data|sealed|suspend|unsafe|local|inline|typedef)"
+LINE = rf"(?m)^[ \t]*+(?:{MODIFIER} ){{0,4}}"
+DEFINITIONS = [
+    (
+        Kind.TYPE,
+        re.compile(
+            rf"{LINE}(?:class|interface|struct|enum|trait|protocol|record|type|module|object) {NAME}(?= *(?:[(:{{<=\[]|$|extends|implements|struct|interface))"
+        ),
+    ),
+    (Kind.FUNCTION, re.compile(rf"{LINE}(?:defp?|function\*?|func(?: \([^)\n]{{1,80}}\))?|fn|fun) (?:self\.)?{NAME}")),
+    (Kind.CONSTANT, re.compile(rf"{LINE}(?:(?:const|let|var|val|#define) )?(?=_?[A-Z][A-Z\d]*_){NAME}(?= *[:=]| \S)")),
+    (Kind.FUNCTION, re.compile(rf"(?m)^(?:export )?const {NAME} *[:=]")),
+    # Methods and C functions have no keyword: a name, its parameters, and an opening brace.
+    (
+        Kind.FUNCTION,
+        re.compile(
+            rf"(?m)^[ \t]*+(?:[\w<>\[\],:?]++ \**){{0,5}}(?=[a-zA-Z]+[A-Z_]){NAME}\([^;\n{{]{{0,200}}\n?[ \t]*\{{$"
+        ),
+    ),
+]
+
+
+def list_files(folder: Path) -> list[str]:
+    """What git tracks or would, else whatever is not hidden or built."""
+    files = _git(folder, "ls-files", "-z", "--cached", "--others", "--exclude-standard").split("\0")[:-1]
+    return list(islice(files or _walk(folder), MAX_FILES))
+
+
+def listed_terms(folder: Path, files: list[str]) -> set[Term]:
+    """The words that need no source file to be read."""
+    branches = _git(
+        folder,
+        "for-each-ref",
+        f"--count={MAX_BRANCHES}",
+        "--sort=-committerdate",
+        "--format=%(refname)",
+        "refs/heads",
+        "refs/remotes",
+    )
+    names = {re.sub(r"^refs/(heads|remotes/[^/]+)/", "", ref) for ref in branches.split()} - {"HEAD"}
+    return {*_file_terms(files), *(Term(Kind.BRANCH, name) for name in names), *_dependencies(folder, files)}
+
+
+def defined_terms(folder: Path, files: list[str]) -> set[Term]:
+    sources = [file for file in files if SOURCE.search(file) and ".min." not in file]
+    if len(sources) > MAX_SOURCES:
+        sources.sort(key=lambda file: -_changed_at(folder, file))
+    terms: set[Term] = set()
+    for file in sources[:MAX_SOURCES]:
+        text = _read(folder, file)
+        terms.update(Term(kind, name) for kind, pattern in DEFINITIONS for name in pattern.findall(text))
+        if len(terms) >= MAX_SYMBOLS:
+            break
+    return terms
+
+
+def _git(folder: Path, *arguments: str) -> str:
+    """Empty outside a repository. A repository's own settings must not make git run anything."""
+    command = ["git", "-c", "core.fsmonitor=false", "-C", str(folder), *arguments]
+    try:
+        return os.fsdecode(subprocess.run(command, capture_output=True, timeout=GIT_TIMEOUT_S).stdout)
+    except (OSError, subprocess.TimeoutExpired):
+        return ""
+
+
+def _walk(folder: Path) -> Iterator[str]:
+    """Shallowest first, so that the limit cuts off what matters least."""
+    queue = [""]
+    for inside in islice(queue, MAX_FILES):
+        _, folders, files = next(os.walk(folder / inside), ("", [], []))
+        yield from (inside + name for name in files)
+        wanted = (name for name in folders if name[0] != "." and name not in NOT_THE_PROJECT)
+        queue.extend(f"{inside}{name}/" for name in wanted if not (folder / inside / name).is_symlink())
+
+
+def _changed_at(folder: Path, file: str) -> float:
+    try:
+        return os.lstat(f"{folder}/{file}").st_mtime
+    except OSError:
+        return 0
+
+
+def _read(folder: Path, file: str) -> str:
+    path = folder / file
+    try:
+        status = path.lstat()
+        if not stat.S_ISREG(status.st_mode) or status.st_size > MAX_FILE_BYTES or path.resolve() != path:
+            return ""
+        return path.read_text(encoding="utf-8", errors="replace")
+    except OSError:
+        return ""
+
+
+def _file_terms(files: list[str]) -> Iterator[Term]:
+    namesakes = defaultdict(list)
+    for file in files:
+        namesakes[file.rpartition("/")[2]].append(file)
+    for name, paths in namesakes.items():
+        yield from (Term(Kind.FILE, path) for path in (paths if len(paths) <= MAX_NAMESAKES else [name]))
+        if SOURCE.search(name):
+            yield Term(Kind.MODULE, name.partition(".")[0])
+    for parent in {file.rpartition("/")[0] for file in files}:
+        yield from (Term(Kind.FOLDER, name) for name in parent.split("/"))
+
+
+def _dependencies(folder: Path, files: list[str]) -> Iterator[Term]:
+    manifests = sorted((file for file in files if MANIFEST.search(file)), key=lambda file: file.count("/"))
+    for file in manifests[:MAX_MANIFESTS]:
+        parse = next(parse for pattern, parse in MANIFESTS.items() if re.search(pattern, file))
+        try:
+            names = list(parse(_read(folder, file)))
+        except (ValueError, RecursionError):
+            continue  # half edited; the next refresh will read it
+        yield from (Term(Kind.DEPENDENCY, name) for name in names if re.fullmatch(r"@?[\w./-]+", name))
+
+
+def _in_tables(value: Any, inside: bool = False) -> Iterator[str]:
+    """The names under any key that speaks of dependencies, whether they are keys or requirement strings."""
+    if isinstance(value, list) and inside:
+        yield from _in_requirements("\n".join(item for item in value if isinstance(item, str)))
+    elif isinstance(value, dict):
+        for key, item in value.items():
+            if inside and not isinstance(item, list):
+                yield key
+            else:
+                yield from _in_tables(item, inside or bool(re.search(r"(?i)dependenc|^require(s|-dev)?$", key)))
+
+
+def _in_requirements(text: str) -> list[str]:
+    return re.findall(r"(?m)^([A-Za-z][\w.-]*)(?=[\[<>=!~; ]|$)", text)
+
+
+MANIFESTS: dict[str, Callable[[str], Iterable[str]]] = {
+    r"(package|composer)\.json$": lambda text: _in_tables(json.loads(text)),
+    r"(pyproject|Cargo)\.toml$": lambda text: _in_tables(tomllib.loads(text)),
+    r"requirements[\w/-]*\.(txt|in)$": _in_requirements,
+    r"go\.mod$": re.compile(r"/([\w.-]+?)(?:/v\d+)? v\d").findall,
+    r"Gemfile$": re.compile(r"""(?m)^[ \t]*gem ['"]([\w.-]+)""").findall,
+}
+MANIFEST = re.compile("|".join(MANIFESTS))
