@@ -1,0 +1,70 @@
+"""Recording or playing once, for commands, on the devices that the listener would choose."""
+
+import threading
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager
+
+import numpy as np
+
+from voice_agent.audio.devices import wording
+from voice_agent.audio.devices.choice import Choice, Wishes, choose
+from voice_agent.audio.devices.streams import Streams
+from voice_agent.audio.devices.system import sound_system
+from voice_agent.audio.playback import PLAY_RATE, End, Ended, Say
+from voice_agent.audio.stream_messages import Exchanged
+from voice_agent.domain.failure import Failure
+from voice_agent.domain.protocols import SAMPLE_RATE, Samples
+from voice_agent.domain.settings import Settings
+
+GRACE_S = 10
+DRAIN_S = 0.4  # of silence, so that the last word has left the device's buffers before the stream is killed
+
+
+def record(seconds: float, settings: Settings) -> tuple[str, Samples]:
+    """The microphone's name, and what it heard."""
+    system = sound_system()
+    microphone = choose(system.devices(), wishes_from(settings), Choice()).microphone
+    wanted = round(seconds * SAMPLE_RATE)
+    heard = bytearray()
+    with _for_at_most(seconds, Streams(system, microphone, None)) as streams:
+        if not streams.microphone:
+            raise Failure("There is no microphone that can be opened. Connect one, or run vybespk doctor.")
+        for report in streams.reports():
+            heard += report.heard if isinstance(report, Exchanged) else b""
+            if len(heard) >= 4 * wanted:
+                break
+    samples = np.frombuffer(heard, np.float32)[:wanted]
+    if len(samples) < wanted:
+        raise Failure(f"{streams.microphone.name} stopped during the recording. Check it, and try again.")
+    if not samples.any() and system.microphone_denied():
+        raise Failure(wording.DENIED)
+    return streams.microphone.name, samples
+
+
+def play(parts: Iterable[Samples], settings: Settings) -> None:
+    """Returns when this sound, at PLAY_RATE, has been heard."""
+    sound = np.concatenate([*parts, np.zeros(round(DRAIN_S * PLAY_RATE), np.float32)])
+    system = sound_system()
+    output = choose(system.devices(), wishes_from(settings), Choice()).output
+    with _for_at_most(len(sound) / PLAY_RATE, Streams(system, None, output)) as streams:
+        if not streams.output:
+            raise Failure("There is no sound output that can be opened. Connect one, or run vybespk doctor.")
+        streams.order(Say(0, sound))
+        streams.order(End(0))
+        if Ended(0) not in streams.reports():
+            raise Failure(f"{streams.output.name} stopped while playing. Check it, and try again.")
+
+
+def wishes_from(settings: Settings) -> Wishes:
+    return Wishes(settings.audio.microphone, tuple(settings.audio.output_only_devices))
+
+
+@contextmanager
+def _for_at_most(seconds: float, streams: Streams) -> Iterator[Streams]:
+    watchdog = threading.Timer(seconds + GRACE_S, streams.kill)
+    watchdog.start()
+    try:
+        with closing(streams):
+            yield streams
+    finally:
+        watchdog.cancel()

@@ -1,0 +1,51 @@
+"""What we say about devices."""
+
+from voice_agent.audio.devices.choice import EARBUDS, LAPTOP, Choice, Device, Link, Reason
+
+NO_MICROPHONE = "There is no microphone that I can use, but you can type."
+NO_PORTAUDIO = "PortAudio is not installed, so I can neither hear nor speak, but you can type. Run vybespk doctor."
+NO_OUTPUT = "There is no sound output that I can use, so my replies are only shown."
+DENIED = (
+    "This terminal may not use the microphone. "
+    "Allow it in System Settings, under Privacy and Security, Microphone. Until then you can type."
+)
+PIPED = "I'm listening to a pipe or a recording, not to a microphone."
+REASONS = {
+    Reason.SYSTEM_DEFAULT: "the system's default",
+    Reason.ASKED_FOR: "as you asked",
+    Reason.MUSIC_MODE: "so that the earbuds keep their sound quality",
+    Reason.STAND_IN: "because the one you chose is not connected",
+}
+
+
+def listening_on(microphone: Device) -> str:
+    return f"Listening on {microphone.name}."
+
+
+def silent(microphone: Device) -> str:
+    if microphone.muted:
+        return f"{microphone.name} is muted in the system's sound settings, so I can't hear you."
+    return f"No sound is coming from {microphone.name}, even after reopening it. Open the lid, or check its switch."
+
+
+def no_such_microphone(which: str) -> str:
+    kind = f"{which} microphone" if which in (LAPTOP, EARBUDS) else f"microphone called {which}"
+    return f"There is no {kind} connected."
+
+
+def describe(choice: Choice) -> str:
+    if not choice.microphone:
+        return NO_MICROPHONE
+    sentence = f"I'm listening on {choice.microphone.name}, {REASONS[choice.reason]}."
+    if choice.output and choice.output.link is Link.BLUETOOTH:
+        return f"{sentence} The earbuds are in {'headset' if choice.output.in_headset_mode else 'music'} mode."
+    return sentence
+
+
+def switching(choice: Choice) -> str:
+    if not choice.microphone:
+        return NO_MICROPHONE
+    sentence = f"Using {choice.microphone.name}."
+    if choice.microphone.link is Link.BLUETOOTH:
+        return f"{sentence} That puts the earbuds in headset mode, with lower sound quality."
+    return sentence

@@ -1,0 +1,142 @@
+"""Keeps us from hearing ourselves: lines up what was played with what was heard, and knows which sounds were ours.
+
+The microphone is touched only while an echo can be in it. With earbuds, or in silence, its samples pass as they are.
+"""
+
+import threading
+from typing import Generic, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from voice_agent.audio.echo_filter import EchoFilter, Held
+from voice_agent.audio.echo_model import FRAME, SPECTRUM_WINDOW
+from voice_agent.audio.echo_path import CHECK_EVERY, LONGEST_DELAY, SAME_SOUND, WINDOW, EchoPath, likeness
+from voice_agent.audio.echo_reference import Reference
+from voice_agent.audio.echo_words import SpokenWords
+from voice_agent.domain.protocols import SAMPLE_RATE, Samples
+
+REMEMBERED = 30 * SAMPLE_RATE
+RINGING = int(2.5 * SAMPLE_RATE)  # how long after our last sound a room may still hold it
+REPLAYED_WITHIN = 15 * SAMPLE_RATE
+LONGEST_COMPARED = 3 * SAMPLE_RATE
+WORDS_BEYOND_CHANCE = 5  # nobody says this many of our words along with us
+LOUD = 0.2  # of a span's peak
+
+Value = TypeVar("Value", np.float32, np.uint8)
+
+
+class Timeline(Generic[Value]):
+    """The latest values of a stream, by position. Those that are older, or yet to come, read as zero."""
+
+    def __init__(self, kind: type[Value], length: int) -> None:
+        self.end = 0
+        self._ring: NDArray[Value] = np.zeros(length, kind)
+
+    def append(self, values: NDArray[Value]) -> None:
+        kept = values[-len(self._ring) :]
+        at = (self.end + len(values) - len(kept)) % len(self._ring)
+        room = len(self._ring) - at
+        self._ring[at : at + len(kept)] = kept[:room]
+        if len(kept) > room:
+            self._ring[: len(kept) - room] = kept[room:]
+        self.end += len(values)
+
+    def span(self, start: int, end: int) -> NDArray[Value]:
+        values = np.zeros(max(0, end - start), self._ring.dtype)
+        first, last = max(start, self.end - len(self._ring), 0), min(end, self.end)
+        if first < last:
+            values[first - start : last - start] = self._ring.take(np.arange(first, last), mode="wrap")
+        return values
+
+
+class Echo:
+    """The `OwnVoice`. One thread calls `remove`; the rest is safe from any."""
+
+    def __init__(self, *, cancel: bool, presumed: bool) -> None:
+        self.cancel = cancel
+        self._reference = Reference()
+        self._words = SpokenWords()
+        self._heard, self._played = Timeline(np.float32, REMEMBERED), Timeline(np.float32, REMEMBERED)
+        self._held = Timeline(np.uint8, REMEMBERED)
+        self._wiring: object = None
+        self._path = EchoPath(presumed)
+        self._filter: EchoFilter | None = None
+        self._last_sound = self._last_check = -RINGING
+        self._lock = threading.Lock()
+
+    def rewire(self, wiring: object, *, presumed: bool) -> None:
+        """What was learnt of the room holds only for the same microphone and output."""
+        with self._lock:
+            if wiring != self._wiring:
+                self._wiring, self._path, self._filter = wiring, EchoPath(presumed), None
+
+    def played(self, samples: Samples, silence: int = 0) -> None:
+        self._reference.add(samples, silence)
+
+    def sentence_began(self, text: str) -> None:
+        self._words.began(text, self._heard.end)
+
+    def sentence_ended(self, *, whole: bool) -> None:
+        self._words.ended(self._heard.end, whole=whole)
+
+    def remove(self, heard: Samples) -> Samples:
+        """While filtering, what does not fill a frame is kept for the next call."""
+        with self._lock:
+            played = self._reference.take(len(heard))
+            self._heard.append(heard)
+            self._played.append(played)
+            start, end = self._held.end, self._heard.end
+            if played.any():
+                self._last_sound = end
+            if end - self._last_sound < RINGING:
+                self._check_path(end)
+                if self.cancel and self._path.exists and end - start < REMEMBERED:
+                    return self._filtered(start, end)
+            self._held.append(np.zeros(end - start, np.uint8))
+            left_over = end - start - len(heard)
+            return np.concatenate([self._heard.span(start, start + left_over), heard]) if left_over else heard
+
+    def explains(self, start: int, end: int) -> bool:
+        if start > self._last_sound + RINGING:
+            return False
+        held = self._held.span(start, end)
+        return Held.ECHO_AND_MORE not in held and 2 * np.count_nonzero(held) > len(held)
+
+    def said(self, text: str, start: int, end: int) -> bool:
+        """People answer in our words ("allow it"), so a few of them are ours only if the sound was ours too."""
+        start, end = self._loud_part(max(start, end - REMEMBERED), end)
+        if not self._words.include(text, start - REPLAYED_WITHIN, end):
+            return False
+        at_that_time = self._words.include(text, start - LONGEST_DELAY, end)
+        if at_that_time and len(text.split()) >= WORDS_BEYOND_CHANCE and self._words.share_of(start, end) > 0.6:
+            return True
+        if self._held.span(start, end).any() and not at_that_time:
+            return False  # our echo is in the microphone, but it was saying something else
+        end = min(end, start + LONGEST_COMPARED)
+        played = self._played.span(start - REPLAYED_WITHIN, end)
+        return end - start >= SPECTRUM_WINDOW and likeness(self._heard.span(start, end), played) > SAME_SOUND
+
+    def _check_path(self, end: int) -> None:
+        if end - self._last_check >= CHECK_EVERY:
+            self._last_check = end
+            start = end - WINDOW
+            self._path.check(self._heard.span(start, end), self._played.span(start - LONGEST_DELAY, end))
+            if not self._path.exists:
+                self._filter = None
+
+    def _filtered(self, start: int, end: int) -> Samples:
+        self._filter = self._filter or EchoFilter()
+        heard, played = (line.span(start + FRAME - SPECTRUM_WINDOW, end) for line in (self._heard, self._played))
+        frames = [np.zeros(0, np.float32)]
+        for at in range(0, end - start - FRAME + 1, FRAME):
+            frame, held = self._filter.filter(heard[at : at + SPECTRUM_WINDOW], played[at : at + SPECTRUM_WINDOW])
+            self._held.append(np.full(FRAME, held, np.uint8))
+            frames.append(frame)
+        return np.concatenate(frames)
+
+    def _loud_part(self, start: int, end: int) -> tuple[int, int]:
+        """An utterance comes with a margin, which may hold the end of our question."""
+        level = np.abs(self._heard.span(start, end)) * (self._held.span(start, end) != Held.ECHO)
+        loud = np.flatnonzero(level > LOUD * level.max(initial=0))
+        return (start + int(loud[0]), start + int(loud[-1])) if len(loud) else (start, end)

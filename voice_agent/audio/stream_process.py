@@ -1,0 +1,124 @@
+"""The child process that owns PortAudio's streams. It ends when its socket closes, so it cannot outlive the listener.
+
+PortAudio lists devices only once and can deadlock when a stream stops, so a change of device is a new process. The
+mixer runs here, where nothing that the listener does can starve it.
+"""
+
+import os
+import sys
+import threading
+from collections import deque
+from collections.abc import Callable
+from multiprocessing.connection import Connection
+from queue import SimpleQueue
+from typing import Any
+
+from voice_agent.audio.playback import BLOCK, PLAY_RATE, Mark, Mixer
+from voice_agent.audio.stream_messages import NO_PORTAUDIO, Exchanged, Opened, Plan
+
+MICROPHONE_BLOCK_S = 0.03
+MICROPHONE_BUFFER_S = 0.15  # how late we may be before sound is lost; it adds no delay
+OUTPUT_BUFFER_S = 0.06
+REST_AFTER_S = 4
+
+
+class Streams:
+    def __init__(self, plan: Plan) -> None:
+        self.outbox: SimpleQueue[Exchanged | Mark] = SimpleQueue()
+        self._plan = plan
+        self._mixer = Mixer()
+        self._played: deque[bytes | int] = deque()  # a block, or so many samples of silence
+        self._microphone: Any = None
+        self._output: Any = None
+
+    def open(self) -> Opened:
+        try:
+            import sounddevice
+        except OSError:
+            return Opened(NO_PORTAUDIO, NO_PORTAUDIO)
+        plan = self._plan
+        microphone_error = output_error = ""
+        try:
+            if plan.listen:
+                rate = plan.microphone_rate_hz
+                block = round(rate * MICROPHONE_BLOCK_S)
+                self._microphone = _start(
+                    sounddevice.RawInputStream, plan.microphone, rate, block, MICROPHONE_BUFFER_S, self._capture
+                )
+        except (sounddevice.PortAudioError, ValueError) as error:
+            microphone_error = str(error)
+        try:
+            if plan.play:
+                self._output = _start(
+                    sounddevice.RawOutputStream, plan.output, PLAY_RATE, BLOCK, OUTPUT_BUFFER_S, self._play
+                )
+        except (sounddevice.PortAudioError, ValueError) as error:
+            output_error = str(error)
+        return Opened(microphone_error, output_error)
+
+    def obey(self, listener: Connection) -> None:
+        while True:
+            may_rest = self._output and self._plan.output_rests and not self._output.stopped
+            was_idle = self._mixer.idle
+            if listener.poll(REST_AFTER_S if may_rest else None):
+                self._mixer.order(listener.recv())
+                if self._output.stopped:
+                    self._output.start()
+            elif was_idle:
+                self._output.stop()
+
+    def _capture(self, heard: Any, *_: object) -> None:
+        self._report(bytes(heard))
+
+    def _play(self, buffer: Any, count: int, *_: object) -> None:
+        if self._mixer.idle:
+            buffer[:] = bytes(len(buffer))
+            self._played.append(count)
+            marks: list[Mark] = []
+        else:
+            block, marks = self._mixer.render(count)
+            buffer[:] = sound = block.tobytes()
+            self._played.append(sound)
+        if not self._microphone:
+            self._report(b"")
+        for mark in marks:
+            self.outbox.put(mark)
+
+    def _report(self, heard: bytes) -> None:
+        """What was played travels with what was heard, which saves waking the listener for it."""
+        played, silence = b"", 0
+        for _ in range(len(self._played)):
+            if isinstance(block := self._played.popleft(), int):
+                silence += block
+            else:
+                played, silence = played + bytes(4 * silence) + block, 0
+        self.outbox.put(Exchanged(played, heard, silence))
+
+
+def _start(kind: Any, device: str | None, rate: int, block: int, buffer_s: float, callback: Callable[..., None]) -> Any:
+    stream = kind(rate, block, device, channels=1, dtype="float32", latency=buffer_s, callback=callback)
+    stream.start()
+    return stream
+
+
+def _send_for_ever(outbox: SimpleQueue[Exchanged | Mark], listener: Connection) -> None:
+    try:
+        while True:
+            listener.send(outbox.get())
+    finally:
+        os._exit(0)
+
+
+def main() -> None:
+    listener = Connection(int(sys.argv[1]))
+    try:
+        streams = Streams(listener.recv())
+        listener.send(streams.open())
+        threading.Thread(target=_send_for_ever, args=(streams.outbox, listener), daemon=True).start()
+        streams.obey(listener)
+    finally:
+        os._exit(0)  # a normal exit would stop the streams, which may never return
+
+
+if __name__ == "__main__":
+    main()
