@@ -63,6 +63,12 @@ Don't touch the [tests>migrations]. | I said migrations, not tests.
 Cache the pages in [red is>Redis]. | Redis, not red is.
 Cache the pages in [red is>Redis]. | I meant Redis.
 Validate it with [pie dantic>Pydantic]. | Change pie dantic to Pydantic.
+Fix the [login>logout] bug. | I meant the logout bug.
+Fix the bug in [auth.py>session.py]. | I meant session.py.
+Add [a dropdown>radio buttons] for the size. | Use radio buttons instead of a dropdown.
+Cache it for [ten minutes>one hour]. | Make it an hour.
+Retry [three>two] times. | Make it twice.
+Add a table to the [MySQL>Postgres] database. Write tests. | Postgres would be better.
 Add a retry.[ Write tests for it.>] Update the docs. | Take out the part about tests.
 Add a retry[ and write some tests>]. | Take out the part about tests.
 Add a login page[ with tests>]. Use React. | Take the part about tests out.
@@ -123,6 +129,13 @@ Add tests for login and signup. Ship it. | Take out the part about tests.
 Write tests and docs for the parser. | Drop the docs.
 If it fails, log the error. Ship it. | Take out the part about logging.
 Write tests. Run the tests in CI. | Take out the part about tests.
+Add caching. Don't touch the migrations. | Skip the migrations.
+Email the admin. | Probably not the admin.
+Add tests for the parser. | Better not add tests.
+The Python service is slow. Rewrite the hot loop. | Use Rust.
+Read the CSV file and write a report. | Make it PDF.
+Wait between 3 and 5 seconds. | Make it ten seconds.
+Copy a.py to lib/b.py and main.py. | I meant c.py.
 Write tests. | Take out the part about tests.
 Fix the parser. | Delete the last sentence.
 Fix the parser. Ship it. | Delete the fifth sentence.

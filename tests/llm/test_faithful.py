@@ -1,4 +1,6 @@
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from voice_agent.language.faithful import is_faithful
 
@@ -109,6 +111,16 @@ def test_use_that_may_add_but_not_drop():
     assert not is_faithful(DRAFT, added.replace("don't ", ""), "use that")
     assert not is_faithful(DRAFT, added.replace("Retry three times. ", ""), "use that")
     assert not is_faithful(DRAFT, f"I've updated the draft. {added}", "use that")
+
+
+WORDS = ["use", "MySQL", "don't", "push", "one", "on", "3", "time", "out", "timeout", ".", ",", "and", "no", "\n", "é"]
+texts = st.lists(st.sampled_from(WORDS), max_size=10).map(" ".join) | st.text(max_size=20)
+
+
+@given(texts, texts, texts)
+def test_an_invented_name_is_refused_whatever_surrounds_it(before, after, instruction):
+    assert not is_faithful(before, f"{after} zebra_store.py", instruction)
+    assert is_faithful(before, before) == bool(before.strip())
 
 
 def test_numbers_and_names_that_are_added_come_from_the_discussion():

@@ -5,7 +5,7 @@ accounts for it. That refuses some honest paraphrases, which costs little: the p
 """
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from itertools import groupby, pairwise
 
@@ -24,7 +24,8 @@ _CHATTER = word_set(
 _SAME = (
     "delete remove drop, change modify alter edit touch update, show display, fix repair resolve, check verify, "
     "if when whenever, each every, big large, fast quick, docs documentation, config configuration, repo repository, "
-    "db database, app application, info information, max maximum, min minimum, start begin, keep leave preserve retain, "
+    "db database, app application, info information, max maximum, min minimum, start begin, "
+    "keep leave preserve retain, "
     "fail failure, postgres postgresql, grey gray, colour color, write written wrote, send sent, build built, "
     "run ran, break broke broken, auth authentication, env environment, param parameter, folder directory, "
     "second s sec, millisecond ms, percent %, megabyte mb, gigabyte gb, kilobyte kb, pixel px"
@@ -35,7 +36,7 @@ _ABOUT_ITSELF = re.compile(
     r"\b(?:as an ai|language model|i(?:'m| am) (?:claude|chatgpt|an? (?:\w+ ){0,2}(?:assistant|ai|model|editor)|sorry"
     r"|here to|ready to|unable|happy to)|i apologi[sz]e|i can(?:'t|not)? (?:help|assist)|my (?:role|job|task) is"
     r"|here(?:'s| is) (?:the|your|a) (?:\w+[ -]){0,2}(?:draft|prompt|version|text)|let me know|how can i help"
-    r"|(?:please )?(?:provide|share|paste) (?:the|your) (?:draft|text|dictation)|i(?:'ve| have) (?:updated|added|tidied))\b"
+    r"|(?:provide|share|paste) (?:the|your) (?:draft|text|dictation)|i(?:'ve| have) (?:updated|added|tidied))\b"
     r"|\A(?:sure|certainly|of course)[,!.]|</?(?:draft|instruction|discussion)>"
 )
 _ASKS_TO_ADD = re.compile(
@@ -68,7 +69,7 @@ class _Text:
         self.negated: set[str] = set()
         self.negated_first: set[str] = set()
         self.forms: set[str] = set()
-        self.joined: dict[str, set[str]] = {}  # a term, and the compounds that it makes with its neighbours
+        self.joined = defaultdict[str, set[str]](set)  # a term, and the compounds that it makes with its neighbours
         text = _NOT_A_NEGATION.sub(lambda match: " " * len(match[0]), text.replace("’", "'"))
         text = re.sub(r"(?m)^ *\d{1,2}[.)] ", "- ", text)
         for sentence in sentences_of(text):
@@ -76,16 +77,19 @@ class _Text:
         self.terms = {term for clause in self.clauses for term in clause}
 
     def _read_sentence(self, text: str, words: list[Word]) -> None:
+        term_of = {word: term for word in words if (term := _term(text, word))}
         names = {mention.span.start for mention in mentions_in(text, words)}
-        facts = [_term(text, word) for word in words if word.start in names or _is_fact(text, word)]
-        self.facts.update(filter(None, facts))
-        self.fact_order.update(pairwise(filter(None, facts)))
+        facts = [
+            term for word, term in term_of.items() if word.is_number or word.start in names or _is_name(text, word)
+        ]
+        self.facts.update(facts)
+        self.fact_order.update(pairwise(facts))
         self.forms |= stems_in(words)
         for first, second in pairwise(words):
             for word in (first, second):
-                self.joined.setdefault(_term(text, word), set()).add(stem(first.key + second.key))
+                self.joined[term_of.get(word, "")].add(stem(first.key + second.key))
         for clause in _clauses(text, words):
-            terms = [_term(text, word) for word in clause]
+            terms = [term_of.get(word) for word in clause]
             self.clauses.append([term for term in terms if term])
             if (at := next((at for at, word in enumerate(clause) if word.negates), None)) is not None:
                 scope = [term for term in terms[at:] if term] or ["it"]
@@ -94,9 +98,8 @@ class _Text:
 
     def missing_from(self, other: "_Text") -> set[str]:
         absent = self.terms - other.terms
-        return {term for term in absent if term in self.facts or term not in other.forms} - {
-            term for term in absent if self.joined[term] & other.terms
-        }
+        compounded = {term for term in absent if self.joined[term] & other.terms}
+        return absent - compounded - (other.forms - self.facts)
 
 
 def is_faithful(before: str, after: str, instruction: str = "", discussion: str = "") -> bool:
@@ -199,10 +202,6 @@ def _qualifies_next(text: str, word: Word) -> bool:
     """The "one" of "one session" is a number, and that of "the old one is slow" is not."""
     following = re.match(r"[ -](\w+)", text[word.end : word.end + 20])
     return following is not None and following[1].lower() not in GRAMMAR
-
-
-def _is_fact(text: str, word: Word) -> bool:
-    return word.is_number or _is_name(text, word)
 
 
 def _is_name(text: str, word: Word) -> bool:

@@ -12,7 +12,8 @@ _ALONE = r"(?<![^\s(…—])"
 
 _FILLER = rf"(?:{_HESITATION}|(?:(?<=, )|(?<=[.?!] )|(?<![^\n])){_PADDING}(?=,))(?={_PAUSE}|[.?!]?(?:\s|\Z))"
 _FILLERS = re.compile(
-    rf"{_QUOTED}|(?P<comma>,? )?{_ALONE}(?P<first>{_FILLER})(?:{_PAUSE}? {_FILLER})*+(?P<after>{_PAUSE}|[.?!])?(?P<gap> ?)",
+    rf"{_QUOTED}|(?P<comma>,? )?{_ALONE}(?P<first>{_FILLER})(?:{_PAUSE}? {_FILLER})*+"
+    rf"(?P<after>{_PAUSE}|[.?!])?(?P<gap> ?)",
     re.DOTALL,
 )
 # Before one of these, the filler is the word that is being talked about.

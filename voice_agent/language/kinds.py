@@ -62,6 +62,7 @@ VALUES = {
     "environment": "staging, production=prod",
     "order sort": "ascending, descending",
     "case": "uppercase, lowercase, camel case=camelCase, snake case=snake_case, kebab case, Pascal case=PascalCase",
+    "indentation": "tabs, spaces",
     "orientation": "horizontal, vertical",
     "visibility": "public, private",
     "requirement": "optional, required=mandatory",

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
+from itertools import pairwise
 from typing import NamedTuple
 
 from voice_agent.language.quantities import NUMBER, in_digits
@@ -89,7 +90,7 @@ def topic_of(words: Iterable[Word]) -> set[str]:
 
 def stems_in(words: list[Word]) -> set[str]:
     """Every stem, and each pair of words as one, since "time out" and "timeout" sound the same."""
-    pairs = (first.key + second.key for first, second in zip(words, words[1:], strict=False))
+    pairs = (first.key + second.key for first, second in pairwise(words))
     return {stem(key) for key in (*(word.key for word in words), *pairs)}
 
 

@@ -5,9 +5,11 @@ from typing import NamedTuple
 
 from voice_agent.language.edits.draft import Change, Draft
 from voice_agent.language.kinds import UNITS, Unit
+from voice_agent.language.quantities import NUMBER
 from voice_agent.language.tokens import Span, Word, stems_in, topic_of, word_set, words_of
 
 _ABBREVIATIONS = word_set("ms s sec min h hr k kb mb gb tb px pt rem em percent x am pm a.m p.m")
+_RANGE_START = re.compile(rf"(?:between {NUMBER} and |{NUMBER}(?: to | or |[-–:]))\Z", re.IGNORECASE)
 _MOST_WORDS = 4
 
 
@@ -22,6 +24,7 @@ class Amount(NamedTuple):
 
 
 def amount_in(phrase: str) -> Amount | None:
+    phrase = re.sub(r"\Aan? (?=(?:second|minute|hour|day|week|month|year)\Z)", "one ", phrase)
     words = words_of(phrase)
     numbers = [index for index, word in enumerate(words) if word.is_number]
     if len(numbers) != 1 or len(words) > _MOST_WORDS or any(word.negates for word in words):
@@ -58,6 +61,8 @@ def is_adjustable(draft: Draft, number: Word) -> bool:
     span = Span(number.start, number.end)
     following = [word.key for word in draft.after(span)[:2]]
     if span.of(draft.text).lower() == "one" and not _unit_after(draft, number):
+        return False
+    if _RANGE_START.search(draft.text[max(0, number.start - 24) : number.start]):
         return False
     is_a_list_mark = draft.text[number.end : number.end + 1] in (".", ")") and not draft.before(span)
     return not is_a_list_mark and "ago" not in following and following[:1] != ["of"]

@@ -44,7 +44,8 @@ _LEAD_IN = re.compile(
 )
 _SIGN_OFF = re.compile(
     r"(?:,? (?:please|instead|actually|then|after all|for now|sorry|thanks|(?:but |and )?(?:keep|leave) the rest"
-    r"|(?:from|in|of) the (?:draft|prompt))|[,.] (?:i|we) (?:don't|do not) (?:need|want) (?:it|that|those|them)(?: \w+)?"
+    r"|(?:from|in|of) the (?:draft|prompt)|(?:is|would be) better)"
+    r"|[,.] (?:i|we) (?:don't|do not) (?:need|want) (?:it|that|those|them)(?: \w+)?"
     r"|[.!?,…])\Z",
     re.IGNORECASE,
 )
@@ -56,6 +57,12 @@ _PREFER = (
     r"|(?:call|name) it|it's called)"
 )
 _ADDS = re.compile(r"\b(?:too|also|as well|another|extra|not just|not only)\b", re.IGNORECASE)
+# "Probably not the admin" offers nothing in the admin's place.
+_STANCE = re.compile(
+    r"(?:\A| )(?:\w{4,}(?<!hour)(?<!week)(?<!night)(?<!month)(?<!year)(?<!quarter)ly|really|better|best|wrong|try"
+    r"|perhaps|course|guess|think|hope|prefer|sure|careful|no|yes|though|still)\Z",
+    re.IGNORECASE,
+)
 _FRAME = re.compile(rf"(?:(?P<said>{_SAID})|{_PREFER}),? ", re.IGNORECASE)
 _REMOVE = (
     r"(?:take out|take away|leave out|cut out|get rid of|remove|delete|drop|scratch|strike|cut|skip|lose|erase|ditch"
@@ -87,7 +94,7 @@ def readings(instruction: str) -> Iterator[Ask]:
     text = _LEAD_IN.sub("", whole, count=1)
     while (shorter := _SIGN_OFF.sub("", text)) != text:
         text = shorter
-    text = re.sub(r"\b[Ss]lash (?=\w)", "/", text)
+    text = re.sub(r"\b[Ss]lash (?=\w)", "/", text).replace("twice", "two times")
     if cuts := list(_cuts(text)):
         yield from cuts
     elif _ADDS.search(text):
@@ -111,7 +118,8 @@ def _cuts(text: str) -> Iterator[Cut | CutEnd]:
             yield CutEnd("word" if end[3].lower() == "word" else "sentence", where)
     elif part := re.fullmatch(
         rf"(?:(?:the|that) (?:whole )?{_PIECE}|what i said|everything|anything) (?:about|on|regarding|with|that says"
-        rf"|that mentions|where i (?:said|mention(?:ed)?|talk(?:ed)? about)) (.+)|(?:the|that) (?:whole )?(.+) {_PIECE}",
+        rf"|that mentions|where i (?:said|mention(?:ed)?|talk(?:ed)? about)) (.+)"
+        rf"|(?:the|that) (?:whole )?(.+) {_PIECE}",
         what,
         re.IGNORECASE,
     ):
@@ -126,8 +134,10 @@ def _pairs(text: str, whole: str) -> Iterator[Swap]:
             rest = text[start.end() :]
             for middle in re.finditer(between, rest, re.IGNORECASE):
                 halves = dict(zip(roles.split(), (rest[: middle.start()], rest[middle.end() :]), strict=True))
-                if halves.get("old", halves.get("about", "")).lower() not in ("", "it", "that", "they"):
-                    yield _swap(halves, manner, whole)
+                swap = _swap(halves, manner, whole)
+                is_only_a_denial = "not" in middle[0] and _STANCE.search(swap.new)
+                if (swap.old or swap.about).lower() not in ("", "it", "that", "they") and not is_only_a_denial:
+                    yield swap
 
 
 def _swap(halves: dict[str, str], manner: Manner, whole: str) -> Swap:

@@ -80,6 +80,8 @@ def _parts(draft: Draft, sentence: Span) -> list[Part]:
 
 def _is_the_point(part: Part, topic: set[str], said: list[Word]) -> bool:
     """In "add logging to the cache layer", that is the logging: "remove the cache" means something else."""
+    if any(word.negates for word in part.words):
+        return False  # "skip the migrations" agrees with "don't touch the migrations"
     words = part.words[1:] if part.is_addition else part.words
     quoted = {word.key for word in said}
     end = next((at for at, word in enumerate(words) if word.key in PREPOSITIONS - quoted), len(words))

@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 
 from voice_agent.language.edits.amounts import Amount, amount_in, change_amount, is_adjustable
-from voice_agent.language.edits.asks import Swap
+from voice_agent.language.edits.asks import Manner, Swap
 from voice_agent.language.edits.draft import Change, Draft
 from voice_agent.language.edits.mishearing import misheard_as, sounds_alike
 from voice_agent.language.kinds import COLOUR, PRODUCTS, Mention, Thing, mentions_in, opens_sentence, thing_called
@@ -29,6 +29,8 @@ _PROPERTIES = word_set(
     "framework theme icon level status prefix suffix order threshold count rate schedule branch subject placeholder"
 )
 _VOWEL_SOUND = re.compile(r"(?i:[aei]|o(?!ne)|u(?!ni|s[ea]|rl|i|uid|til)|hour|8|1[18]\b)|[FHLMNRSX][A-Z]{1,2}\b|HT")
+_SHAPES = [re.compile(r"[\w/]{2,}\.[a-z]{1,5}"), re.compile(r"/[\w/]+"), re.compile(r"[a-z]+(?:_\w+|[A-Z]\w+)")]
+_LONGEST_ECHO_WORDS = 6
 _PLACING = {stem(verb) for verb in word_set("go goes put belong live use make want need keep place write run call")}
 
 
@@ -49,15 +51,40 @@ def _swap_unquoted(draft: Draft, ask: Swap) -> list[Change]:
     if thing := thing_called(ask.new):
         spelled = _spelled(ask, thing)
         misheard = [] if about else misheard_as(draft, spelled)
-        return _replace_term(misheard, spelled) if misheard else _swap_kind(draft, thing, spelled, about)
+        return _replace_term(misheard, spelled) if misheard else _swap_kind(draft, thing, spelled, about, ask.manner)
     if amount := amount_in(ask.new):
         return _swap_amount(draft, amount, about)
     words = words_of(ask.new)
     if len(mentions := list(mentions_in(ask.new, words))) == 1:  # "a Postgres database"
         thing, span = mentions[0]
         about |= topic_of(word for word in words if not span.start <= word.start < span.end)
-        return [] if any(word.negates for word in words) else _swap_kind(draft, thing, span.of(ask.new), about)
-    return _replace_term(misheard_as(draft, ask.new), ask.new) if ask.manner == "said" else []
+        return (
+            [] if any(word.negates for word in words) else _swap_kind(draft, thing, span.of(ask.new), about, ask.manner)
+        )
+    if about or not words or any(word.negates for word in words):
+        return []
+    if ask.manner == "said":
+        return _replace_term(misheard_as(draft, ask.new), ask.new) or _swap_alike(draft, ask.new, words)
+    return _swap_alike(draft, ask.new, words) if words[0].key == "the" else []
+
+
+def _swap_alike(draft: Draft, new: str, words: list[Word]) -> list[Change]:
+    """ "I meant session.py" finds the one file, and "I meant the logout bug" finds "the login bug"."""
+    if shape := next((shape for shape in _SHAPES if shape.fullmatch(new)), None):
+        spans = [
+            Span(word.start, word.end) for word in draft.words if shape.fullmatch(draft.text, word.start, word.end)
+        ]
+        return [] if any(_is_ruled_out(draft, span) for span in spans[:2]) else _replace_term(spans, new)
+    if len(topic_of(words)) < 2 or len(words) > _LONGEST_ECHO_WORDS:
+        return []
+    changes = []
+    for start in range(len(draft.words) - len(words) + 1):
+        pairs = zip(draft.words[start : start + len(words)], words, strict=True)
+        differing = [(old, word) for old, word in pairs if old.key != word.key]
+        if len(differing) == 1 and len(topic_of(differing[0])) == 2:
+            old, word = differing[0]
+            changes.append(Change(Span(old.start, old.end), new[word.start : word.end]))
+    return changes if len(changes) == 1 and len(words) > 2 else []
 
 
 def _replace_term(spans: list[Span], term: str) -> list[Change]:
@@ -72,11 +99,13 @@ def _swap_amount(draft: Draft, amount: Amount, about: set[str]) -> list[Change]:
     return changes if changes and (says_what_it_counts or _is_recent(draft, changes[0].span)) else []
 
 
-def _swap_kind(draft: Draft, new: Thing, spelled: str, about: set[str]) -> list[Change]:
+def _swap_kind(draft: Draft, new: Thing, spelled: str, about: set[str], manner: Manner) -> list[Change]:
     about = about - {stem(word) for word in new.kind.split()}
     rivals = [mention for mention in draft.mentions if mention.thing.kind == new.kind]
     rivals = [mention for mention in rivals if _is_about(draft, mention, about)]
     if len({mention.thing.name for mention in rivals}) != 1 or any(_is_ruled_out(draft, each.span) for each in rivals):
+        return []
+    if all(_exists_already(draft, mention.span) for mention in rivals) and manner != "said":
         return []
     if new.kind not in PRODUCTS and (len(rivals) > 1 or not (about or _is_recent(draft, rivals[0].span))):
         return []
@@ -88,6 +117,15 @@ def _is_about(draft: Draft, mention: Mention, about: set[str]) -> bool:
         return True
     coloured = topic_of(draft.after(mention.span)[:1]) if mention.thing.kind == COLOUR else set()
     return coloured <= about <= stems_in(draft.words_in(draft.clause_at(mention.span)))
+
+
+def _exists_already(draft: Draft, span: Span) -> bool:
+    """In "the Python service is slow" or "read the CSV file", it is a fact and not a choice."""
+    *earlier, last = ["", *(word.key for word in draft.before(span))]
+    is_chosen = earlier[-1:] and earlier[-1] in ("to", "in", "into", "on", "with", "use", "using")
+    return last in ("from", "uses", "existing", "current", "legacy", "old") or (
+        last in ("the", "our") and not is_chosen
+    )
 
 
 def _is_recent(draft: Draft, span: Span) -> bool:
@@ -225,4 +263,6 @@ def _fitted(draft: Draft, change: Change) -> list[Change]:
     article = next((word for word in draft.before(span)[-1:] if word.key in ("a", "an")), None)
     if article is None:
         return [change]
+    if re.search(r"\b[a-z]+[^sui]s\Z", text) and not topic_of(draft.after(span)[:1]):  # "a radio buttons"
+        return [Change(Span(article.start, span.start), ""), change]
     return [Change(Span(article.start + 1, article.end), "n" if _VOWEL_SOUND.match(text) else ""), change]
