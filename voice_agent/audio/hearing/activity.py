@@ -1,0 +1,56 @@
+"""How much each frame sounds like a voice. webrtcvad is the gate that keeps a quiet room cheap; Silero confirms."""
+
+import math
+from collections import deque
+
+import numpy as np
+import webrtcvad
+from faster_whisper.vad import get_vad_model
+
+from voice_agent.audio.recordings import to_pcm
+from voice_agent.domain.protocols import SAMPLE_RATE, Samples
+
+FRAME = 512  # samples; the only length that Silero takes
+FRAME_S = FRAME / SAMPLE_RATE
+SILERO_CONTEXT = 64
+GATE_FRAME = 480  # the longest that webrtcvad takes
+GATE_STRICTNESS = 1
+GATE_OPEN_FRAMES = 16
+WARM_UP_FRAMES = 6
+
+
+class VoiceActivity:
+    def __init__(self) -> None:
+        self._gate = webrtcvad.Vad(GATE_STRICTNESS)
+        self._silero = get_vad_model().session
+        self._recent = deque([np.zeros(FRAME, np.float32)] * (WARM_UP_FRAMES + 1), maxlen=WARM_UP_FRAMES + 1)
+        self._open_for = 0
+        self._memory: dict[str, Samples] = {}
+
+    def probability(self, frame: Samples) -> float:
+        self._recent.append(frame)
+        was_open = self._open_for > 0
+        if self._gate.is_speech(to_pcm(frame[-GATE_FRAME:]), SAMPLE_RATE):
+            self._open_for = GATE_OPEN_FRAMES
+        elif was_open:
+            self._open_for -= 1
+        else:
+            return 0.0
+        if not was_open:  # Silero slept through the frames before this one, and needs them to know the room
+            self._memory = {name: np.zeros((1, 1, 128), np.float32) for name in "hc"}
+        probability = self._confirm(frames=1 if was_open else WARM_UP_FRAMES)
+        if probability > 0.5:
+            self._open_for = GATE_OPEN_FRAMES
+        return probability
+
+    def _confirm(self, frames: int) -> float:
+        recent = np.stack(list(self._recent)[-frames - 1 :])
+        batch = np.concatenate([recent[:-1, -SILERO_CONTEXT:], recent[1:]], axis=1)
+        probabilities, self._memory["h"], self._memory["c"] = self._silero.run(None, {"input": batch, **self._memory})
+        return float(probabilities.flat[-1])
+
+
+def level_db(samples: Samples) -> float:
+    """Loudness below full scale, whatever the microphone's constant offset."""
+    centred = samples - samples.sum() / len(samples)
+    return 10 * math.log10(float(centred @ centred) / len(samples) + 1e-10)

@@ -1,0 +1,213 @@
+"""The ears: samples in, hearing events out.
+
+The source's thread only finds speech. The quick recogniser, the accurate one and the speaker check each have a
+thread of their own, so none of them holds up capture or another.
+"""
+
+import logging
+import threading
+import time
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from voice_agent.audio.hearing.activity import FRAME, FRAME_S, VoiceActivity, level_db
+from voice_agent.audio.hearing.endpoints import (
+    POSSIBLE_ONSET,
+    Began,
+    Ended,
+    Endpoints,
+    Mark,
+    Paused,
+    Resumed,
+    StayedQuiet,
+)
+from voice_agent.audio.hearing.evidence import Transcript
+from voice_agent.audio.hearing.lane import Job, Lane
+from voice_agent.audio.hearing.settling import Settler
+from voice_agent.audio.hearing.speech import Frame, Passage, Piece, into_passages, joined
+from voice_agent.audio.hearing.tape import Tape
+from voice_agent.audio.hearing.utterance import Faculties, Utterance, as_one
+from voice_agent.audio.hearing.whisper import Whisper
+from voice_agent.domain.events import Problem, Silence, SpeechStarted
+from voice_agent.domain.failure import Failure
+from voice_agent.domain.intents import Speaker
+from voice_agent.domain.protocols import SAMPLE_RATE, OwnVoice, Post, Samples, SpeakerCheck
+from voice_agent.domain.settings import Settings
+from voice_agent.storage.models import ModelStore
+
+MAX_BACKLOG = 32  # jobs; only a pipe that runs far ahead of real time gets there, and it is made to wait
+MIN_ANTICIPATED_S = 0.9  # shorter speech is most likely a command, which is never settled
+ECHO_FRAMES = 3
+METER_RANGE_DB = (-65, -15)
+
+log = logging.getLogger(__name__)
+
+
+class Ears:
+    def __init__(
+        self, settings: Settings, models: ModelStore, post: Post, speakers: SpeakerCheck, own_voice: OwnVoice
+    ) -> None:
+        self._settings = settings
+        self._models = models
+        self._tape = Tape()
+        self._with = Faculties(post, speakers, own_voice, self._tape, Lane("recogniser"), Lane("speaker"))
+        self._settler = Settler()
+        self._endpoints = Endpoints(settings.pauses)
+        self._activity: VoiceActivity
+        self._unframed: Samples = np.zeros(0, np.float32)
+        self._level_db: float = METER_RANGE_DB[0]
+        self._latest = 0
+        self._speaking: Utterance | None = None
+        self._ended: dict[int, Utterance] = {}
+        self._last_settled: tuple[int, ...] = ()
+
+    def load(self) -> None:
+        """Downloads what is missing. Returns once commands can be heard; the accurate model may still be loading."""
+        threadpool_limits(1, "blas")  # after each product, its idle threads would spin on a recogniser's core
+        stt = self._settings.stt
+        self._activity = VoiceActivity()
+        self._with.whisper = self._open(stt.model)
+        self._with.words_lane.submit(self._with.whisper.warm_up)
+        try:
+            if stt.accurate_model:
+                self._models.whisper(stt.accurate_model)  # now, while there is a terminal for the progress bar
+                self._settler.use(lambda: self._open_accurate(stt.accurate_model))
+        except Failure as failure:
+            self._report_no_accurate_model(failure)
+
+    def configure(self, settings: Settings) -> None:
+        before, after = self._settings.stt, settings.stt
+        self._settings = settings
+        self._endpoints.pauses = settings.pauses
+        if after.accurate_model != before.accurate_model:
+            self._settler.use(lambda: self._open_accurate(after.accurate_model))
+        if after.model != before.model:
+            threading.Thread(target=self._change_quick_model, args=[after.model], daemon=True).start()
+
+    @property
+    def level(self) -> float:
+        return float(np.interp(self._level_db, METER_RANGE_DB, (0, 1)))
+
+    def feed(self, samples: Samples) -> None:
+        audio = np.concatenate([self._unframed, np.nan_to_num(samples)], dtype=np.float32)
+        whole = len(audio) // FRAME * FRAME
+        arrived = time.time()
+        for start in range(0, whole, FRAME):
+            self._hear(audio[start : start + FRAME].copy(), arrived - (whole - start - FRAME) / SAMPLE_RATE)
+        self._unframed = audio[whole:].copy()
+
+    def flush(self) -> None:
+        """The input has ended: close the utterance, and report every silence that would have followed."""
+        self.feed(np.zeros(-len(self._unframed) % FRAME, np.float32))
+        for mark in self._endpoints.finish():
+            self._act_on(mark, time.time())
+
+    async def settle(self, utterances: Sequence[int], hint: str = "") -> Transcript:
+        """The accurate words of these utterances as one, or the quick ones where there are no better."""
+        self._last_settled = tuple(utterances)
+        quick = {piece: job for each in self._known(utterances) for piece, job in each.words.items()}
+        return as_one([await self._settle(passage, quick) for passage in into_passages(quick)])
+
+    def clip(self, utterances: Sequence[int]) -> Samples:
+        return joined(self._pieces(utterances))
+
+    def forget(self, utterances: Iterable[int]) -> None:
+        forgotten = [self._ended.pop(each.number) for each in self._known(utterances)]
+        self._settler.forget({piece for each in forgotten for piece in each.pieces})
+
+    def close(self) -> None:
+        self._with.words_lane.close()
+        self._with.speaker_lane.close()
+        self._settler.close()
+
+    def _hear(self, samples: Samples, now: float) -> None:
+        self._level_db = level_db(samples)
+        probability = self._activity.probability(samples)
+        end = (self._tape.end + 1) * FRAME
+        if probability >= POSSIBLE_ONSET and self._with.own_voice.explains(max(0, end - ECHO_FRAMES * FRAME), end):
+            probability = 0
+        self._tape.record(Frame(samples, probability, self._level_db))
+        for mark in self._endpoints.step(probability, self._level_db):
+            self._act_on(mark, now)
+        if self._speaking and self._endpoints.in_speech:
+            self._follow(self._speaking)
+        if self._with.words_lane.backlog > MAX_BACKLOG:
+            self._with.words_lane.wait_until_backlog(MAX_BACKLOG // 2)
+
+    def _act_on(self, mark: Mark, now: float) -> None:
+        match mark, self._speaking:
+            case Began(onset, gap_s), _:
+                self._latest += 1
+                self._speaking = Utterance(self._latest, onset, self._with)
+                self._tape.open(onset)
+                self._with.post(SpeechStarted(self._latest, now - (self._tape.end - onset) * FRAME_S, gap_s))
+            case Paused(), Utterance() as utterance:
+                self._start_on(utterance, self._tape.piece())
+            case Resumed(), Utterance() as utterance:
+                self._settler.forget([utterance.take_back()])
+            case Ended(), Utterance() as utterance:
+                self._tape.close(utterance.pieces[-1])
+                self._ended[utterance.number], self._speaking = utterance, None
+                utterance.end()
+            case StayedQuiet(seconds), _:
+                self._with.post(Silence(self._latest, seconds))
+
+    def _follow(self, utterance: Utterance) -> None:
+        utterance.check_voice(self._settings.pauses.barge_in_s)
+        if self._tape.is_full:
+            self._start_on(utterance, self._tape.cut())
+        elif self._settings.stt.live_words and utterance.early_verdict is not Speaker.OTHER:
+            utterance.guess_words()
+
+    def _start_on(self, utterance: Utterance, piece: Piece) -> None:
+        """Speech that follows what was just settled will be settled with it, so that is what we prepare."""
+        utterance.add(piece)
+        earlier = self._pieces(self._last_settled)
+        if earlier and (utterance.onset - earlier[-1].end) * FRAME_S > self._settings.pauses.continuation_s:
+            earlier = []
+        pieces = earlier + utterance.pieces
+        if utterance.early_verdict is not Speaker.OTHER and sum(each.voiced_s for each in pieces) >= MIN_ANTICIPATED_S:
+            self._settler.anticipate(pieces)
+
+    async def _settle(self, passage: Passage, quick: Mapping[Piece, Job[Transcript]]) -> Transcript:
+        accurate = await self._settler.transcript(passage)
+        if accurate and accurate.text:
+            return accurate
+        heard = as_one([await quick[piece].awaited_or(Transcript("")) for piece in passage])
+        return replace(heard, confident=False) if accurate else heard
+
+    def _known(self, utterances: Iterable[int]) -> list[Utterance]:
+        return [each for number in utterances if (each := self._ended.get(number))]
+
+    def _pieces(self, utterances: Iterable[int]) -> list[Piece]:
+        return [piece for each in self._known(utterances) for piece in each.pieces]
+
+    def _open(self, name: str) -> Whisper:
+        return Whisper(self._models.whisper(name), cache=self._models.folder / "derived")
+
+    def _open_accurate(self, name: str) -> Whisper | None:
+        try:
+            whisper = self._open(name) if name else None
+        except Failure as failure:
+            self._report_no_accurate_model(failure)
+            return None
+        if whisper:
+            whisper.warm_up()
+        return whisper
+
+    def _report_no_accurate_model(self, failure: Failure) -> None:
+        log.warning("No accurate recogniser", exc_info=failure)
+        self._with.post(Problem(f"{failure} Until then, dictation is less accurate."))
+
+    def _change_quick_model(self, name: str) -> None:
+        """The old one goes on listening meanwhile."""
+        try:
+            whisper = self._open(name)
+        except Failure as failure:
+            self._with.post(Problem(str(failure)))
+        else:
+            whisper.warm_up()
+            self._with.whisper = whisper

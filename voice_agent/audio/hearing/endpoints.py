@@ -1,0 +1,139 @@
+"""Where speech begins, pauses and ends. Pure: it sees two numbers a frame, and counts time in frames.
+
+Silero says whether a sound is a voice, but it is late at both edges, so loudness says exactly when. A rise in
+loudness that Silero has yet to judge holds back an ending or a silence, which could otherwise cut someone off.
+"""
+
+import math
+from collections import deque
+from dataclasses import dataclass
+
+from voice_agent.audio.hearing.activity import FRAME_S
+from voice_agent.domain.settings import Pauses
+
+SURE_ONSET = 0.5
+FAINT_ONSET = 0.3  # counts when two frames in a row reach it
+STILL_SPEECH = 0.3
+POSSIBLE_ONSET = 0.15
+
+FLOOR_FRAMES = 64
+PEAK_FALL_DB = 0.25  # a frame, so that a shout does not make the words after it count as silence
+BELOW_PEAK_DB = 35
+ABOVE_FLOOR_DB = 3
+RISE_DB = 8
+
+PAUSE_FRAMES = 3
+DOUBT_FRAMES = 5  # how long Silero gets to confirm a rise
+MAX_HOLD_FRAMES = 8  # clatter rises all the time, and must not hold an answer back for ever
+
+
+@dataclass(frozen=True, slots=True)
+class Began:
+    frame: int
+    gap_s: float
+
+
+@dataclass(frozen=True, slots=True)
+class Paused:
+    """Perhaps the end. Resumed or Ended follows."""
+
+    frame: int  # the first one after the speech
+
+
+@dataclass(frozen=True, slots=True)
+class Resumed:
+    pass
+
+
+@dataclass(frozen=True, slots=True)
+class Ended:
+    pass
+
+
+@dataclass(frozen=True, slots=True)
+class StayedQuiet:
+    seconds: float
+
+
+Mark = Began | Paused | Resumed | Ended | StayedQuiet
+
+
+class Endpoints:
+    def __init__(self, pauses: Pauses) -> None:
+        self.pauses = pauses
+        self._frames = 0
+        self._levels: deque[float] = deque(maxlen=FLOOR_FRAMES)
+        self._peak_db = -math.inf
+        self._last_probability = 0.0
+        self._rose_at: int | None = None
+        self._speech_until = 0
+        self._state: type[Began | Paused | Ended] = Ended
+        self._silences_due: list[float] = []
+
+    @property
+    def in_speech(self) -> bool:
+        return self._state is Began and self._speech_until == self._frames
+
+    def step(self, probability: float, level_db: float) -> list[Mark]:
+        self._frames += 1
+        self._levels.append(level_db)
+        self._note_rise(probability, level_db)
+        speech = self._is_speech(probability, level_db)
+        self._last_probability = probability
+        self._peak_db = max(self._peak_db - PEAK_FALL_DB, level_db if speech else -math.inf)
+        return self._speech() if speech else self._quiet()
+
+    def finish(self) -> list[Mark]:
+        """The input is over, so the silence lasts for ever."""
+        marks: list[Mark] = [Paused(self._speech_until)] if self._state is Began else []
+        if self._state is not Ended:
+            marks.append(self._end())
+        due, self._silences_due = self._silences_due, []
+        return marks + [StayedQuiet(seconds) for seconds in due]
+
+    def _is_speech(self, probability: float, level_db: float) -> bool:
+        audible = level_db > min(self._levels) + ABOVE_FLOOR_DB or len(self._levels) < FLOOR_FRAMES
+        if self._state is not Ended:
+            return probability >= STILL_SPEECH and audible and level_db > self._peak_db - BELOW_PEAK_DB
+        # Silero's verdict on the last utterance lingers, and only a new sound can begin another.
+        lingering = self._rose_at is None and self._frames - self._speech_until < FLOOR_FRAMES // 4
+        sure = probability >= SURE_ONSET or min(probability, self._last_probability) >= FAINT_ONSET
+        return sure and audible and not (lingering and self._speech_until)
+
+    def _note_rise(self, probability: float, level_db: float) -> None:
+        before = [self._levels[-back] for back in range(2, min(5, len(self._levels) + 1))]
+        louder = level_db > min(before, default=level_db) + RISE_DB and level_db > self._peak_db - BELOW_PEAK_DB - 10
+        likelier = probability >= POSSIBLE_ONSET and probability > self._last_probability + 0.02
+        if self._rose_at is not None and self._frames - self._rose_at > DOUBT_FRAMES:
+            self._rose_at = None
+        if self._rose_at is None and (louder or likelier):
+            self._rose_at = self._frames - 1
+
+    def _speech(self) -> list[Mark]:
+        marks: list[Mark] = [Resumed()] if self._state is Paused else []
+        if self._state is Ended:
+            onset = self._frames - 1 if self._rose_at is None else self._rose_at
+            marks = [Began(onset, (onset - self._speech_until) * FRAME_S)]
+        self._state, self._speech_until, self._rose_at, self._silences_due = Began, self._frames, None, []
+        return marks
+
+    def _quiet(self) -> list[Mark]:
+        marks: list[Mark] = []
+        if self._state is Began and self._frames - self._speech_until >= PAUSE_FRAMES:
+            self._state = Paused
+            marks.append(Paused(self._speech_until))
+        if self._state is Paused and self._quiet_for(self.pauses.end_of_speech_s):
+            marks.append(self._end())
+        while self._silences_due and self._quiet_for(self._silences_due[0]):
+            marks.append(StayedQuiet(self._silences_due.pop(0)))
+        return marks
+
+    def _quiet_for(self, seconds: float) -> bool:
+        overdue = self._frames - self._speech_until - math.ceil(seconds / FRAME_S)
+        return overdue >= (0 if self._rose_at is None else MAX_HOLD_FRAMES)
+
+    def _end(self) -> Ended:
+        pauses = self.pauses
+        self._state, self._peak_db = Ended, -math.inf
+        self._silences_due = sorted({pauses.breath_gap_s, pauses.destructive_breath_gap_s, pauses.continuation_s})
+        return Ended()

@@ -1,0 +1,73 @@
+"""The accurate recogniser. It starts on speech before anyone asks, and never does a passage twice."""
+
+import threading
+from collections import Counter, deque
+from collections.abc import Callable, Collection, Sequence
+from concurrent.futures import Future
+
+from voice_agent.audio.hearing.evidence import Transcript
+from voice_agent.audio.hearing.lane import Checkpoint, Job, Lane
+from voice_agent.audio.hearing.recogniser import CAREFUL, recognise
+from voice_agent.audio.hearing.speech import Passage, Piece, into_passages
+from voice_agent.audio.hearing.whisper import Whisper
+
+PASSAGES_WITH_AUDIO = 60  # older ones keep only their words, so that memory is flat however long the dictation
+
+
+class Settler:
+    def __init__(self) -> None:
+        self._lane = Lane("accurate-recogniser")
+        self._whisper: Future[Whisper | None] = self._lane.submit(lambda: None)
+        self._lock = threading.RLock()
+        self._jobs: dict[Passage, Job[Transcript | None]] = {}
+        self._awaited: Counter[Passage] = Counter()
+        self._finished: deque[Passage] = deque()
+
+    def use(self, load: Callable[[], Whisper | None]) -> None:
+        self._whisper = self._lane.submit(load)
+
+    def anticipate(self, pieces: Sequence[Piece]) -> None:
+        self._job(into_passages(pieces)[-1])
+
+    async def transcript(self, passage: Passage) -> Transcript | None:
+        """None if there is no accurate recogniser, or the audio is gone."""
+        with self._lock:
+            self._awaited[passage] += 1
+            job = self._job(passage)
+        try:
+            return await job.awaited_or(None)
+        finally:
+            with self._lock:
+                self._awaited -= Counter([passage])
+
+    def forget(self, pieces: Collection[Piece]) -> None:
+        with self._lock:
+            self._drop([passage for passage in self._jobs if any(piece in pieces for piece in passage)])
+            self._finished = deque(passage for passage in self._finished if passage in self._jobs)
+
+    def close(self) -> None:
+        self._lane.close()
+
+    def _job(self, passage: Passage) -> Job[Transcript | None]:
+        with self._lock:
+            beginnings = [passage[:length] for length in range(1, len(passage))]
+            self._drop([each for each in beginnings if each in self._jobs and not self._jobs[each].future.done()])
+            if passage not in self._jobs:
+                whisper = self._whisper
+                self._jobs[passage] = Job(self._lane, lambda check: self._transcribe(whisper.result(), passage, check))
+            return self._jobs[passage]
+
+    def _drop(self, passages: list[Passage]) -> None:
+        for passage in passages:
+            if not self._awaited[passage]:
+                self._jobs.pop(passage).cancel()
+
+    def _transcribe(self, whisper: Whisper | None, passage: Passage, checkpoint: Checkpoint) -> Transcript | None:
+        audible = all(len(piece.samples) for piece in passage)
+        transcript = recognise(whisper, CAREFUL, passage, checkpoint) if whisper and audible else None
+        with self._lock:
+            self._finished.append(passage)
+            if len(self._finished) > PASSAGES_WITH_AUDIO:
+                for piece in self._finished.popleft():
+                    piece.release_audio()
+        return transcript

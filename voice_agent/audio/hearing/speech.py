@@ -1,0 +1,88 @@
+"""Recorded speech: utterances, and the pieces that long ones are cut into so that Whisper can keep up."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from voice_agent.audio.hearing.activity import FRAME, FRAME_S
+from voice_agent.audio.hearing.endpoints import STILL_SPEECH
+from voice_agent.domain.protocols import Samples
+
+MAX_PIECE_FRAMES = round(10 / FRAME_S)
+CUT_WIDTH_FRAMES = 7
+TRIM_MARGIN_FRAMES = 1
+
+
+class Frame(NamedTuple):
+    samples: Samples
+    probability: float
+    level_db: float
+
+
+@dataclass(eq=False)
+class Piece:
+    """A stretch of the input. Two are equal only if they are the same one, so they can key a cache."""
+
+    start: int  # in frames
+    samples: Samples
+    probabilities: Samples  # of a voice, for each frame
+    gap: Samples  # what lay between the piece before and this one, if that was not long
+
+    @classmethod
+    def of(cls, start: int, frames: Sequence[Frame], gap: Sequence[Frame] = ()) -> "Piece":
+        return cls(start, _audio(frames), np.array([frame.probability for frame in frames], np.float32), _audio(gap))
+
+    @property
+    def end(self) -> int:
+        return self.start + len(self.probabilities)
+
+    @property
+    def voiced_s(self) -> float:
+        return int(np.count_nonzero(self.probabilities >= STILL_SPEECH)) * FRAME_S
+
+    def release_audio(self) -> None:
+        self.samples = self.gap = np.zeros(0, np.float32)
+
+    def trimmed(self) -> Samples:
+        voiced = np.flatnonzero(self.probabilities >= STILL_SPEECH)
+        if not len(voiced):
+            return self.samples[:0]
+        return self.samples[max(0, voiced[0] - TRIM_MARGIN_FRAMES) * FRAME : (voiced[-1] + 1) * FRAME]
+
+
+Passage = tuple[Piece, ...]  # pieces that are transcribed as one
+
+
+def into_passages(pieces: Iterable[Piece]) -> list[Passage]:
+    """Pack in order. A further piece changes only the last passage, so the earlier transcripts stay good."""
+    passages: list[Passage] = []
+    for piece in pieces:
+        if passages and sum(each.end - each.start for each in (*passages[-1], piece)) <= MAX_PIECE_FRAMES:
+            passages[-1] += (piece,)
+        else:
+            passages.append((piece,))
+    return passages
+
+
+def joined(pieces: Sequence[Piece]) -> Samples:
+    """With the short gaps as they were, since they may hold a word that was too soft to count as speech."""
+    parts = [np.zeros(0, np.float32)]
+    for before, piece in zip([None, *pieces], pieces, strict=False):
+        if before and before.end == piece.start - len(piece.gap) // FRAME:
+            parts.append(piece.gap)
+        parts.append(piece.samples)
+    return np.concatenate(parts)
+
+
+def best_cut(frames: Sequence[Frame]) -> int:
+    """The middle of the clearest pause that is not near the start; failing that, the quietest moment."""
+    earliest = len(frames) * 2 // 5
+    speechiness = np.array([frame.level_db + 20 * frame.probability for frame in frames[earliest:]])
+    around = np.convolve(speechiness, np.hanning(CUT_WIDTH_FRAMES + 2)[1:-1], mode="valid")
+    return earliest + int(around.argmin()) + CUT_WIDTH_FRAMES // 2
+
+
+def _audio(frames: Sequence[Frame]) -> Samples:
+    return np.concatenate([np.zeros(0, np.float32), *(frame.samples for frame in frames)])

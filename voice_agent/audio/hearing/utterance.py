@@ -1,0 +1,109 @@
+"""One utterance, from its onset to its quick transcript. Work starts as a pause begins, in case it is the end."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from functools import reduce
+
+from voice_agent.audio.hearing.activity import FRAME, FRAME_S
+from voice_agent.audio.hearing.evidence import Transcript
+from voice_agent.audio.hearing.lane import Job, Lane
+from voice_agent.audio.hearing.live import LiveWords
+from voice_agent.audio.hearing.recogniser import QUICK, recognise
+from voice_agent.audio.hearing.speech import Piece
+from voice_agent.audio.hearing.tape import Tape
+from voice_agent.audio.hearing.whisper import Whisper
+from voice_agent.domain.events import Problem, SpeechEnded, Transcribed, VoiceChecked, WordsGuessed
+from voice_agent.domain.intents import Speaker
+from voice_agent.domain.protocols import OwnVoice, Post, SpeakerCheck
+from voice_agent.language.fragments import join_pieces
+
+RECOGNISER_FAILED = "The recogniser failed, so I missed that. Please say it again."
+
+
+@dataclass
+class Faculties:
+    """What every utterance shares."""
+
+    post: Post
+    speakers: SpeakerCheck
+    own_voice: OwnVoice
+    tape: Tape
+    words_lane: Lane
+    speaker_lane: Lane
+    whisper: Whisper = field(init=False)  # once loaded
+
+
+class Utterance:
+    def __init__(self, number: int, onset: int, faculties: Faculties) -> None:
+        self.number = number
+        self.onset = onset
+        self.words: dict[Piece, Job[Transcript]] = {}  # its pieces in order; during a pause, the last is tentative
+        self.early_verdict: Speaker | None = None
+        self._with = faculties
+        self._checks_made = 0
+        self._speaker: Job[Speaker] | None = None
+        self._live = LiveWords(faculties.words_lane, faculties.whisper, onset - 2, self._show)
+
+    @property
+    def pieces(self) -> list[Piece]:
+        return list(self.words)
+
+    def check_voice(self, every_s: float) -> None:
+        """Twice at most, and only until we know that it is someone who may interrupt."""
+        tape = self._with.tape
+        if self._checks_made < 2 and (tape.end - self.onset) * FRAME_S >= every_s * (self._checks_made + 1):
+            self._checks_made += 1
+            piece, last = Piece.of(self.onset, tape.since(self.onset)), self._checks_made == 2
+            self._with.speaker_lane.submit(lambda: self._report_voice(piece, last))
+
+    def guess_words(self) -> None:
+        self._live.follow(self._with.tape)
+
+    def add(self, piece: Piece) -> None:
+        self._live.give_way()
+        whisper, speakers = self._with.whisper, self._with.speakers
+        if not self.words:  # the first piece of a long utterance is plenty to know a voice by
+            speech = piece.trimmed()
+            self._speaker = Job(self._with.speaker_lane, lambda _: speakers.judge(speech))
+        self.words[piece] = Job(self._with.words_lane, lambda check: recognise(whisper, QUICK, [piece], check))
+
+    def take_back(self) -> Piece:
+        """The pause was not the end."""
+        piece, job = self.words.popitem()
+        job.cancel()
+        if self._speaker and not self.words:
+            self._speaker.cancel()
+        return piece
+
+    def end(self) -> None:
+        self._with.post(SpeechEnded(self.number))
+        self._with.words_lane.submit(self._report_words)
+
+    def _report_voice(self, piece: Piece, last: bool) -> None:
+        if self.early_verdict and self.early_verdict.may_consent:
+            return
+        self.early_verdict = self._with.speakers.judge(piece.trimmed())
+        if last or self.early_verdict is not Speaker.UNSURE:
+            self._with.post(VoiceChecked(self.number, self.early_verdict))
+
+    def _report_words(self) -> None:
+        """Whatever failed, the conversation gets its one Transcribed, or it would wait for ever."""
+        assert self._speaker
+        if any(job.future.exception() for job in self.words.values()):
+            self._with.post(Problem(RECOGNISER_FAILED))
+        heard = as_one(job.result_or(Transcript("")) for job in self.words.values())
+        text = "" if self._is_our_own(heard.text, self.pieces[-1].end) else heard.text
+        self._with.post(Transcribed(self.number, text, self._speaker.result_or(Speaker.UNSURE), heard.confident))
+
+    def _show(self, text: str) -> None:
+        if self.early_verdict is not Speaker.OTHER and not self._is_our_own(text, self._with.tape.end):
+            self._with.post(WordsGuessed(self.number, text))
+
+    def _is_our_own(self, text: str, end: int) -> bool:
+        return bool(text) and self._with.own_voice.said(text, self.onset * FRAME, end * FRAME)
+
+
+def as_one(transcripts: Iterable[Transcript]) -> Transcript:
+    spoken = [each for each in transcripts if each.text]
+    text = reduce(join_pieces, (each.text for each in spoken), "")
+    return Transcript(text, confident=bool(spoken) and all(each.confident for each in spoken))
