@@ -1,6 +1,8 @@
 """Changing a number: "make it five seconds" finds the one duration, and leaves "three times" alone."""
 
 import re
+from collections.abc import Iterable
+from itertools import islice
 from typing import NamedTuple
 
 from voice_agent.language.edits.draft import Change, Draft
@@ -37,9 +39,9 @@ def amount_in(phrase: str) -> Amount | None:
     return Amount(phrase[start : number.end], number.key, unit, phrase[start:end], topic)
 
 
-def change_amount(draft: Draft, new: Amount, numbers: list[Word], about: set[str]) -> list[Change]:
+def change_amount(draft: Draft, new: Amount, numbers: Iterable[Word], about: set[str]) -> list[Change]:
     """Change the one of these numbers that fits."""
-    fitting = [number for number in numbers if _fits(draft, number, new, about)]
+    fitting = list(islice((number for number in numbers if _fits(draft, number, new, about)), 2))
     if len(fitting) != 1:
         return []
     number = fitting[0]

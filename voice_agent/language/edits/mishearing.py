@@ -10,6 +10,7 @@ from voice_agent.language.kinds import PRODUCTS, thing_called
 from voice_agent.language.tokens import Span, looks_like_code, stem
 
 _MOST_WORDS = 3
+_SHORTEST_FINDABLE = 5  # letters; a shorter term sounds like too many words
 _LEAST_SHARED_SOUND = 0.75
 _LEAST_SHARED_SPELLING = 0.4
 _ONE_SOUND = str.maketrans("BVGZJ", "PFKSX")
@@ -43,6 +44,8 @@ def misheard_as(draft: Draft, written: str) -> list[Span]:
     """The runs of words that sound just like a term, keeping the closest where they overlap."""
     letters = _letters(written)
     sound = _sound(letters)
+    if len(letters) < _SHORTEST_FINDABLE:
+        return []
     found: list[tuple[int, Span]] = []
     for index, first in enumerate(draft.words):
         if _sound(first.key[:3])[:1] != sound[:1]:

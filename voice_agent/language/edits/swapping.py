@@ -93,7 +93,7 @@ def _replace_term(spans: list[Span], term: str) -> list[Change]:
 
 
 def _swap_amount(draft: Draft, amount: Amount, about: set[str]) -> list[Change]:
-    numbers = [word for word in draft.words if word.is_number and is_adjustable(draft, word)]
+    numbers = (word for word in draft.words if word.is_number and is_adjustable(draft, word))
     changes = change_amount(draft, amount, numbers, about)
     says_what_it_counts = about or amount.unit or amount.topic
     return changes if changes and (says_what_it_counts or _is_recent(draft, changes[0].span)) else []
