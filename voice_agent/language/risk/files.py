@@ -1,0 +1,131 @@
+"""Programs that delete, move, copy, find and pack files."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import takewhile
+from pathlib import PurePath
+
+from voice_agent.language.risk.acts import ANY_NAME, Act, Kind, unchecked
+from voice_agent.language.risk.calls import Call
+from voice_agent.language.risk.listings import found_by
+from voice_agent.language.risk.matching import by_rules, command_words
+from voice_agent.language.risk.wrappers import for_each
+from voice_agent.language.spoken_code import host_words, listed
+
+_TRANSFERS = {"mv": "move", "ln": "link", "cp": "copy", "rsync": "copy", "scp": "copy"}
+_REMOTE = re.compile(r"[^/]+:")
+
+
+def _remove(call: Call) -> Iterator[Act]:
+    arguments = call.arguments
+    recursive = call.program in ("rmdir", "rimraf") or arguments.has("-r", "-R", "--recursive")
+    yield call.place.deleting(arguments.operands, recursive=recursive)
+
+
+def _transfer(call: Call) -> Iterator[Act]:
+    arguments, place, verb = call.arguments, call.place, _TRANSFERS[call.program]
+    paths = [*arguments.operands, *arguments.values("-t", "--target-directory")]
+    if remote := [path for path in paths if _REMOTE.match(path)]:
+        direction = "to" if paths[-1] in remote else "from"
+        yield Act(Kind.SEND, f"copy files {direction} {host_words(remote[-1])}")
+    if len(paths) < 2 or arguments.has("--del*", "--remove-*", "--rsh", "-e", "--target-directory*", "--log-file"):
+        yield from by_rules(call)
+    if remote or len(paths) < 2:
+        return
+    *sources, target = paths
+    if "/dev/null" in paths:
+        yield Act(Kind.DELETE, f"discard {place.name(target if target != '/dev/null' else sources[0])}")
+    yield from place.writing(target, f"{verb} {listed([place.name(source) for source in sources])} to")
+    for source in sources:
+        yield from place.reading(source, recursive=True)
+        if verb != "copy":
+            # A link lets a later step of the same command write to wherever it points.
+            origin = str(PurePath(target).parent / source) if verb == "link" and arguments.has("-s") else source
+            yield from (act for act in place.writing(origin, verb) if act.kind.destructive)
+        landing = f"{target}/{PurePath(source).name}" if place.is_folder(target) else target
+        yield from (act for act in place.writing(landing) if act.kind.destructive and landing != target)
+        if place.is_file(landing) and not arguments.has("-n", "--no-clobber"):
+            yield Act(Kind.DELETE, f"overwrite {place.name(landing)} with {place.name(source)}")
+
+
+def _create(call: Call) -> Iterator[Act]:
+    verb = "write to" if call.program == "tee" else "create"
+    for path in call.arguments.operands:
+        yield from call.place.writing(f"{path}/" if call.program == "mkdir" else path, verb)
+
+
+def _chmod(call: Call) -> Iterator[Act]:
+    operands = call.arguments.operands
+    if (
+        operands
+        and re.fullmatch(r"[ugoa]*\+x|u\+[rwx]+|0?(?:755|644|700|600)", operands[0])
+        and not call.arguments.options
+    ):
+        for path in operands[1:]:
+            yield from call.place.writing(path, "change the permissions of")
+    else:
+        yield from by_rules(call)
+
+
+def _find(call: Call) -> Iterator[Act]:
+    found, words = found_by(call), iter(call.words)
+    yield Act(Kind.LOOK, "look for files")
+    for word in words:
+        if word == "-delete":
+            yield call.place.deleting(found.split("\n"))
+        elif word in ("-exec", "-execdir", "-ok", "-okdir"):
+            command = list(takewhile(lambda part: part not in (";", "+"), words))
+            place = call.place.moved(found.partition(ANY_NAME)[0]) if word.endswith("dir") else call.place
+            yield from for_each(replace(call, place=place), command, found, "{}")
+        elif word in ("-fprint", "-fprint0", "-fprintf", "-fls"):
+            yield from call.place.writing(next(words, ""))
+        elif word.startswith("\0"):
+            yield unchecked("run find with arguments chosen as it runs")
+
+
+def _tar(call: Call) -> Iterator[Act]:
+    words = [f"-{word}" if index == 0 and not word.startswith("-") else word for index, word in enumerate(call.words)]
+    arguments, place = replace(call, words=words).arguments, call.place
+    known = r"-[ctxzjJvfCp]+|--(?:exclude.*|strip-components|list|create|extract|gzip|file|directory)"
+    archives = arguments.values("-f", "--file")
+    plain = all(re.fullmatch(known, option.name) or option.role == "whole" for option in arguments.options)
+    if not plain or any(map(_REMOTE.match, archives)) or (words and re.match(r"-\w*f\w", words[0])):
+        yield unchecked("run tar")
+    for folder in arguments.values("-C", "--directory"):
+        place = place.moved(folder)
+    if arguments.has("-x", "--extract"):
+        yield from place.writing(".", "unpack an archive into")
+    elif arguments.has("-c", "--create"):
+        yield from (act for archive in archives for act in call.place.writing(archive, "pack files into"))
+        yield from (act for path in arguments.operands for act in place.reading(path, recursive=True))
+    else:
+        yield Act(Kind.LOOK, "list what is in an archive")
+
+
+def _filter(call: Call) -> Iterator[Act]:
+    """These write to their second operand."""
+    yield from by_rules(call)
+    for path in call.arguments.operands[1:]:
+        yield from call.place.writing(path)
+
+
+def _dd(call: Call) -> Iterator[Act]:
+    targets = [word[3:] for word in call.words if word.startswith("of=")]
+    yield (
+        Act(Kind.DELETE, f"overwrite {call.place.name(targets[-1])}")
+        if targets
+        else unchecked(f"run {command_words(call)}")
+    )
+
+
+READERS = {
+    "rm rmdir unlink shred rimraf trash srm": _remove,
+    " ".join(_TRANSFERS): _transfer,
+    "mkdir touch tee": _create,
+    "chmod": _chmod,
+    "find": _find,
+    "tar": _tar,
+    "uniq xxd": _filter,
+    "dd": _dd,
+}

@@ -1,0 +1,45 @@
+"""The parts of git that a pattern can't express: options before the subcommand, and `checkout`'s two meanings."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+
+from voice_agent.language.risk.acts import UNKNOWN, Act, unchecked
+from voice_agent.language.risk.calls import Call
+from voice_agent.language.risk.matching import by_rules
+from voice_agent.language.risk.rulebook import is_listed
+
+
+def _git(call: Call) -> Iterator[Act]:
+    words, place = list(call.words), call.place
+    while words and words[0].startswith("-"):
+        option = words.pop(0)
+        if option == "-C" and words:
+            place = place.moved(words.pop(0))
+        elif option == "-c" and words:
+            if not is_listed(words.pop(0), "git.tame_settings"):
+                yield unchecked("run git with a changed setting")
+        elif option not in ("--no-pager", "-P", "--no-optional-locks", "--literal-pathspecs"):
+            yield unchecked("run git with unusual options")
+    call = replace(call, words=words, place=place)
+    if words[:1] == ["checkout"] and (files := _checked_out_files(call)):
+        call = replace(call, words=["restore", *files])
+    yield from by_rules(call)
+
+
+def _checked_out_files(call: Call) -> list[str]:
+    """`git checkout x` switches to a branch, or throws away the changes to a file, depending on what x is."""
+    if "--" in call.words:
+        return list(call.words[call.words.index("--") + 1 :])
+    names = call.arguments.operands[1:]
+    if call.arguments.has("-b", "-B") or len(names) != 1:
+        return [] if call.arguments.has("-b", "-B") else names[1:]
+    name = names[0]
+    on_disk = call.place.is_file(name) or call.place.is_folder(name)
+    looks_like_path = re.search(rf"^[.:/]|[*?{UNKNOWN}…]|/$|\.[a-wA-Z]\w*$|\.x\w+$", name) or is_listed(
+        name, "git.usual_paths"
+    )
+    return names if on_disk or looks_like_path else []
+
+
+READERS = {"git": _git}

@@ -1,0 +1,100 @@
+"""Judges a command by the rules that fit it, and then by the paths that it is given."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+
+from voice_agent.language.risk.acts import UNKNOWN, Act, Kind, unchecked
+from voice_agent.language.risk.calls import Call
+from voice_agent.language.risk.places import OUTSIDE, Place
+from voice_agent.language.risk.rulebook import Arguments, Rule, command_rules
+from voice_agent.language.spoken_code import file_words, identifier_words, is_hash, listed
+
+_PLACEHOLDER = re.compile(r"\{(\w+)(?::([^}]*))?\}")
+_PLAIN_WORD = re.compile(r"[a-z][\w:-]{0,24}")
+
+
+def by_rules(call: Call) -> Iterator[Act]:
+    """A destructive rule beats a harmless one, and among equals the most detailed gives the wording."""
+    arguments = call.arguments
+    rules = command_rules().get(call.program, [])
+    fitting = [(rule, rest) for rule in rules if (rest := rule.pattern.rest(arguments)) is not None]
+    if not fitting:
+        yield unchecked(f"run {command_words(call)}")
+        return
+    rule, rest = max(fitting, key=lambda fit: (fit[0].kind.destructive, fit[0].pattern.detail, fit[0].kind))
+    doing = _PLACEHOLDER.sub(lambda slot: _filled(slot[1], rest, call) or slot[2] or "", rule.wording).strip()
+    if rule.kind is Kind.TEST and (level := re.search(r"\b(unit|integration)\b", " ".join(call.words))):
+        doing = doing.replace("the tests", f"the {level[1]} tests")
+    act = unchecked(doing) if rule.kind is Kind.UNKNOWN else Act(rule.kind, doing)
+    yield act
+    if not rule.kind.destructive:
+        if any(_might_fit(other, call, arguments) for other in rules if other.kind.destructive):
+            yield unchecked(f"run {command_words(call)}")
+        yield from touched(act, rest, arguments, call.place)
+
+
+def _might_fit(rule: Rule, call: Call, arguments: Arguments) -> bool:
+    """In `npm --cache test install`, the word that looked like the subcommand is the value of an option."""
+    readings = [arguments]
+    if arguments.operands and (first := call.words.index(arguments.operands[0])):
+        option = call.words[first - 1]
+        if option.startswith("-") and "=" not in option and rule.pattern.words:
+            readings.append(replace(arguments, operands=arguments.operands[1:]))
+    return any(rule.pattern.rest(reading, at_worst=True) is not None for reading in readings)
+
+
+def touched(act: Act, operands: list[str], arguments: Arguments, place: Place) -> Iterator[Act]:
+    """What is wrong with the places that an otherwise harmless act is pointed at."""
+    if act.kind is Kind.SAY:
+        return
+    for folder in arguments.in_role("folder"):
+        place = place.moved(folder)
+    for output in arguments.in_role("output"):
+        yield from (write for write in place.writing(output) if write.kind.destructive)
+    if act.kind is Kind.LOOK:
+        return
+    values = [option.value for option in arguments.options if option.value and option.role in ("", "whole", "input")]
+    # A path can follow a revision, a format or a name: `HEAD:.env`, `xml:/tmp/report`, `PREFIX=/usr`.
+    paths = [path for word in (*operands, *values) if "://" not in word for path in re.split(r"[:=,@]", word) if path]
+    for path in paths:
+        yield from place.reading(path, recursive=arguments.has("-r", "-R", "--recursive"))
+    if act.kind is Kind.READ:
+        return
+    attached = [found[0] for option in arguments.options if (found := re.search(r"(?<=^-\w)(/|\.\.).*", option.name))]
+    attached = [path for path in attached if not any(path == option.value for option in arguments.options)]
+    if act.kind is Kind.EDIT:
+        yield from (write for path in paths for write in place.writing(path, "change") if write.kind > Kind.OUTSIDE)
+    for path in (".", *paths, *attached):
+        if UNKNOWN not in path and path != "/dev/null" and not place.is_inside(path):
+            yield Act(Kind.OUTSIDE, act.doing, OUTSIDE)
+            return
+
+
+def command_words(call: Call) -> str:
+    """The program and its subcommand, as far as they can be said."""
+    if UNKNOWN in call.program:
+        return "a command chosen as it runs"
+    words = [file_words(call.program)]
+    for word in call.arguments.operands[:3]:
+        if not _PLAIN_WORD.fullmatch(word) or is_hash(word):
+            break
+        words.append(identifier_words(word))
+    return " ".join(words)
+
+
+def _filled(slot: str, rest: list[str], call: Call) -> str:
+    if slot == "command":
+        return command_words(call)
+    if slot == "program":
+        return call.program
+    if slot == "files":
+        return listed([call.place.name(word) for word in rest])
+    names = [name for word in rest if UNKNOWN not in word and (name := _name(word))]
+    return {"names": listed(names), "phrase": " ".join(names[:3]), "last": "".join(names[-1:])}[slot]
+
+
+def _name(word: str) -> str:
+    """A package, branch or resource without its version or its address."""
+    word = word.rstrip("/").rpartition("/")[2] if "://" in word or word.count("/") > 1 else word
+    return " ".join(identifier_words(re.split(r"(?<=\w)[@=<>~\[]", word[:200])[0]).split()[:5])

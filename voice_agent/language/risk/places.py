@@ -1,0 +1,172 @@
+"""Where a path really leads, and what it means to read, write or delete what is there."""
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from fnmatch import fnmatchcase
+from pathlib import Path, PurePath
+
+from voice_agent.language.risk.acts import ANY_NAME, UNKNOWN, Act, Budget, Kind, unchecked
+from voice_agent.language.risk.rulebook import entries, is_listed
+from voice_agent.language.spoken_code import file_words, identifier_words, listed
+
+MAX_PATH_CHARS = 4096
+OUTSIDE = "outside the project"
+
+_GLOB = re.compile(r"[*?\[]")
+
+
+def is_secret(path: str | PurePath) -> bool:
+    """Whether the file holds keys or passwords, going by its name and, if it is absolute, by where its links lead."""
+    path = Path(os.path.expanduser(path))  # noqa: PTH111 - Path.expanduser raises for an unknown user
+    followed = path.is_absolute() and UNKNOWN not in str(path)
+    return _is_named_secret(path) or (followed and _is_named_secret(_real(path)))
+
+
+def _is_named_secret(path: PurePath) -> bool:
+    if is_listed(path.name, "files.public"):
+        return False
+    named = is_listed(path.name, "files.secret") and not is_listed(path.name, "files.source")
+    return named or is_listed(f"/{os.path.normpath(path)}/", "files.secret_places")
+
+
+def aims_at_secret(glob: str) -> bool:
+    """`.e*` and `~/.s?h/*` do, whether or not such files are there. `*` and `*.json` don't."""
+    pointed = [part for part in glob.split("/") if _GLOB.search(part) and re.search(r"^\.|\w.*\w", part)]
+    named = any(fnmatchcase(name, part) for part in pointed for name in entries("files.typical_secrets"))
+    return named or _is_named_secret(PurePath(glob.replace("*", "")))
+
+
+def _real(path: Path) -> Path:
+    return Path(os.path.realpath(path))
+
+
+@dataclass(frozen=True, slots=True)
+class Place:
+    """The folder that a command runs in. `folder` is None after a `cd` to somewhere unknown."""
+
+    project: Path
+    folder: Path | None
+    budget: Budget
+
+    @classmethod
+    def at(cls, folder: Path, project: Path) -> "Place":
+        return cls(_real(project), _real(folder), Budget())
+
+    def moved(self, word: str) -> "Place":
+        paths = self.paths(word)
+        return replace(self, folder=_real(paths[-1]) if 0 < len(paths) <= 2 else None)
+
+    def paths(self, word: str) -> list[Path]:
+        """The path as written, then whatever it matches as a glob. Empty if there is no telling."""
+        start = Path("/") if word.startswith("/") else self.folder
+        if start is None or UNKNOWN in word or len(word) > MAX_PATH_CHARS:
+            return []
+        self.budget.spend(1 + word.count("/"))
+        return [start / word, *(self._matches(start, word) if _GLOB.search(word) else ())]
+
+    def _matches(self, start: Path, glob: str) -> list[Path]:
+        found = [start]
+        for part in glob.split("/"):
+            found = [path for folder in found for path in self._children(folder, part)]
+        self.budget.spend(len(found))
+        return found
+
+    def _children(self, folder: Path, part: str) -> list[Path]:
+        if not _GLOB.search(part):
+            return [folder / part]
+        try:
+            names = os.listdir(folder)  # noqa: PTH208 - most names never need to become paths
+        except OSError:
+            return []
+        self.budget.spend(1 + len(names) // 20)
+        shown = (name for name in [*names, ".."] if part.startswith(".") or not name.startswith("."))
+        return [folder / name for name in shown if fnmatchcase(name, part)]
+
+    def is_inside(self, word: str) -> bool:
+        paths = self.paths(word)
+        return bool(paths) and all(self._holds(_real(path)) for path in paths)
+
+    def _holds(self, path: Path) -> bool:
+        home = _real(Path.home())
+        if not home.is_relative_to(self.project):
+            return path.is_relative_to(self.project)
+        # An agent started in the home folder, or above it, does not make every setting there part of a project.
+        return path.is_relative_to(home) and not str(path.relative_to(home)).startswith((".", "Library"))
+
+    def is_file(self, word: str) -> bool:
+        return any(map(os.path.isfile, self.paths(word)))
+
+    def is_folder(self, word: str) -> bool:
+        return any(map(os.path.isdir, self.paths(word)))
+
+    def text_of(self, word: str, most_bytes: int = 200_000) -> str | None:
+        """What a file holds, if it is an ordinary one of a modest size and no secret."""
+        for path in self.paths(word)[:1]:
+            try:
+                if path.is_file() and path.stat().st_size <= most_bytes and not is_secret(path):
+                    return path.read_text(encoding="utf-8", errors="replace")
+            except OSError:
+                return None
+        return None
+
+    def reading(self, word: str, *, recursive: bool = False) -> Iterator[Act]:
+        """Only what is wrong with reading it."""
+        paths = self.paths(word)
+        if word.startswith(("/dev/tcp/", "/dev/udp/")):
+            yield Act(Kind.SEND, "open a network connection")
+        elif any(map(is_secret, paths)) or (_GLOB.search(word) and aims_at_secret(word)):
+            secret = next((path for path in paths[1:] if is_secret(path)), word)
+            yield Act(Kind.SECRET, f"read {self.name(str(secret))}", "which may hold secrets")
+        elif not paths:
+            yield unchecked("read a file chosen as it runs")
+        elif (recursive or ANY_NAME in word) and any(map(_holds_secret_stores, paths)):
+            yield Act(Kind.SECRET, f"read everything in {self.name(word)}", "which may hold secrets")
+
+    def writing(self, word: str, verb: str = "write to") -> Iterator[Act]:
+        if word == "-" or is_listed(word, "files.streams"):
+            return
+        paths, doing = [_real(path) for path in self.paths(word)], f"{verb} {self.name(word)}"
+        if word.startswith(("/dev/tcp/", "/dev/udp/")):
+            yield Act(Kind.SEND, "send data over the network")
+        elif not paths:
+            yield unchecked(f"{verb} a file chosen as it runs")
+        elif not all(map(self._holds, paths)):
+            yield Act(Kind.OUTSIDE, doing, OUTSIDE, word)
+        elif any(map(_is_named_secret, paths)) or is_secret(word):
+            yield Act(Kind.SECRET, doing, "which may hold secrets", word)
+        elif any(is_listed(f"/{path.relative_to(self.project)}/", "files.controls") for path in paths):
+            yield Act(Kind.SYSTEM, doing, "which controls git or the agent", word)
+        else:
+            yield Act(Kind.EDIT, doing, file=word)
+
+    def deleting(self, words: Sequence[str], *, recursive: bool = False) -> Act:
+        names = listed([self.name(word, folder=recursive) for word in words]) or "files"
+        if any(self.paths(word) and not self.is_inside(word) for word in words):
+            return Act(Kind.DELETE, f"delete {names}", OUTSIDE)
+        built = words and all(
+            self.paths(word) and is_listed(f"/{os.path.normpath(word)}/", "files.built") for word in words
+        )
+        return Act(Kind.CLEAN if built else Kind.DELETE, f"delete {names}")
+
+    def name(self, word: str, *, folder: bool = False) -> str:
+        """How to say a path. `folder` is a hint for one that is not on disk."""
+        if UNKNOWN in word or len(word) > MAX_PATH_CHARS:
+            return "files chosen as it runs"
+        path = Path(os.path.normpath((self.folder or Path()) / word))
+        if path.name in ("*", "**", ANY_NAME):
+            return f"{'files' if path.name == ANY_NAME else 'everything'} in {self.name(str(path.parent), folder=True)}"
+        if _GLOB.search(path.name):
+            return " ".join(filter(None, ("the", identifier_words(path.name), "files")))
+        landmarks = {self.project: "the project folder", Path.home(): "your home folder", Path("/"): "the whole disk"}
+        if path in landmarks:
+            return landmarks[path]
+        if self.is_folder(word) or word.endswith("/") or (folder and not path.suffix and not self.is_file(word)):
+            return f"the {file_words(path.name)} folder"
+        return file_words(str(path))
+
+
+def _holds_secret_stores(path: Path) -> bool:
+    folder = _real(Path(str(path).partition(ANY_NAME)[0]))
+    return Path.home().is_relative_to(folder) or is_listed(str(folder), "files.above_secrets")
