@@ -1,0 +1,50 @@
+"""What the ears make of a room in which nobody is talking to us."""
+
+from contextlib import closing
+from dataclasses import dataclass
+from queue import SimpleQueue
+
+from voice_agent.audio.echo import Echo
+from voice_agent.audio.hearing.activity import level_db
+from voice_agent.audio.hearing.ears import Ears
+from voice_agent.audio.speakers import Speakers
+from voice_agent.domain.events import Event, SpeechStarted, Transcribed, VoiceChecked
+from voice_agent.domain.intents import Speaker
+from voice_agent.domain.protocols import SAMPLE_RATE, Samples
+from voice_agent.domain.settings import Settings
+from voice_agent.storage.models import ModelStore
+from voice_agent.storage.paths import Paths
+
+
+@dataclass(frozen=True)
+class Disturbances:
+    seconds: float
+    level_db: float
+    lowered: int
+    cut_off: int
+    words: int
+
+
+def count_disturbances(samples: Samples, microphone: str, settings: Settings, paths: Paths) -> Disturbances:
+    settings = settings.changed("stt", "accurate_model", "").changed("stt", "live_words", False)
+    models = ModelStore(paths.models, progress=True)
+    events: SimpleQueue[Event] = SimpleQueue()
+    speakers = Speakers(settings, paths, models, events.put)
+    speakers.load()
+    speakers.use_microphone(microphone)
+    began, cut_off, worded, judged = 0, set(), set(), 0
+    with closing(Ears(settings, models, events.put, speakers, Echo(cancel=False, presumed=False))) as ears:
+        ears.load()
+        ears.feed(samples)
+        ears.flush()
+        while judged < began or not events.empty():
+            match events.get():
+                case SpeechStarted():
+                    began += 1
+                case VoiceChecked(utterance, speaker) if speaker is not Speaker.OTHER:
+                    cut_off.add(utterance)
+                case Transcribed(utterance, text, speaker):
+                    judged += 1
+                    if text and speaker is not Speaker.OTHER:
+                        worded.add(utterance)
+    return Disturbances(len(samples) / SAMPLE_RATE, level_db(samples), began, len(cut_off | worded), len(worded))
