@@ -14,7 +14,8 @@ _NAMES = r"""
 _SPOKEN_CHARACTER = r"""
     [a-z] | \d+ | zero | oh | one | two | three | four | five | six | seven | eight | nine | ten | eleven | twelve
   | (?:thir|four|fif|six|seven|eigh|nine)teen | (?:twen|thir|for|fif|six|seven|eigh|nine)ty | double | triple
-  | dash | hyphen | underscore | bang | hash | dollar | exclamation(?:\ mark|\ point)? | capital | (?:upper|lower)\ ?case
+  | dash | hyphen | underscore | bang | hash | dollar | exclamation(?:\ mark|\ point)? | capital
+  | (?:upper|lower)\ ?case
   | alpha | bravo | charlie | delta | echo | foxtrot | golf | hotel | india | juliett? | kilo | lima | mike | november
   | oscar | papa | quebec | romeo | sierra | tango | uniform | victor | whiske?y | x-?ray | yankee | zulu
 """

@@ -1,0 +1,3 @@
+from vybespk_relay.main import main
+
+main()

@@ -1,0 +1,127 @@
+"""Transactions, run off the event loop. All that differs between SQLite and PostgreSQL is here.
+
+Whatever touches an account's money or machines first calls `lock_account`. PostgreSQL then lets one copy at a
+time work on that account, and SQLite has only one writer anyway.
+"""
+
+import asyncio
+import time
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Concatenate, ParamSpec, TypeVar
+
+from alembic import command
+from alembic.config import Config
+from sqlalchemy import URL, Connection, Engine, Executable, Row, Table, create_engine, event, func, make_url, select
+from sqlalchemy.dialects import postgresql, sqlite
+from sqlalchemy.exc import ArgumentError
+
+from vybespk_relay.settings import Settings
+from vybespk_relay.tables import accounts
+
+POSTGRES_CONNECTIONS = 10
+MIGRATION_LOCK = 0x76796265
+
+Record = Row[*tuple[Any, ...]]
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
+
+
+@dataclass(frozen=True, slots=True)
+class Transaction:
+    connection: Connection
+    settings: Settings
+    now: int
+
+    def do(self, statement: Executable) -> None:
+        self.connection.execute(statement)
+
+    def row(self, statement: Executable) -> Record | None:
+        return self.connection.execute(statement).first()
+
+    def rows(self, statement: Executable) -> list[Record]:
+        return list(self.connection.execute(statement))
+
+    def number(self, statement: Executable) -> int:
+        return int(self.connection.scalar(statement) or 0)
+
+    def upsert(self, table: Table) -> postgresql.Insert | sqlite.Insert:
+        """An INSERT that takes `on_conflict_...`."""
+        return sqlite.insert(table) if self.connection.dialect.name == "sqlite" else postgresql.insert(table)
+
+    def lock_account(self, account: str) -> Record | None:
+        return self.row(select(accounts).where(accounts.c.id == account).with_for_update(key_share=True))
+
+
+class Database:
+    def __init__(self, settings: Settings, clock: Callable[[], float] = time.time) -> None:
+        self._settings = settings
+        self._clock = clock
+        url = make_url(settings.database_url.get_secret_value())
+        is_sqlite = url.get_backend_name() == "sqlite"
+        self._engine = _sqlite(url) if is_sqlite else _postgres(url)
+        self._threads = ThreadPoolExecutor(1 if is_sqlite else POSTGRES_CONNECTIONS, "database")
+
+    def migrate(self) -> None:
+        config = Config()
+        config.set_main_option("script_location", "vybespk_relay:migrations")
+        with self._engine.begin() as connection:
+            if connection.dialect.name == "postgresql":
+                connection.execute(select(func.pg_advisory_xact_lock(MIGRATION_LOCK)))  # copies start together
+            config.attributes["connection"] = connection
+            command.upgrade(config, "head")
+
+    def run_blocking(
+        self,
+        work: Callable[Concatenate[Transaction, Arguments], Result],
+        *args: Arguments.args,
+        **kwargs: Arguments.kwargs,
+    ) -> Result:
+        """Commit all that `work` did, or none of it if it raises."""
+        with self._engine.begin() as connection:
+            return work(Transaction(connection, self._settings, int(self._clock())), *args, **kwargs)
+
+    async def run(
+        self,
+        work: Callable[Concatenate[Transaction, Arguments], Result],
+        *args: Arguments.args,
+        **kwargs: Arguments.kwargs,
+    ) -> Result:
+        return await asyncio.wrap_future(self._threads.submit(lambda: self.run_blocking(work, *args, **kwargs)))
+
+    def close(self) -> None:
+        self._threads.shutdown()
+        self._engine.dispose()
+
+
+def _postgres(url: URL) -> Engine:
+    if url.get_backend_name() not in ("postgres", "postgresql"):
+        raise ArgumentError("database_url must begin with sqlite:/// or postgresql://")
+    return create_engine(
+        url.set(drivername="postgresql+psycopg"),
+        connect_args={"connect_timeout": 10},
+        isolation_level="READ COMMITTED",  # so that what is read after a lock is current
+        pool_size=POSTGRES_CONNECTIONS,
+        pool_pre_ping=True,
+        hide_parameters=True,
+    )
+
+
+def _sqlite(url: URL) -> Engine:
+    if not url.database or url.database == ":memory:":
+        raise ArgumentError("database_url must name a file, as in sqlite:///relay.db")
+    if not Path(url.database).exists():
+        Path(url.database).touch(mode=0o600)
+    engine = create_engine(url, connect_args={"timeout": 30, "isolation_level": None}, hide_parameters=True)
+
+    @event.listens_for(engine, "connect")
+    def configure(connection: Any, _record: object) -> None:
+        connection.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON")
+
+    @event.listens_for(engine, "begin")
+    def take_the_write_lock(connection: Connection) -> None:
+        connection.exec_driver_sql("BEGIN IMMEDIATE")
+
+    return engine

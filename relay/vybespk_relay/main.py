@@ -1,0 +1,98 @@
+"""The `vybespk-relay` command."""
+
+import argparse
+import logging
+import socket
+import sys
+import tomllib
+from contextlib import closing, suppress
+from pathlib import Path
+
+import uvicorn
+from pydantic import ValidationError
+from pydantic_settings import SettingsError
+from sqlalchemy.exc import DBAPIError, SQLAlchemyError
+
+from vybespk_relay import ledger
+from vybespk_relay.app import build_app
+from vybespk_relay.database import Database
+from vybespk_relay.relay import Relay
+from vybespk_relay.settings import DEFAULTS_TEXT, Settings, load_settings
+
+log = logging.getLogger(__name__)
+
+BACKLOG = 2048
+
+
+def main() -> None:
+    options = vars(_parser().parse_args())
+    action, file = options.pop("action"), options.pop("config", None)
+    if action == "defaults":
+        print(DEFAULTS_TEXT, end="")
+        return
+    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
+    logging.getLogger("vybespk_relay").setLevel(logging.INFO)
+    try:
+        settings = load_settings(file, options)
+    except ValidationError as error:
+        first = error.errors()[0]  # only its place and reason, since the value may be a key
+        sys.exit(f"vybespk-relay: the setting {'.'.join(map(str, first['loc'])) or 'file'} is wrong: {first['msg']}.")
+    except (OSError, tomllib.TOMLDecodeError, UnicodeDecodeError, SettingsError) as error:
+        sys.exit(f"vybespk-relay: the settings can't be read: {error}")
+    try:
+        with closing(Database(settings)) as database:
+            database.migrate()
+            _audit(database) if action == "audit" else _serve(settings, database)
+    except (SQLAlchemyError, OSError) as error:
+        sys.exit(f"vybespk-relay: {error.orig if isinstance(error, DBAPIError) else error}")
+
+
+def build_server(settings: Settings, database: Database) -> uvicorn.Server:
+    config = uvicorn.Config(
+        build_app(Relay(settings, database)),
+        log_config=None,
+        access_log=False,
+        server_header=False,
+        ws="none",
+        backlog=BACKLOG,
+        forwarded_allow_ips=settings.trusted_proxies,
+        timeout_keep_alive=75,  # longer than a client's or a proxy's, so that they never reuse a closing connection
+    )
+    return uvicorn.Server(config)
+
+
+def _serve(settings: Settings, database: Database) -> None:
+    family = socket.AF_INET6 if ":" in settings.host else socket.AF_INET
+    with socket.create_server((settings.host, settings.port), family=family, backlog=BACKLOG) as listener:
+        if not any(upstream.key for upstream in settings.upstreams.values()):
+            log.warning("No upstream has a key, so every model call will be refused.")
+        if not settings.offers:
+            log.info("Nothing is on sale until Stripe's keys and price ids are set.")
+        host = f"[{settings.host}]" if family == socket.AF_INET6 else settings.host
+        print(f"Serving at http://{host}:{listener.getsockname()[1]}", flush=True)
+        with suppress(KeyboardInterrupt):
+            build_server(settings, database).run([listener])
+
+
+def _audit(database: Database) -> None:
+    if problems := database.run_blocking(ledger.discrepancies):
+        sys.exit("\n".join(problems))
+    print("The ledger adds up.")
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        "vybespk-relay", description="Run a Vybespk relay.", argument_default=argparse.SUPPRESS
+    )
+    parser.add_argument(
+        "action",
+        nargs="?",
+        default="serve",
+        choices=["serve", "audit", "defaults"],
+        help="serve (the default), check that the ledger adds up, or print every setting with its explanation",
+    )
+    parser.add_argument("--config", type=Path, metavar="FILE", help="settings that differ from the defaults")
+    parser.add_argument("--host", help="the address to listen on (127.0.0.1)")
+    parser.add_argument("--port", type=int, help="the port to listen on (8787); 0 picks a free one")
+    parser.add_argument("--database-url", metavar="URL", help="sqlite:///FILE or postgresql://... (sqlite:///relay.db)")
+    return parser

@@ -1,0 +1,1 @@
+"""The rules about money, with no database, network or clock in them."""

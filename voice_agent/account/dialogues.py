@@ -1,0 +1,227 @@
+"""What the account commands ask and print. The relay's text is untrusted, so all of it goes through `_say`."""
+
+import asyncio
+import json
+import socket
+import time
+import webbrowser
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from typing import TypeVar
+
+import typer
+
+from voice_agent.account import wording
+from voice_agent.account.client import Checkout, Machine, Refused, RelayClient, RelayDown, relay_url, secure_url
+from voice_agent.account.outbox import Outbox
+from voice_agent.domain.failure import Failure
+from voice_agent.language.plain import printable
+from voice_agent.storage.account import Account, forget_account, load_account, save_account
+from voice_agent.storage.paths import Paths
+
+CODE_DIGITS = 6
+PAYMENT_CHECK_S = 2
+
+Result = TypeVar("Result")
+
+
+def sign_in(paths: Paths, relay: str | None, email: str | None) -> None:
+    old = _readable_account(paths)
+    if not (address := relay or (old and old.url)):
+        raise Failure("Vybespk has no relay of its own, so name yours with `vybespk login --relay URL`.")
+    url = relay_url(address)
+    email = (email or typer.prompt("Email")).strip().lower()
+    challenge = _ask(url, "", lambda client: client.mail_code(email))
+    _say(f"A {CODE_DIGITS}-digit code is on its way to {email}.")
+    # A token is shown only to the relay that issued it.
+    same = old if old and (old.url, old.email) == (url, email) else None
+    token = _redeem(url, same.token if same else "", challenge)
+    if not same:
+        Outbox(paths).clear()
+    sharing_since = same.sharing_since if same else None
+    save_account(paths, Account(url=url, token=token, email=email, sharing_since=sharing_since))
+    if old and not same:
+        _free_place(old)
+
+
+def welcome(paths: Paths) -> None:
+    account = _signed_in(paths)
+    _say(f"Signed in to {account.url} as {account.email}.")
+    _say(wording.SIGNED_IN)
+    with suppress(RelayDown):
+        _say(*wording.allowances(_ask_as(account, RelayClient.standing)))
+
+
+def sign_out(paths: Paths) -> None:
+    account = _readable_account(paths)
+    forget_account(paths)
+    Outbox(paths).clear()
+    _say(f"Signed out of {account.url}." if account else "This machine is not signed in to a relay.")
+    if account:
+        _free_place(account)
+
+
+def show_plan(paths: Paths, as_json: bool) -> None:
+    account = _signed_in(paths)
+    standing = _ask_as(account, RelayClient.standing)
+    if as_json:
+        typer.echo(json.dumps({"relay": account.url, **standing.model_dump()}))
+    else:
+        _say(f"{standing.email} on {account.url}", *wording.overview(standing))
+
+
+def buy(paths: Paths, offer: str | None, browser: bool, wait_s: float) -> None:
+    account = _signed_in(paths)
+    offers = _ask_as(account, RelayClient.standing).offers
+    if not offers:
+        raise Failure("This relay has nothing on sale.")
+    if offer is None:
+        _say(*wording.offers(offers))
+        offer = typer.prompt("Which one")
+    names = {_spelling(one.name): one.name for one in offers}
+    if not (name := names.get(_spelling(offer))):
+        raise Failure(printable(f"The relay does not sell {offer!r}, only {', '.join(names.values())}."))
+    checkout = _ask_as(account, lambda client: client.checkout(name))
+    _open("Pay at", checkout.url, browser)
+    if wait_s:
+        _say("Waiting for the payment. It counts even if you stop waiting.")
+        if _ask_as(account, lambda client: _paid(client, checkout, wait_s)):
+            _say("Paid. Thank you.", *wording.allowances(_ask_as(account, RelayClient.standing)))
+        else:
+            _say("The payment is on its way from your bank, and `vybespk plan` will show it once it clears.")
+
+
+def open_billing(paths: Paths, browser: bool) -> None:
+    _open("Your billing page is", _ask_as(_signed_in(paths), RelayClient.portal), browser)
+
+
+def start_sharing(paths: Paths) -> str:
+    account = _signed_in(paths)
+    if account.sharing_since is None:
+        Outbox(paths).clear()
+        save_account(paths, account.model_copy(update={"sharing_since": time.time()}))
+    return wording.SHARING_ON.format(url=account.url)
+
+
+def stop_sharing(paths: Paths) -> str:
+    if account := _readable_account(paths):
+        save_account(paths, account.model_copy(update={"sharing_since": None}))
+    deleted = Outbox(paths).clear()
+    return "Sharing is off." + (f" Deleted {wording.counted(deleted, 'item')} not yet uploaded." if deleted else "")
+
+
+def show_sharing(paths: Paths, as_json: bool) -> None:
+    account = load_account(paths)
+    on, waiting = bool(account and account.sharing_since), len(Outbox(paths).waiting())
+    progress = None
+    lines = [f"Sharing is on, with {wording.counted(waiting, 'item')} waiting to upload." if on else "Sharing is off."]
+    if account:
+        try:
+            progress = _ask_as(account, RelayClient.standing).sharing
+            lines.append(wording.reward(progress))
+        except Failure as failure:  # whether it is on matters most, and that is known here
+            lines.append(str(failure))
+    if as_json:
+        typer.echo(json.dumps({"on": on, "waiting": waiting, "month": progress and progress.model_dump()}))
+    else:
+        _say(*lines)
+
+
+def _redeem(url: str, old_token: str, challenge: str) -> str:
+    """The relay limits the tries, and refuses with `dead_code` after the last."""
+    code, replace = _typed_code(), None
+    while True:
+        try:
+            return _sign_in_once(url, old_token, challenge, code, replace)
+        except Refused as refusal:
+            if refusal.code not in ("wrong_code", "machines_full"):
+                raise
+            _say(str(refusal))
+            if refusal.code == "wrong_code":
+                code = _typed_code()
+            else:
+                replace = _machine_to_replace(refusal.machines)
+
+
+def _sign_in_once(url: str, old_token: str, challenge: str, code: str, replace: str | None) -> str:
+    return _ask(url, old_token, lambda client: client.sign_in(challenge, code, socket.gethostname(), replace))
+
+
+def _typed_code() -> str:
+    while len(code := "".join(filter(str.isdecimal, typer.prompt("Code")))) != CODE_DIGITS:
+        _say(f"The code has {CODE_DIGITS} digits.")
+    return code
+
+
+def _machine_to_replace(machines: list[Machine]) -> str:
+    numbered = {str(number): machine for number, machine in enumerate(machines, 1)}
+    _say(*(f"  {number}. {wording.machine(machine)}" for number, machine in numbered.items()))
+    choice = typer.prompt("Which should be signed out to make room (Enter for none)", default="", show_default=False)
+    if machine := numbered.get(choice.strip()):
+        return machine.id
+    raise Failure("No machine was replaced, so this one is not signed in.")
+
+
+def _free_place(account: Account) -> None:
+    try:
+        _ask_as(account, RelayClient.sign_out)
+    except RelayDown:
+        _say(f"{account.url} can't be reached, so it keeps this machine's place until a sign-in replaces it.")
+    except Refused as refusal:
+        if refusal.code != "signed_out":
+            _say(str(refusal))
+
+
+async def _paid(client: RelayClient, checkout: Checkout, wait_s: float) -> bool:
+    """False if the payment was made, but by a method that takes days to clear."""
+    deadline = time.monotonic() + wait_s
+    while time.monotonic() < deadline:
+        with suppress(RelayDown):  # a restart of the relay must not look like a failed payment
+            match await client.payment(checkout):
+                case "paid" | "processing" as state:
+                    return state == "paid"
+                case "failed":
+                    raise Failure("The payment page expired before it was paid, so run `vybespk buy` again.")
+        await asyncio.sleep(min(PAYMENT_CHECK_S, wait_s))
+    raise Failure("No payment has arrived yet, but `vybespk plan` will show it if you pay later.")
+
+
+def _open(lead: str, url: str, browser: bool) -> None:
+    _say(f"{lead} {secure_url(url)}")
+    if browser:
+        webbrowser.open(url)
+
+
+def _spelling(name: str) -> str:
+    """So that "$10" and "Own Keys" name offers too."""
+    return "".join(filter(str.isalnum, name.lower()))
+
+
+def _signed_in(paths: Paths) -> Account:
+    if account := load_account(paths):
+        return account
+    raise Failure("This machine is not signed in to a relay, so run `vybespk login --relay URL` first.")
+
+
+def _readable_account(paths: Paths) -> Account | None:
+    """A damaged file must not block the commands that replace it."""
+    try:
+        return load_account(paths)
+    except Failure:
+        return None
+
+
+def _ask(url: str, token: str, question: Callable[[RelayClient], Awaitable[Result]]) -> Result:
+    async def ask() -> Result:
+        async with RelayClient(url, token) as client:
+            return await question(client)
+
+    return asyncio.run(ask())
+
+
+def _ask_as(account: Account, question: Callable[[RelayClient], Awaitable[Result]]) -> Result:
+    return _ask(account.url, account.token, question)
+
+
+def _say(*lines: str) -> None:
+    typer.echo(printable("\n".join(lines)))

@@ -1,0 +1,61 @@
+"""How an account is put into words."""
+
+from datetime import datetime
+
+from voice_agent.account.client import Machine, Offer, SharingProgress, Standing
+
+NANOS_PER_CENT = 10_000_000
+
+SIGNED_IN = "Unless you chose another provider, drafts and questions now go through the relay to Claude."
+SHARING_ON = """Sharing is on, with {url}.
+It gets the audio, words and route of what you say to Vybespk, the prompts that you send, and research answers.
+It never gets another or an unsure voice, an aside, muted speech, or anything that may hold a secret.
+Speech is shared only once `vybespk enroll` has learnt your voice. `vybespk share off` stops it all."""
+
+
+def overview(standing: Standing) -> list[str]:
+    machines = [f"  {machine(one)}" for one in standing.machines]
+    on_sale = ["On sale, with `vybespk buy NAME`:", *offers(standing.offers)] if standing.offers else []
+    return [*allowances(standing), "Machines:", *machines, *on_sale]
+
+
+def allowances(standing: Standing) -> list[str]:
+    lines = ["Plan: pay as you go"]
+    if plan := standing.plan:
+        lines = [f"Plan: {plan.title}, which {'renews' if plan.renews else 'ends'} on {_date(plan.ends_at)}"]
+        if plan.questions:
+            lines.append(f"Research questions: {max(plan.questions - plan.questions_used, 0)} of {plan.questions} left")
+    running = (
+        f", and {_dollars(standing.reserved_nanos)} set aside for running calls" if standing.reserved_nanos else ""
+    )
+    return [*lines, f"Credit: {_dollars(standing.credit_nanos)}{running}"]
+
+
+def offers(on_sale: list[Offer]) -> list[str]:
+    return [f"  {offer.name:<10}{offer.description}" for offer in on_sale]
+
+
+def machine(one: Machine) -> str:
+    return f"{one.name}, since {_date(one.signed_in_at)}{' (this one)' if one.this else ''}"
+
+
+def reward(progress: SharingProgress) -> str:
+    so_far = f"This month: {counted(progress.utterances, 'utterance')} on {counted(progress.days, 'day')}"
+    amount = _dollars(progress.reward_nanos)
+    if progress.rewarded:
+        return f"{so_far}, which earned {amount}."
+    return f"{so_far}; {progress.utterances_needed} on {counted(progress.days_needed, 'day')} earn {amount}."
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number} {noun}{'' if number == 1 else 's'}"
+
+
+def _dollars(nanos: int) -> str:
+    """Rounded down, so that it never shows a cent that is not there."""
+    cents = nanos // NANOS_PER_CENT
+    return f"{'-' if cents < 0 else ''}${abs(cents) / 100:.2f}"
+
+
+def _date(at: int) -> str:
+    return datetime.fromtimestamp(at).date().isoformat()
