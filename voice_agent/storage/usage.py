@@ -58,6 +58,10 @@ LONG_HAIKU_PROMPT, LONG_HAIKU_FACTOR = 100_000, 5
 _LINE = TypeAdapter(Call)
 
 
+def is_priced(model: str) -> bool:
+    return any(word in PRICES for word in model.lower().split("-"))
+
+
 def cost_usd(model: str, tokens: Tokens) -> float:
     """What the provider's price list asks for these tokens."""
     words = model.lower().split("-")

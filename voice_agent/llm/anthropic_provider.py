@@ -1,0 +1,144 @@
+"""Claude through Anthropic's Messages API."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import anthropic
+import httpx2
+from anthropic.lib.streaming import AsyncMessageStream
+from anthropic.types import Message, Usage
+
+from voice_agent.llm.choice import Choice
+from voice_agent.llm.provider import (
+    CONNECT_TIMEOUT_S,
+    MAX_ROUNDS,
+    MAX_SEARCHES,
+    SEARCHING,
+    Json,
+    Observer,
+    Task,
+    use_tool,
+)
+from voice_agent.llm.tools import TOOLS
+from voice_agent.llm.trouble import Cause, Trouble, http_trouble
+from voice_agent.storage.usage import Tokens
+
+_CACHED = {"type": "ephemeral"}
+_WEB_SEARCH = {
+    "type": "web_search_20260318",
+    "name": "web_search",
+    "max_uses": MAX_SEARCHES,
+    "allowed_callers": ["direct"],  # and not from code that the model writes
+}
+_BAD_ENDINGS = {"refusal": Cause.DECLINED, "model_context_window_exceeded": Cause.TOO_LONG}
+
+
+class AnthropicProvider:
+    def __init__(self, choice: Choice) -> None:
+        self._client = anthropic.AsyncAnthropic(api_key=choice.key, base_url=choice.url, max_retries=0)
+        self._messages = self._client.messages  # imported on first use, which must not be on the event loop
+        self._paid = not choice.is_free
+        self._may_search = self._paid
+
+    async def answer(self, task: Task, observer: Observer) -> None:
+        history: list[Json] = [{"role": "user", "content": task.message}]
+        for rounds_left in reversed(range(MAX_ROUNDS)):
+            reply = await self._call(task, history, observer, may_use_tools=rounds_left > 0)
+            if reply.stop_reason in ("end_turn", "stop_sequence"):
+                return
+            if reply.stop_reason not in ("tool_use", "pause_turn"):
+                raise Trouble(_BAD_ENDINGS.get(reply.stop_reason or "", Cause.GARBLED), reply.stop_reason)
+            history.append({"role": "assistant", "content": reply.content})  # unchanged, for its thinking is signed
+            results = [
+                {
+                    "type": "tool_result",
+                    "tool_use_id": block.id,
+                    "content": await use_tool(task, observer, block.name, block.input),
+                }
+                for block in reply.content
+                if block.type == "tool_use"
+            ]
+            if results:
+                history.append({"role": "user", "content": results})
+        raise Trouble(Cause.GARBLED, "still asking for tools in the last round")
+
+    async def close(self) -> None:
+        await self._client.close()
+
+    def refusal(self, error: anthropic.APIStatusError) -> Trouble:
+        return http_trouble(error.status_code, error.body)
+
+    async def _call(self, task: Task, history: list[Json], observer: Observer, may_use_tools: bool) -> Message:
+        if self._paid:
+            observer.about_to_pay()
+        with self._as_trouble():
+            try:
+                async with self._messages.stream(**self._request(task, history, may_use_tools)) as stream:
+                    return await self._follow(stream, task, observer)
+            except anthropic.BadRequestError as error:
+                # An organisation can switch web search off, and its files are still worth reading.
+                if not (self._may_search and task.toolbox and "web search" in str(error).lower().replace("_", " ")):
+                    raise
+        self._may_search = False
+        return await self._call(task, history, observer, may_use_tools)
+
+    def _request(self, task: Task, history: list[Json], may_use_tools: bool) -> Json:
+        request: Json = {
+            "model": task.model,
+            "max_tokens": task.max_tokens,
+            "system": [{"type": "text", "text": task.instructions, "cache_control": _CACHED}],
+            "messages": history,
+            "timeout": httpx2.Timeout(task.patience_s, connect=CONNECT_TIMEOUT_S),
+        }
+        if "haiku" in task.model and task.effort == "none":
+            request["thinking"] = {"type": "disabled"}  # the larger models refuse this
+        elif task.model.startswith("claude"):
+            request["output_config"] = {"effort": "low" if task.effort == "none" else task.effort}
+        if task.toolbox:
+            tools = [
+                {"name": tool.name, "description": tool.description, "input_schema": tool.schema} for tool in TOOLS
+            ]
+            request["tools"] = [*tools, _WEB_SEARCH] if self._may_search else tools
+            request["tool_choice"] = {"type": "auto" if may_use_tools else "none"}
+            request["cache_control"] = _CACHED  # each round then pays only for what the one before added
+        return request
+
+    async def _follow(self, stream: AsyncMessageStream, task: Task, observer: Observer) -> Message:
+        began = False
+        try:
+            async for event in stream:
+                began = True
+                if event.type == "text":
+                    observer.wrote(event.text)
+                elif event.type == "content_block_start" and event.content_block.type == "server_tool_use":
+                    observer.stepped(SEARCHING)
+            if not began:
+                raise Trouble(Cause.GARBLED, "no events")
+            return stream.current_message_snapshot
+        finally:
+            if began:  # a reply that broke off is still charged for
+                observer.used(task.model, _tokens(stream.current_message_snapshot.usage), self._paid)
+
+    @contextmanager
+    def _as_trouble(self) -> Iterator[None]:
+        try:
+            yield
+        except anthropic.APIStatusError as error:
+            raise self.refusal(error) from None
+        except (anthropic.APITimeoutError, httpx2.TimeoutException) as error:
+            raise Trouble(Cause.SLOW, repr(error)) from None
+        except anthropic.APIConnectionError as error:
+            raise Trouble(Cause.UNREACHABLE, repr(error.__cause__)) from None
+
+
+def _tokens(usage: Usage) -> Tokens:
+    return Tokens(
+        input=usage.input_tokens or 0,
+        output=usage.output_tokens or 0,
+        cache_read=usage.cache_read_input_tokens or 0,
+        cache_write=usage.cache_creation_input_tokens or 0,
+        searches=usage.server_tool_use.web_search_requests or 0 if usage.server_tool_use else 0,
+    )
+
+
+connect = AnthropicProvider

@@ -1,0 +1,144 @@
+"""The person's own Codex as an app server, one short-lived process a task.
+
+Its thread has no shell, no access to this machine and none of their hooks or servers. Ours are its dynamic tools.
+"""
+
+import os
+
+from voice_agent.llm.child import Child, running
+from voice_agent.llm.choice import Choice
+from voice_agent.llm.provider import SEARCHING, Json, Observer, Task, use_tool
+from voice_agent.llm.tools import TOOLS
+from voice_agent.llm.trouble import Cause, Trouble, http_trouble
+from voice_agent.storage.paths import private_folder
+from voice_agent.storage.usage import Tokens
+
+_FEATURES_OFF = (
+    "hooks shell_tool unified_exec apps plugins multi_agent goals view_image image_generation sleep_tool "
+    "shell_snapshot tool_suggest browser_use computer_use"
+)
+_CONFIG = {
+    "project_doc_max_bytes": 0,
+    "include_environment_context": False,
+    "include_permissions_instructions": False,
+    "skills.include_instructions": False,
+    "agents.enabled": False,
+    "notify": [],
+}
+_CAUSES = {
+    "unauthorized": Cause.KEY,
+    "usageLimitExceeded": Cause.CREDIT,
+    "apiKeySpendLimitExceeded": Cause.CREDIT,
+    "projectSpendLimitExceeded": Cause.CREDIT,
+    "organizationSpendLimitExceeded": Cause.CREDIT,
+    "rateLimitExceeded": Cause.RATE_LIMIT,
+    "contextWindowExceeded": Cause.TOO_LONG,
+    "modelNotFound": Cause.NO_MODEL,
+    "badRequest": Cause.REJECTED,
+    "cyberPolicy": Cause.DECLINED,
+    "bioPolicy": Cause.DECLINED,
+}
+_MAX_RETRIES = 1  # left alone, it goes on reconnecting for minutes
+
+
+class CodexProvider:
+    def __init__(self, choice: Choice) -> None:
+        assert choice.folder
+        self._program, self._folder = choice.program, choice.folder
+
+    async def answer(self, task: Task, observer: Observer) -> None:
+        command = [self._program, "app-server", *(f"--disable={feature}" for feature in _FEATURES_OFF.split())]
+        async with running(command, private_folder(self._folder), os.environ) as child:
+            client = {"name": "vybespk", "version": "1"}
+            await _ask(child, task, "initialize", {"clientInfo": client, "capabilities": {"experimentalApi": True}})
+            child.send({"method": "initialized"})
+            paid = _is_paid(await _ask(child, task, "account/read", {}))
+            if paid:
+                observer.about_to_pay()
+            config = (await _ask(child, task, "config/read", {}))["config"]
+            thread = (await _ask(child, task, "thread/start", _thread(task, config)))["thread"]
+            turn = {"threadId": thread["id"], "input": [{"type": "text", "text": task.message}]}
+            effort = "low" if task.effort == "none" else task.effort
+            child.send({"id": "turn/start", "method": "turn/start", "params": turn | {"effort": effort}})
+            await _follow(child, task, observer, paid)
+
+    async def close(self) -> None:
+        pass
+
+
+async def _ask(child: Child, task: Task, method: str, params: Json) -> Json:
+    child.send({"id": method, "method": method, "params": params})
+    while (reply := await child.receive(task.patience_s)).get("id") != method:
+        pass
+    if "error" in reply:
+        raise Trouble(Cause.REJECTED, reply["error"])
+    return dict(reply["result"])
+
+
+def _is_paid(sign_in: Json) -> bool:
+    if sign_in.get("account") is None and sign_in.get("requiresOpenaiAuth"):
+        raise Trouble(Cause.KEY, "not signed in")
+    return (sign_in.get("account") or {}).get("type") != "chatgpt"
+
+
+def _thread(task: Task, own_config: Json) -> Json:
+    servers = {name: {"enabled": False} for name in own_config.get("mcp_servers") or {}}
+    return {
+        "model": task.model,
+        "baseInstructions": task.instructions,
+        "ephemeral": True,
+        "environments": [],
+        "sandbox": "read-only",
+        "approvalPolicy": "never",
+        "dynamicTools": [{"type": "function", **tool.as_mcp()} for tool in TOOLS if task.toolbox],
+        "config": _CONFIG | {"mcp_servers": servers, "web_search": "cached" if task.toolbox else "disabled"},
+    }
+
+
+async def _follow(child: Child, task: Task, observer: Observer, paid: bool) -> None:
+    retries = 0
+    while True:
+        match await child.receive(task.patience_s):
+            case {"method": "item/agentMessage/delta", "params": {"delta": text}}:
+                observer.wrote(text)
+            case {"method": "item/started", "params": {"item": {"type": "webSearch"}}}:
+                observer.stepped(SEARCHING)
+            case {"method": "item/tool/call", "id": request_id, "params": call}:
+                if paid:
+                    observer.about_to_pay()
+                output = {"type": "inputText", "text": await use_tool(task, observer, call["tool"], call["arguments"])}
+                child.send({"id": request_id, "result": {"success": True, "contentItems": [output]}})
+            case {"method": _, "id": request_id}:
+                child.send({"id": request_id, "error": {"code": -32601, "message": "Not allowed."}})
+            case {"method": "thread/tokenUsage/updated", "params": {"tokenUsage": {"last": usage}}}:
+                observer.used(task.model, _tokens(usage), paid)
+            case {"method": "error", "params": {"error": error}}:
+                if (retries := retries + 1) > _MAX_RETRIES:
+                    raise _trouble(error)
+                observer.stepped("")  # what it wrote will be written again
+            case {"method": "turn/completed", "params": {"turn": turn}}:
+                if turn["status"] != "completed":
+                    raise _trouble(turn.get("error") or {})
+                return
+            case {"id": _, "error": error}:
+                raise Trouble(Cause.REJECTED, error)
+
+
+def _tokens(usage: Json) -> Tokens:
+    read, written = usage.get("cachedInputTokens", 0), usage.get("cacheWriteInputTokens", 0)
+    return Tokens(max(0, usage["inputTokens"] - read - written), usage["outputTokens"], read, written)
+
+
+def _trouble(error: Json) -> Trouble:
+    match error.get("codexErrorInfo"):
+        case str(name) if name in _CAUSES:
+            return Trouble(_CAUSES[name], error)
+        case dict(kinds):
+            for kind in kinds.values():
+                if status := kind.get("httpStatusCode"):
+                    return http_trouble(status, error)
+            return Trouble(Cause.GARBLED if "responseStreamDisconnected" in kinds else Cause.UNREACHABLE, error)
+    return Trouble(Cause.DOWN, error)
+
+
+connect = CodexProvider

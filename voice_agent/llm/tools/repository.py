@@ -1,0 +1,89 @@
+"""Running git where its configuration cannot start a program and nothing that it writes is kept.
+
+Even `git status` runs whatever a repository's settings name as a filter, a file monitor or a hook, and rewrites the
+index. So git is given a scratch repository that borrows the real one's objects and refs, has a copy of its index, and
+takes over only settings that are known to be harmless.
+"""
+
+import asyncio
+import json
+import os
+import re
+import shutil
+import tempfile
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from voice_agent.llm.child import running
+from voice_agent.llm.tools.bounds import Refused
+
+MAX_OUTPUT_BYTES = 2**20
+_BORROWED = ("objects", "refs", "packed-refs", "reftable", "logs", "shallow", "info/exclude")
+_HARMLESS = re.compile(
+    r"core\.(?:repositoryformatversion|filemode|symlinks|ignorecase|precomposeunicode|autocrlf|eol|excludesfile)"
+    r"|extensions\.(?:objectformat|refstorage)|branch\..+\.(?:remote|merge)|remote\..+\.fetch"
+)
+_OWN_SETTINGS = "[core]\nquotepath = false\n[diff]\nignoresubmodules = all\n"
+
+
+@dataclass(frozen=True, slots=True)
+class Repository:
+    folder: Path
+    environment: dict[str, str]
+
+    async def run(self, *arguments: str) -> tuple[bool, str]:
+        """Whether it worked, and what it printed, up to a limit."""
+        async with running(["git", "--no-pager", *arguments], self.folder, self.environment) as child:
+            child.input.close()
+            try:
+                return True, (await child.output.readexactly(MAX_OUTPUT_BYTES)).decode(errors="replace")
+            except asyncio.IncompleteReadError as ended:
+                return await child.process.wait() == 0, ended.partial.decode(errors="replace")
+
+
+def without_repository(folder: Path) -> Repository:
+    return Repository(folder, _isolated(os.devnull))
+
+
+@asynccontextmanager
+async def read_only_repository(project: Path) -> AsyncIterator[Repository]:
+    # These two commands read the real settings, and act on none of them.
+    real = Repository(project, {name: value for name, value in os.environ.items() if not name.startswith("GIT_")})
+    found, places = await real.run("rev-parse", "--show-toplevel", "--absolute-git-dir", "--git-common-dir")
+    if not found or len(places.splitlines()) != 3:
+        raise Refused("the project is not a git repository.")
+    work_tree, own, common = (project / place for place in places.splitlines())
+    if not (work_tree.exists() and any(map(work_tree.samefile, (project, *project.parents)))):
+        raise Refused("this repository's files are outside the project.")
+    _, settings = await real.run("config", "--list", "--null")
+    with tempfile.TemporaryDirectory(prefix="vybespk-git-", ignore_cleanup_errors=True) as scratch:
+        await asyncio.to_thread(_furnish, Path(scratch), own, common, settings)
+        yield Repository(project, _isolated(scratch) | {"GIT_WORK_TREE": str(work_tree)})
+
+
+def _isolated(git_folder: str) -> dict[str, str]:
+    inherited = {name: os.environ[name] for name in ("PATH", "HOME", "TZ", "DEVELOPER_DIR") if name in os.environ}
+    unconfigured = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1", "GIT_OPTIONAL_LOCKS": "0"}
+    return inherited | unconfigured | {"GIT_DIR": git_folder}
+
+
+def _furnish(scratch: Path, own: Path, common: Path, settings: str) -> None:
+    (scratch / "info").mkdir()
+    for name in _BORROWED:
+        if (common / name).exists():
+            (scratch / name).symlink_to(common / name)
+    for file in (own / "HEAD", *own.glob("index"), *own.glob("sharedindex.*"), *own.glob("MERGE_HEAD")):
+        shutil.copy2(file, scratch)
+    entries = [entry.partition("\n") for entry in settings.split("\0")]
+    kept = [_setting(key, value) for key, _, value in entries if _HARMLESS.fullmatch(key)]
+    (scratch / "config").write_text("".join(kept) + _OWN_SETTINGS)
+
+
+def _setting(key: str, value: str) -> str:
+    section, *middle, name = key.split(".")
+    if not (key + value).isprintable():
+        return ""
+    subsection = f" {json.dumps('.'.join(middle), ensure_ascii=False)}" if middle else ""
+    return f"[{section}{subsection}]\n{name} = {json.dumps(value or 'true', ensure_ascii=False)}\n"
