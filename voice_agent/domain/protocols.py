@@ -1,6 +1,6 @@
 """What adapters promise. Anything that a person should hear about is raised as a `Failure`."""
 
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable
 from typing import TYPE_CHECKING, Protocol, TypeAlias
 
 from voice_agent.domain.agents import AgentInfo, AgentState, Answer, Request
@@ -85,3 +85,6 @@ class Listening(Protocol):
 
     def level(self) -> float:
         """The microphone's loudness, 0 to 1."""
+
+
+Window = Callable[[Listening], Awaitable[None]]  # returns when the person quits or the listener ends

@@ -6,6 +6,8 @@ from typing import Literal
 from voice_agent.domain.agents import AgentInfo, AgentState
 from voice_agent.domain.intents import Asking, Route, Speaker
 
+Activity = Literal["listening", "hearing", "thinking", "speaking", "muted"]
+
 
 @dataclass(frozen=True, slots=True)
 class DraftView:
@@ -56,7 +58,7 @@ class View:
     question: QuestionView | None = None
     agents: tuple[AgentView, ...] = ()
     remarks: tuple[Remark, ...] = ()
-    activity: Literal["listening", "hearing", "thinking", "speaking", "muted"] = "listening"
+    activity: Activity = "listening"
     microphone: str | None = None
     llm: str = ""
     cost_today_usd: float = 0

@@ -1,0 +1,228 @@
+import pytest
+
+from evals.harness.replay import Replay
+from voice_agent.domain import effects as fx
+from voice_agent.domain import events as ev
+from voice_agent.domain.agents import AgentState
+from voice_agent.domain.intents import Route, Speaker
+
+RETRY = "Add a retry to the upload."
+LONG = " ".join(f"Check that rule number {number} holds for every order." for number in range(6))
+LLM = ev.LlmChanged(available=True, label="A model")
+
+
+@pytest.fixture
+def talk():
+    return Replay()
+
+
+def finish(talk, kind, text):
+    talk.post(ev.JobDone(talk.given(kind)[-1].job, text))
+    talk.listen()
+
+
+def test_dictation_shows_at_once_and_settles_on_the_accurate_words(talk):
+    talk.say("Um, add a retry to the up load.", accurate="Um, add a retry to the upload.")
+    drafts = [(each["text"], each["settled"]) for each in talk.published("draft")]
+    assert drafts == [("Add a retry to the up load.", False), (RETRY, True)]
+    assert talk.cues == {fx.Cue.POP: 1}
+
+
+@pytest.mark.parametrize("pause_s", [0.8, 3])
+def test_scratch_that_takes_back_only_the_last_sentence(talk, pause_s):
+    for sentence in (RETRY, "Log each failure.", "Delete the old logs."):
+        talk.say(sentence, pause_s=pause_s)
+    for words in ("Scratch that.", "Send it.", "Yes."):
+        talk.say(words)
+    assert talk.sent == [f"{RETRY} Log each failure."]
+
+
+def test_a_sentence_that_broke_off_waits_in_silence_for_the_rest(talk):
+    talk.start_turn()
+    talk.say("Rename the")
+    talk.post(ev.StepTaken("shop", "running the tests"))
+    talk.wait(20)
+    assert talk.conversation.view().waiting_for_rest == "Rename the"
+    assert talk.said == []
+    talk.say("billing module.", Route.UNCLEAR)
+    assert (talk.draft, talk.sent) == ("Rename the billing module.", [])
+    assert talk.given(fx.Settle)[-1].utterances == (1, 2)
+    assert talk.conversation.view().waiting_for_rest == ""
+
+
+def test_an_aside_does_not_finish_a_broken_sentence(talk):
+    talk.say("Rename the")
+    talk.say("Sweetie, put your shoes on.", Route.ASIDE)
+    talk.say("billing module.")
+    assert talk.draft == "Rename the billing module."
+
+
+def test_a_broken_sentence_stands_after_two_minutes(talk):
+    talk.say("Rename the")
+    talk.wait(121)
+    view = talk.conversation.view()
+    assert (view.draft.text, view.waiting_for_rest) == ("Rename the", "")
+
+
+def test_an_answer_word_right_after_a_broken_sentence_is_its_next_word(talk):
+    talk.say("Change the button label to", pause_s=0.6)
+    talk.say("yes.")
+    assert talk.draft == "Change the button label to yes."
+
+
+def test_utterances_apply_in_spoken_order_whichever_result_is_first():
+    delays = iter([3.0])
+    talk = Replay(delay=lambda: next(delays, 0.05))
+    talk.say(RETRY, pause_s=1.6)
+    talk.say("Scratch that.")
+    assert talk.draft == ""
+    assert [each["route"] for each in talk.published("heard")] == ["dictation", "scratch"]
+
+
+def test_a_command_misheard_by_the_quick_recogniser_still_works(talk):
+    talk.say(RETRY)
+    talk.say("Scratched hat.", accurate="Scratch that.")
+    assert talk.draft == ""
+
+
+def test_start_over_can_be_undone(talk):
+    talk.say(RETRY)
+    talk.say("Start over.")
+    assert talk.draft == ""
+    talk.say("Bring it back.")
+    assert talk.draft == RETRY
+
+
+def test_read_back_waits_for_the_accurate_words():
+    talk = Replay(delay=lambda: 0.4)
+    talk.say("Add a read try.", accurate=RETRY, pause_s=0.5)
+    talk.say("Read it back.", pause_s=8)
+    assert talk.said == [RETRY]
+
+
+def test_a_common_correction_needs_no_model(talk):
+    talk.say("Store the orders in SQLite.")
+    talk.say("Actually, make it Postgres.", Route.EDIT)
+    assert talk.draft == "Store the orders in Postgres."
+
+
+def test_an_edit_that_nothing_understands_is_kept_in_the_persons_words(talk):
+    talk.post(LLM)
+    talk.say(RETRY)
+    talk.say("Word that more gently.", Route.EDIT)
+    assert not talk.conversation.view().draft.settled
+    talk.post(ev.JobFailed(talk.given(fx.Rewrite)[0].job, "The model did not answer."))
+    talk.listen()
+    assert talk.draft == f"{RETRY} Word that more gently."
+    assert talk.conversation.view().draft.settled
+    assert talk.said == ["The model did not answer."]
+
+
+def test_a_late_rewrite_cannot_restore_scratched_text(talk):
+    talk.post(LLM)
+    talk.say(RETRY)
+    talk.say("Word that more gently.", Route.EDIT)
+    talk.say("Start over.")
+    finish(talk, fx.Rewrite, "Please add a retry to the upload.")
+    assert talk.draft == ""
+
+
+@pytest.mark.parametrize(
+    ("rewrite", "accepted"),
+    [
+        (f"{LONG}\nDo not touch the migrations.", True),
+        (LONG, False),
+        ("I am an AI assistant that tidies dictated prompts. How can I help?", False),
+    ],
+)
+def test_a_tidy_up_is_sent_only_if_it_is_faithful(talk, rewrite, accepted):
+    dictated = f"{LONG} And do not touch the migrations."
+    talk.post(LLM)
+    talk.say(dictated)
+    talk.say("Send it.")
+    finish(talk, fx.Rewrite, rewrite)
+    talk.say("Yes.")
+    assert talk.sent == [rewrite if accepted else dictated]
+    assert len(talk.given(fx.Rewrite)) == 1
+
+
+def test_an_outage_is_announced_once_and_costs_no_words(talk):
+    talk.post(LLM)
+    talk.say(RETRY)
+    for edit in ("Word that more gently.", "Soften the tone a bit."):
+        talk.say(edit, Route.EDIT)
+        talk.post(ev.JobFailed(talk.given(fx.Rewrite)[-1].job, "The model can't be reached."))
+        talk.listen()
+    assert talk.times_said("can't be reached") == 1
+    assert Replay(session=talk.conversation.snapshot()).draft == talk.draft
+    talk.start_turn()
+    talk.say("Stop.")
+    assert talk.agents["shop"].state is AgentState.READY
+
+
+def test_editing_by_hand_keeps_what_was_dictated_meanwhile(talk):
+    talk.say(RETRY)
+    talk.say("Log each failure.")
+    talk.post(ev.DraftEdited("shop", RETRY, "Add three retries."))
+    assert talk.draft == "Add three retries. Log each failure."
+
+
+def test_typed_text_loses_its_escape_codes_and_nothing_else(talk):
+    talk.tell("First line\n\tsecond \x1b[31mline ✓")
+    assert talk.draft == "First line\n\tsecond line ✓"
+
+
+def test_more_than_a_megabyte_is_refused(talk):
+    talk.tell("word " * 300_000)
+    assert (talk.draft, talk.times_said("1 megabyte")) == ("", 1)
+
+
+def test_asides_are_dropped_and_never_saved_or_given_as_context(talk):
+    talk.say("Sweetie, put your shoes on.", Route.ASIDE)
+    talk.say(RETRY)
+    assert (talk.draft, talk.cues[fx.Cue.BOTTLE]) == (RETRY, 1)
+    assert "shoes" not in repr(talk.conversation.snapshot()) + repr(talk.given(fx.Classify)[-1])
+
+
+def test_unclear_speech_on_the_topic_is_asked_about_on_return_to_it(talk):
+    talk.say(RETRY)
+    talk.say("The upload retry thing maybe twice.", Route.UNCLEAR)
+    talk.say("The cat is on the table again.", Route.UNCLEAR)
+    assert talk.said == []
+    talk.say("Log each failure.")
+    talk.say("Yes.")
+    assert talk.draft == f"{RETRY} The upload retry thing maybe twice. Log each failure."
+    assert talk.times_said("cat") == 0
+
+
+def test_an_unclear_prohibition_is_always_asked_about(talk):
+    talk.say("Don't push.", Route.UNCLEAR)
+    talk.say("Yes.")
+    assert talk.draft == "Don't push."
+
+
+def test_two_equally_good_names_lead_to_a_choice():
+    talk = Replay(delay=lambda: 0.1)
+    talk.say("Fix user store dot pie.", pause_s=0.6)
+    doubt = ev.Doubt("user store dot pie", ("user_store.py", "UserStore.py"))
+    talk.post(ev.Settled(talk.given(fx.Settle)[0].job, "Fix user store dot pie.", doubts=(doubt,)))
+    talk.listen()
+    talk.say("The second one.")
+    assert talk.draft == "Fix UserStore.py."
+
+
+def test_another_voice_changes_nothing(talk):
+    talk.say(RETRY)
+    talk.start_turn()
+    for words in ("Start over.", "Stop.", "Mute.", "Delete all the tests."):
+        talk.say(words, speaker=Speaker.OTHER)
+    assert (talk.draft, talk.said, talk.agents["shop"].interrupts) == (RETRY, [], 0)
+    assert len(talk.given(fx.Classify)) == 1
+
+
+def test_audio_is_let_go_and_memory_stays_flat_with_a_television_on(talk):
+    for _ in range(700):
+        talk.say("And now the weather.", speaker=Speaker.OTHER, pause_s=2)
+    talk.wait(601)
+    assert {clip for each in talk.given(fx.Forget) for clip in each.utterances} == set(range(1, 701))
+    assert len(talk.conversation.view().remarks) == 100

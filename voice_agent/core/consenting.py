@@ -1,0 +1,188 @@
+"""The one open question. Every consent in the program passes through `agree`, and then waits out the breath gap."""
+
+from dataclasses import dataclass
+
+from voice_agent.core.floor import Floor, Kind, Line
+from voice_agent.core.orders import Orders
+from voice_agent.core.question import NAMED_BY, Question
+from voice_agent.core.turns import Turns
+from voice_agent.core.utterance import Utterance
+from voice_agent.domain.intents import Intent, Route, Speaker
+from voice_agent.domain.view import QuestionView
+from voice_agent.language import lines
+
+PROMPT_REMINDERS = 3  # after these, each wait doubles
+LONGEST_REMINDER_FACTOR = 16
+
+
+@dataclass
+class Consent:
+    """An answer that has been accepted but can still be taken back."""
+
+    after: Utterance
+    gap_s: float
+    words: str
+
+
+class Consenting:
+    def __init__(self, orders: Orders, floor: Floor, turns: Turns) -> None:
+        self._orders, self._floor, self._turns = orders, floor, turns
+        self.question: Question | None = None
+        self.consent: Consent | None = None
+        self.must_be_typed = False
+        self._line: Line | None = None
+        self._reminders = 0
+        self._asked_for_more = False
+
+    @property
+    def awaits_answer(self) -> bool:
+        question = self.question
+        if question is None or not question.undisturbed:
+            return False
+        return not self._orders.due(question.last_spoken_at + self._orders.pauses.bare_yes_s)
+
+    @property
+    def can_give_way(self) -> bool:
+        """Whether an agent's request may take the place of what is open."""
+        if self.question is None:
+            return True
+        return not (self.question.from_agent or self._line or self.consent or self.awaits_answer)
+
+    def ask(self, question: Question) -> Question:
+        self.close()
+        question.id = self._orders.next_id()
+        self.question, self._reminders, self._asked_for_more = question, 0, False
+        self._speak(question.text)
+        return question
+
+    def ask_again(self, lead: str = "", in_full: bool = False) -> None:
+        if question := self.question:
+            in_full = in_full or question.first_spoken_at is None
+            self._speak(f"{lead} {question.text if in_full else question.brief}".strip())
+
+    def close(self, question: Question | None = None) -> None:
+        """Close the open question, or only this one."""
+        if self.question is None or question not in (None, self.question):
+            return
+        self._floor.drop(self._line)
+        self._orders.publish("asking", kind=None, text="", agent=self.question.agent)
+        self.question = self.consent = self._line = None
+
+    def close_our_own(self) -> None:
+        if self.question and not self.question.from_agent:
+            self.close()
+
+    def disturb(self) -> None:
+        if self.question:
+            self.question.undisturbed = False
+
+    def agree(self, utterance: Utterance, intent: Intent) -> None:
+        question, pauses = self.question, self._orders.pauses
+        if question is None:
+            return
+        if utterance.speaker is Speaker.UNSURE:
+            self._ask_for_a_longer_phrase(question)
+        elif not question.admits(utterance, pauses):
+            self._ask_once_more(question, utterance)
+        elif question.poll and intent.route is not Route.CHOICE:
+            self.ask_again(in_full=True)
+        elif question.needs_sure and intent.route is not Route.YES_SURE and not self.consent:
+            self._speak(lines.NEEDS_SURE)
+        else:
+            self._accept(question, utterance, intent)
+
+    def refuse(self, utterance: Utterance, intent: Intent) -> None:
+        """Refusing is safe, so it asks less than consent does: only that the question had begun."""
+        question = self.question
+        if question is None:
+            return
+        names_another = intent.act in NAMED_BY and question.kind not in NAMED_BY[intent.act]
+        begun = question.was_known_to(utterance) or (self._line is not None and self._line.begun)
+        if names_another or (question.from_agent and not begun):
+            self.ask_again()
+            return
+        self.close()
+        question.refuse(intent.text)
+
+    def take_back(self) -> None:
+        """Something followed the answer within the breath gap, so the answer may not have been meant."""
+        if self.consent:
+            self.consent = None
+            self.ask_again()
+
+    def wait_past(self, noise: Utterance) -> None:
+        if self.consent:
+            self.consent.after = noise
+
+    def act_on_consent(self) -> None:
+        if self.question and self.consent:
+            question, words = self.question, self.consent.words
+            self.close()
+            question.agree(words)
+
+    def advance(self) -> None:
+        question = self.question
+        if question is None:
+            return
+        if self.consent:
+            if self._turns.silent_for(self.consent.after, self.consent.gap_s):
+                self.act_on_consent()
+        elif self._line:
+            self._follow_line(question, self._line)
+        elif self._floor.last_begun_at > question.last_spoken_at and question.undisturbed:
+            self.disturb()  # a "yes" might now be meant for what we said since
+
+    def remind(self, may_remind: bool) -> None:
+        question = self.question
+        if not (may_remind and question and question.from_agent) or self._line:
+            return
+        if self._orders.due(question.last_spoken_at + self._reminder_wait_s()):
+            self._reminders += 1
+            self.ask_again()
+
+    def view(self) -> QuestionView | None:
+        if (asked := self.question) is None:
+            return None
+        return QuestionView(asked.id, asked.kind, asked.text, asked.detail, asked.agent, asked.needs_sure)
+
+    def _accept(self, question: Question, utterance: Utterance, intent: Intent) -> None:
+        pauses = self._orders.pauses
+        gap_s = pauses.destructive_breath_gap_s if question.needs_sure else pauses.breath_gap_s
+        words = ""
+        if intent.route is Route.CHOICE:
+            words = f"{self.consent.words if self.consent else ''} {utterance.text}".strip()
+            gap_s = pauses.continuation_s if intent.text else gap_s
+        self._floor.drop(self._line)
+        self._line, self.consent = None, Consent(utterance, gap_s, words)
+
+    def _ask_once_more(self, question: Question, utterance: Utterance) -> None:
+        self.consent = None
+        if self._line and not self._line.dropped:
+            return  # it is being asked right now
+        self.ask_again(lines.ONCE_MORE if question.was_known_to(utterance) else "")
+
+    def _ask_for_a_longer_phrase(self, question: Question) -> None:
+        if self.consent or question.first_spoken_at is None:
+            return
+        if self.must_be_typed or self._asked_for_more:
+            self._speak(lines.TYPE_THE_ANSWER if self.must_be_typed else lines.STILL_UNSURE)
+        else:
+            self._asked_for_more = True
+            self._speak(lines.longer_phrase(question.kind, question.needs_sure))
+
+    def _follow_line(self, question: Question, line: Line) -> None:
+        if line.finished_at is not None:
+            self._line = None
+            question.first_spoken_at = question.first_spoken_at or line.finished_at
+            question.last_spoken_at, question.undisturbed = line.finished_at, True
+            self._orders.publish("asking", kind=question.kind, text=question.text, agent=question.agent)
+        elif line.dropped:
+            self.ask_again()
+
+    def _reminder_wait_s(self) -> float:
+        factor = min(1 << max(0, self._reminders + 1 - PROMPT_REMINDERS), LONGEST_REMINDER_FACTOR)
+        return self._orders.pauses.permission_reminder_s * factor
+
+    def _speak(self, text: str) -> None:
+        self._floor.drop(self._line)
+        self._line = self._floor.say(text, Kind.QUESTION)

@@ -1,0 +1,126 @@
+"""Getting confirmed prompts to an agent exactly once, and stopping it. A prompt that can't go returns to the draft."""
+
+from functools import partial
+
+from voice_agent.core.desks import Desk, Desks, Parcel
+from voice_agent.core.floor import Floor, Kind
+from voice_agent.core.orders import JobEvent, Orders
+from voice_agent.domain.agents import AgentState
+from voice_agent.domain.effects import CheckDelivery, Cue, Deliver, Interrupt
+from voice_agent.domain.events import JobDone, JobFailed
+from voice_agent.domain.session import Change, SetAside
+from voice_agent.language import lines
+
+RETRY_AFTER_S = 1
+
+
+class Delivery:
+    def __init__(self, orders: Orders, floor: Floor, desks: Desks) -> None:
+        self._orders, self._floor, self._desks = orders, floor, desks
+        self._interrupting: set[Desk] = set()
+
+    def confirm(self, desk: Desk, parcel: Parcel, follow_up: bool = False, at_once: bool = False) -> None:
+        turn_goes_on = desk.working or desk.progress is not None
+        parcel.stage = "follow_up" if follow_up and turn_goes_on else "ready"
+        if at_once:
+            self.interrupt(desk, keep_outbox=True)
+        elif parcel.stage == "follow_up" or desk.state not in (AgentState.READY, AgentState.STOPPED):
+            self._floor.say(lines.kept_for_later(self._desks.title(desk), desk.state))
+
+    def carry_on(self, desk: Desk) -> None:
+        desk.interrupted = False
+        desk.outbox.append(Parcel(lines.CARRY_ON_PROMPT, "ready"))
+
+    def put_back(self, desk: Desk, parcel: Parcel) -> None:
+        desk.outbox.remove(parcel)
+        if not parcel.slash_command and parcel.text != lines.CARRY_ON_PROMPT:
+            self._desks.add(desk, Change("prepend", parcel.text))
+
+    def recall(self, desk: Desk, *stages: str) -> int:
+        """Put back what waits at these stages, and count it."""
+        parcels = [parcel for parcel in desk.outbox if parcel.stage in stages]
+        for parcel in reversed(parcels):
+            self.put_back(desk, parcel)
+        return len(parcels)
+
+    def cancel_waiting(self, desk: Desk) -> int:
+        """Set aside what waits to be sent, where "bring it back" finds it."""
+        parcels = [parcel for parcel in desk.outbox if parcel.stage in ("ready", "follow_up")]
+        desk.outbox = [parcel for parcel in desk.outbox if parcel not in parcels]
+        desk.set_aside += [SetAside(parcel.text) for parcel in parcels]
+        return len(parcels)
+
+    def turn_succeeded(self, desk: Desk) -> None:
+        if parcel := next((parcel for parcel in desk.outbox if parcel.stage == "follow_up"), None):
+            parcel.stage = "ready"
+
+    def turn_fell_short(self, desk: Desk) -> None:
+        if self.recall(desk, "follow_up"):
+            self._floor.say(self._desks.prefix(desk) + lines.FOLLOW_UP_NOT_SENT, Kind.NEWS)
+
+    def interrupt(self, desk: Desk, keep_outbox: bool = False) -> None:
+        # Otherwise the end of the turn would send the next prompt to an agent that was just told to stop.
+        recalled = 0 if keep_outbox else self.recall(desk, "ready", "follow_up")
+        self._interrupting.add(desk)
+        self._orders.start(lambda job: Interrupt(job, desk.agent), partial(self._stopped, desk, keep_outbox, recalled))
+
+    def advance(self) -> None:
+        for desk in self._desks:
+            if desk in self._interrupting or any(parcel.stage == "sending" for parcel in desk.outbox):
+                continue
+            if parcel := next((each for each in desk.outbox if each.stage in ("ready", "restored")), None):
+                self._move_on(desk, parcel)
+            elif desk.state is AgentState.STOPPED:
+                self.turn_fell_short(desk)
+
+    def _move_on(self, desk: Desk, parcel: Parcel) -> None:
+        if parcel.stage == "restored":
+            self._check_restored(desk, parcel)
+        elif desk.state is AgentState.STOPPED:
+            self.recall(desk, "ready")
+            self._floor.report(lines.not_running(self._desks.title(desk)))
+        elif desk.state is AgentState.READY and self._orders.due(parcel.retry_at):
+            parcel.stage, parcel.sending_since, desk.last_sent = "sending", self._orders.now, parcel.text
+            self._orders.start(
+                lambda job: Deliver(job, desk.agent, parcel.text, parcel.slash_command),
+                partial(self._delivered, desk, parcel),
+            )
+
+    def _check_restored(self, desk: Desk, parcel: Parcel) -> None:
+        """A restart never consents, so at most we learn that the prompt had already arrived."""
+        since = parcel.sending_since
+        if since is None or desk.info is None:
+            self.recall(desk, "restored")
+            self._floor.say(self._desks.prefix(desk) + lines.UNSENT_AFTER_RESTART, Kind.NEWS)
+            return
+        parcel.stage = "sending"
+        self._orders.start(
+            lambda job: CheckDelivery(job, desk.agent, parcel.text, since), partial(self._checked, desk, parcel)
+        )
+
+    def _checked(self, desk: Desk, parcel: Parcel, event: JobEvent) -> None:
+        if isinstance(event, JobDone):
+            desk.outbox.remove(parcel)
+            self._floor.say(self._desks.prefix(desk) + lines.SENT_BEFORE_RESTART, Kind.NEWS)
+        else:
+            parcel.stage, parcel.sending_since = "restored", None
+
+    def _delivered(self, desk: Desk, parcel: Parcel, event: JobEvent) -> None:
+        match event:
+            case JobDone():
+                desk.outbox.remove(parcel)
+                self._floor.cue(Cue.GLASS)
+                self._orders.publish("sent", text=parcel.text, agent=desk.name)
+            case JobFailed(problem="") if desk not in self._interrupting:
+                parcel.stage, parcel.sending_since, parcel.retry_at = "ready", None, self._orders.now + RETRY_AFTER_S
+            case JobFailed(problem=problem):
+                self.put_back(desk, parcel)
+                self._floor.report(f"{self._desks.prefix(desk)}{problem} {lines.DRAFT_IS_KEPT}".strip())
+
+    def _stopped(self, desk: Desk, to_send: bool, recalled: int, event: JobEvent) -> None:
+        self._interrupting.discard(desk)
+        if isinstance(event, JobFailed):
+            self._floor.report(event.problem)
+        elif isinstance(event, JobDone):
+            desk.interrupted, desk.progress = not to_send, None
+            self._floor.say(lines.stopped(self._desks.title(desk), event.text, recalled))

@@ -1,0 +1,155 @@
+"""Changes to a draft. The person's own words go in at once; a model's version replaces them only if it is faithful."""
+
+from dataclasses import replace
+from functools import partial
+from typing import Literal
+
+from rapidfuzz.distance import Prefix
+
+from voice_agent.core.desks import Desk, Desks
+from voice_agent.core.draft import edit_by_rule
+from voice_agent.core.floor import Floor
+from voice_agent.core.ledger import Entry, Ledger
+from voice_agent.core.orders import JobEvent, Orders
+from voice_agent.domain.effects import Cue, LearnWord, Rewrite
+from voice_agent.domain.events import DraftEdited, JobDone, JobFailed
+from voice_agent.domain.intents import Route
+from voice_agent.domain.session import Change, Rewritten, SetAside
+from voice_agent.language import lines
+from voice_agent.language.edits import corrected_word
+from voice_agent.language.faithful import is_faithful
+from voice_agent.language.fillers import remove_fillers
+from voice_agent.language.speakable import gist, sentences
+
+TIDY_FROM_WORDS = 40
+REWRITE_UP_TO_CHARACTERS = 8_000  # a model could not write more back in time
+SET_ASIDE_KEPT = 20
+MOST_OF_A_PIECE = 0.7
+
+
+class Drafting:
+    def __init__(self, orders: Orders, floor: Floor, ledger: Ledger, desks: Desks) -> None:
+        self._orders, self._floor, self._ledger, self._desks = orders, floor, ledger, desks
+
+    def file(self, entry: Entry, settled: bool) -> None:
+        """Make the draft agree with this entry's words and route."""
+        if entry.route in (Route.DICTATION, Route.EDIT):
+            change = Change("edit" if entry.route is Route.EDIT else "append", remove_fillers(entry.text))
+            entry.desk.draft.put(entry.id, change, settled)
+        else:
+            entry.desk.draft.remove(entry.id)
+
+    def finish(self, entry: Entry) -> None:
+        """Its words are final. An edit that no rule understands goes to a model."""
+        self.file(entry, settled=True)
+        if entry.route is not Route.EDIT:
+            return
+        draft = entry.desk.draft
+        before, instruction = draft.text_before(entry.id), draft.changes[entry.id].text
+        if word := corrected_word(before, instruction):
+            self._orders.give(LearnWord(*word))
+        if before and edit_by_rule(before, instruction) is None:
+            entry.job = self._rewrite(entry.desk, entry.id, "edit", instruction)
+
+    def use_answer(self, entry: Entry) -> None:
+        desk = entry.desk
+        if not desk.discussion:
+            self._floor.say(lines.NO_ANSWER_TO_USE)
+            return
+        desk.draft.put(entry.id, Change("append", gist(desk.discussion[-1].answer)))
+        self._floor.cue(Cue.POP)
+        entry.job = self._rewrite(desk, entry.id, "use_answer", entry.text)
+
+    def tidy(self, desk: Desk) -> None:
+        draft = desk.draft
+        if self._orders.llm.available and not draft.tidied and len(draft.text.split()) >= TIDY_FROM_WORDS:
+            key = self._orders.next_id()
+            draft.put(key, Change("tidy"))
+            self._rewrite(desk, key, "tidy")
+
+    def scratch(self, desk: Desk) -> None:
+        key = desk.draft.last_own_change()
+        if key is None:
+            self._floor.say(lines.NOTHING_TO_SCRATCH)
+            return
+        change, entry = desk.draft.changes[key], self._ledger.find(key)
+        kept, gone = _without_last_piece(entry, change.text) if entry and change.kind == "append" else ("", change.text)
+        self._let_go(key)
+        if kept:
+            desk.draft.put(key, Change("append", kept))
+        else:
+            desk.draft.remove(key)
+        self._set_aside(desk, SetAside(gone))
+        self._floor.say(lines.SCRATCHED)
+
+    def start_over(self, desk: Desk, new_topic: bool = False) -> None:
+        for key in desk.draft.changes:
+            self._let_go(key)
+        self._set_aside(desk, SetAside(desk.draft.take(), tuple(desk.discussion) if new_topic else ()))
+        if new_topic:
+            desk.discussion.clear()
+            self._ledger.close_chapter(desk)
+        self._floor.say(lines.NEW_TOPIC if new_topic else lines.STARTED_OVER)
+
+    def bring_back(self, desk: Desk) -> None:
+        if not desk.set_aside:
+            self._floor.say(lines.NOTHING_TO_BRING_BACK)
+            return
+        returned = desk.set_aside.pop()
+        self._desks.add(desk, Change("append", returned.text))
+        desk.discussion[:0] = returned.discussion
+        self._floor.say(lines.BROUGHT_BACK)
+
+    def edit_by_hand(self, event: DraftEdited) -> None:
+        desk = self._desks.of(event.agent) or self._desks.focus
+        current = desk.draft.text
+        shared = Prefix.similarity(f"{event.before} ", f"{current} ")
+        # What was dictated while the editor was open follows the edited text, from a word's start.
+        since = current[f"{current} ".rfind(" ", 0, shared) + 1 :]
+        self._desks.add(desk, Change("replace", f"{event.after} {since}" if since else event.after))
+
+    def _let_go(self, key: int) -> None:
+        """A result that is still on its way must not bring these words back."""
+        if entry := self._ledger.find(key):
+            self._orders.cancel(entry.job)
+            entry.job = None
+
+    def _set_aside(self, desk: Desk, item: SetAside) -> None:
+        if item.text or item.discussion:
+            desk.set_aside = [*desk.set_aside, item][-SET_ASIDE_KEPT:]
+
+    def _rewrite(
+        self, desk: Desk, key: int, purpose: Literal["edit", "use_answer", "tidy"], instruction: str = ""
+    ) -> int | None:
+        before = desk.draft.text_before(key)
+        if not self._orders.llm.available or len(before) > REWRITE_UP_TO_CHARACTERS:
+            return None
+        desk.draft.put(key, desk.draft.changes[key], settled=False)
+        return self._orders.start(
+            lambda job: Rewrite(job, purpose, before, instruction, tuple(desk.discussion)),
+            partial(self._rewritten, desk, key, before, instruction),
+        )
+
+    def _rewritten(self, desk: Desk, key: int, before: str, instruction: str, event: JobEvent) -> None:
+        if entry := self._ledger.find(key):
+            entry.job = None
+        if key not in desk.draft:
+            return
+        change = desk.draft.changes[key]
+        if isinstance(event, JobDone) and is_faithful(before, event.text, instruction):
+            change = replace(change, rewritten=Rewritten(before, event.text))
+        elif isinstance(event, JobFailed):
+            self._floor.report(event.problem, prompted=False)
+        desk.draft.put(key, change)
+
+
+def _without_last_piece(entry: Entry, text: str) -> tuple[str, str]:
+    """Split off the sentences that the last breath held: pieces are joined, but "that" means only the last."""
+    if len(entry.pieces) < 2:
+        return "", text
+    kept, gone = sentences(text), list[str]()
+    wanted = len(entry.pieces[-1].text.split()) * MOST_OF_A_PIECE
+    while kept and len(" ".join(gone).split()) < wanted:
+        gone.insert(0, kept.pop())
+    entry.text = " ".join(kept) or entry.text
+    return " ".join(kept), " ".join(gone)

@@ -1,0 +1,263 @@
+"""Who has the floor: what we are saying, what waits to be said, and what becomes of a line that is talked over.
+
+We pause first and judge afterwards. A cut line stays in the queue at the sentence where it stopped, until the
+verdict on the interruption resumes or drops it.
+"""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from enum import Enum, IntEnum, auto
+
+from voice_agent.core.journal import Journal
+from voice_agent.core.orders import Orders
+from voice_agent.domain.effects import Cue, CutSpeech, Duck, PlayCue, Speak
+from voice_agent.language import lines
+from voice_agent.language.speakable import sentences
+
+REPEAT_PROBLEM_AFTER_S = 600
+
+
+class Kind(IntEnum):
+    """In order of priority. A question comes after news, so that it is the last thing heard before an answer."""
+
+    ACK = auto()
+    REPLY = auto()
+    NEWS = auto()
+    QUESTION = auto()
+    UPDATE = auto()
+
+
+class Verdict(Enum):
+    NO_WORDS = auto()
+    ASIDE = auto()
+    GO_ON = auto()
+    FOR_US = auto()
+    BE_QUIET = auto()
+
+
+@dataclass(eq=False)
+class Line:
+    kind: Kind
+    sentences: list[str]
+    quiet_s: float = 0  # needed before it starts
+    complete: bool = True  # false while more is arriving
+    must_be_heard: bool = False
+    at: int = 0
+    announced: int = 0
+    lead_in: str = ""
+    begun: bool = False
+    dropped: bool = False
+    finished_at: float | None = None
+
+    @property
+    def unsaid(self) -> list[str]:
+        return self.sentences[self.at :]
+
+
+@dataclass(frozen=True)
+class Playing:
+    line: Line
+    speech: int
+
+
+class Floor:
+    def __init__(self, orders: Orders, journal: Journal) -> None:
+        self._orders, self._journal = orders, journal
+        self._queue: list[Line] = []
+        self._playing: Playing | None = None
+        self._ducked = False
+        self._muted = False
+        self._audible = True
+        self._despite_mute: Line | None = None
+        self._reported_at: dict[str, float] = {}
+        self.person_spoke_at = float("-inf")
+        self.last_begun: Line | None = None
+        self.last_begun_at = float("-inf")
+
+    @property
+    def muted(self) -> bool:
+        return self._muted
+
+    @property
+    def speaking(self) -> bool:
+        return self._playing is not None
+
+    @property
+    def idle(self) -> bool:
+        return not any(line.unsaid for line in self._queue)
+
+    @property
+    def silenced(self) -> bool:
+        return self._muted or not self._audible
+
+    @property
+    def replying(self) -> bool:
+        return any(line.kind is Kind.REPLY for line in self._queue)
+
+    @property
+    def interrupted(self) -> bool:
+        return any(line.begun for line in self._queue)
+
+    def say(self, text: str, kind: Kind = Kind.ACK, quiet_s: float = 0, complete: bool = True) -> Line:
+        line = Line(kind, sentences(text), quiet_s, complete)
+        if self._playing and self._playing.line.kind is Kind.UPDATE:
+            self.drop(self._playing.line)
+        self._queue.append(line)
+        return line
+
+    def say_despite_mute(self, text: str) -> None:
+        self._despite_mute = self.say(text)
+
+    def report(self, problem: str, prompted: bool = True) -> None:
+        """Say what failed. Trouble that the person did not just ask for is told once, not each time it recurs."""
+        now = self._orders.now
+        self._reported_at = {text: at for text, at in self._reported_at.items() if now - at < REPEAT_PROBLEM_AFTER_S}
+        if not prompted and problem in self._reported_at:
+            return
+        self._reported_at[problem] = now
+        self._orders.publish("problem", text=problem)
+        self._journal.note("problem", problem)
+        self.say(problem, Kind.ACK if prompted else Kind.NEWS).must_be_heard = True
+
+    def cue(self, cue: Cue) -> None:
+        if not self.silenced:
+            self._orders.give(PlayCue(cue))
+
+    def drop(self, line: Line | None) -> None:
+        if line is None or line not in self._queue:
+            return
+        if self._playing and self._playing.line is line:
+            self._cut()
+        line.dropped = True
+        self._queue.remove(line)
+
+    def drop_all(self, *kinds: Kind) -> None:
+        for line in [line for line in self._queue if line.kind in kinds]:
+            self.drop(line)
+
+    def hush(self) -> None:
+        """Someone began to speak."""
+        if self._playing and not self._ducked:
+            self._duck(True)
+            self._orders.publish("hush")
+        self.drop_all(Kind.UPDATE)
+
+    def restore_volume(self) -> None:
+        if self._ducked:
+            self._duck(False)
+
+    def yield_to_person(self) -> None:
+        if self._playing:
+            self._cut()
+
+    def judge(self, verdict: Verdict) -> str | None:
+        """Resume or drop what was talked over, and say which. None if nothing was."""
+        if verdict is not Verdict.NO_WORDS:
+            self.yield_to_person()
+        if self._playing:
+            return "ignored" if self._ducked else None
+        handling = None
+        for line in [line for line in self._queue if line.begun]:
+            resumes = self._resumes(line, verdict)
+            handling = "resumed" if resumes else "dropped"
+            if not resumes:
+                self.drop(line)
+                continue
+            line.quiet_s = 0 if verdict is Verdict.GO_ON else self._orders.pauses.resume_wait_s
+            line.lead_in = lines.AS_I_WAS_SAYING if verdict in (Verdict.ASIDE, Verdict.FOR_US) else ""
+        return handling
+
+    def take_up_again(self) -> bool:
+        """Go on with the last line, though it was dropped."""
+        line = self.last_begun
+        if line is None or not line.unsaid or line.kind > Kind.NEWS:
+            return False
+        self.say(" ".join(line.unsaid), Kind.REPLY)
+        return True
+
+    def set_muted(self, muted: bool) -> None:
+        self._muted = muted
+        if muted:
+            self.drop_all(Kind.ACK, Kind.REPLY, Kind.UPDATE)
+        else:
+            self.drop(self._despite_mute)
+            self._catch_up(lines.UNMUTED)
+
+    def set_audible(self, audible: bool) -> None:
+        returned, self._audible = audible and not self._audible, audible
+        if not audible:
+            self.yield_to_person()
+            self.drop_all(Kind.UPDATE)
+        elif returned and not self._muted:
+            self._catch_up(lines.EARBUDS_BACK)
+
+    def voice_started(self, speech: int) -> None:
+        if self._playing is None or self._playing.speech != speech:
+            return
+        line = self._playing.line
+        if line.announced <= line.at:
+            text = " ".join([line.lead_in, *line.unsaid]).strip()
+            line.announced = len(line.sentences)
+            self._orders.publish("say", text=text)
+            if line.kind is not Kind.REPLY and not line.must_be_heard:  # those are in the journal already
+                self._journal.note("said", text)
+        line.begun, line.lead_in = True, ""
+        self.last_begun, self.last_begun_at = line, self._orders.now
+
+    def voice_finished(self, speech: int) -> None:
+        if self._playing is None or self._playing.speech != speech:
+            return
+        line, self._playing = self._playing.line, None
+        line.at += 1
+        line.quiet_s = 0
+        if line.unsaid:
+            self._play(line)
+        self._retire_finished()
+
+    def advance(self, held: Collection[Kind]) -> None:
+        """Start the most pressing line, unless its kind is held back or it needs more quiet."""
+        self._retire_finished()
+        ready = [line for line in self._queue if line.unsaid and line.kind not in held and self._may_sound(line)]
+        if ready and not self._playing:
+            line = min(ready, key=lambda line: line.kind)
+            if self._orders.due(self.person_spoke_at + line.quiet_s):
+                self._play(line)
+
+    def _resumes(self, line: Line, verdict: Verdict) -> bool:
+        policy = self._orders.settings.tts.resume_after_interrupt
+        if verdict is Verdict.BE_QUIET or line.kind is Kind.UPDATE:
+            return False
+        if verdict is Verdict.GO_ON or line.must_be_heard:
+            return True
+        if line.kind is Kind.QUESTION:
+            return verdict is Verdict.NO_WORDS  # otherwise it is asked again, from its start
+        return policy == "always" or (policy == "auto" and verdict is not Verdict.FOR_US)
+
+    def _catch_up(self, opening: str) -> None:
+        missed = [line for line in self._queue if line.kind <= Kind.NEWS and line.complete]
+        for line in missed:
+            self.drop(line)
+        self.drop_all(Kind.QUESTION)
+        self.say(" ".join([opening, *(sentence for line in missed for sentence in line.sentences)]))
+
+    def _may_sound(self, line: Line) -> bool:
+        return self._audible and (not self._muted or line is self._despite_mute)
+
+    def _retire_finished(self) -> None:
+        for line in [line for line in self._queue if line.complete and not line.unsaid]:
+            line.finished_at = self._orders.now
+            self._queue.remove(line)
+
+    def _play(self, line: Line) -> None:
+        self._playing = Playing(line, self._orders.next_id())
+        self._orders.give(Speak(self._playing.speech, f"{line.lead_in} {line.sentences[line.at]}".strip()))
+
+    def _cut(self) -> None:
+        if self._playing:
+            self._playing.line.announced = self._playing.line.at
+        self._playing = None
+        self._orders.give(CutSpeech())
+
+    def _duck(self, lowered: bool) -> None:
+        self._ducked = lowered
+        self._orders.give(Duck(lowered))

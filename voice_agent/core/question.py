@@ -1,0 +1,50 @@
+"""A question that we ask, and the test of whether an utterance can be its answer."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from voice_agent.core.utterance import Utterance
+from voice_agent.domain.agents import Poll
+from voice_agent.domain.intents import Act, Asking, Route
+from voice_agent.domain.settings import Pauses
+
+NAMED_BY = {
+    Act.ALLOW_IT: {Asking.PERMISSION, Asking.DESTRUCTIVE, Asking.PLAN, Asking.TRUST},
+    Act.SEND_IT: {Asking.SEND},
+}
+
+
+@dataclass(eq=False)
+class Question:
+    """About one revision or one request: when that changes, its owner closes this and asks another."""
+
+    kind: Asking
+    agent: str  # its name
+    text: str
+    brief: str  # for asking again
+    agree: Callable[[str], None]  # given the words of the answer
+    refuse: Callable[[str], None]  # given the reason, if any
+    detail: str = ""
+    needs_sure: bool = False
+    poll: Poll | None = None
+    takes_words: frozenset[Route] = frozenset()  # open-ended speech that counts as its answer
+    from_agent: bool = False
+
+    id: int = 0
+    first_spoken_at: float | None = None
+    last_spoken_at: float = 0
+    undisturbed: bool = False  # nothing else has been said since, by anyone
+
+    def was_known_to(self, utterance: Utterance) -> bool:
+        spoken_before = self.first_spoken_at is not None and self.first_spoken_at <= utterance.began_at
+        return spoken_before or utterance.seen == self.id
+
+    def admits(self, utterance: Utterance, pauses: Pauses) -> bool:
+        """Whether this utterance is consent to this question, should its words agree."""
+        if not (utterance.may_consent and self.was_known_to(utterance)):
+            return False
+        if utterance.intent and utterance.intent.act in NAMED_BY:
+            return self.kind in NAMED_BY[utterance.intent.act]
+        if utterance.typed:
+            return utterance.seen in (None, self.id)
+        return self.undisturbed and 0 <= utterance.began_at - self.last_spoken_at <= pauses.bare_yes_s

@@ -1,0 +1,55 @@
+"""What survives a crash. It holds no consent, no asides and no other voices."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from voice_agent.domain.effects import Exchange
+
+
+@dataclass(frozen=True, slots=True)
+class Rewritten:
+    """A model's version of a change. It applies only to the text that the model saw."""
+
+    before: str
+    after: str
+
+
+@dataclass(frozen=True, slots=True)
+class Change:
+    kind: Literal["append", "prepend", "edit", "replace", "tidy"]
+    text: str = ""
+    rewritten: Rewritten | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class SetAside:
+    """What "start over", "new topic" or "scratch that" took away."""
+
+    text: str
+    discussion: tuple[Exchange, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class SavedPrompt:
+    text: str
+    sending_since: float | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class SavedDesk:
+    agent: str
+    folder: str
+    changes: tuple[Change, ...] = ()
+    discussion: tuple[Exchange, ...] = ()
+    set_aside: tuple[SetAside, ...] = ()
+    outbox: tuple[SavedPrompt, ...] = ()
+    held: tuple[str, ...] = ()
+    confirming: bool = False  # "Send it?" was open, so it is asked again
+    last_prompt: str = ""
+    last_result: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Session:
+    version: Literal[1] = 1
+    desks: tuple[SavedDesk, ...] = ()  # the one in focus comes first
