@@ -1,0 +1,215 @@
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from voice_agent.domain import events as ev
+from voice_agent.domain.agents import AgentInfo, AgentState, CommandRun, FileEdit
+from voice_agent.domain.failure import Failure
+from voice_agent.project.turns import TurnKeeper
+
+POEM = "".join(f"line {number}\n" for number in range(20))
+A_COMMAND = (CommandRun("make", 0, ""),)
+
+
+class Project:
+    def __init__(self, folder, paths):
+        self.folder, self.paths, self.keeper = folder, paths, TurnKeeper(paths)
+        self.agent, self.second = (AgentInfo(name, name, "claude_code", folder) for name in ("first", "second"))
+
+    def sh(self, script):
+        identity = "git config user.name Tests; git config user.email tests@example.com; "
+        script = f"git init -q; {identity}set -e; {script}"
+        return subprocess.run(["sh", "-c", script], cwd=self.folder, check=True, capture_output=True).stdout
+
+    def files(self):
+        found = [path for path in self.folder.rglob("*") if ".git" not in path.parts]
+        links = {path: path.readlink() for path in found if path.is_symlink()}
+        return {path: (path.read_bytes(), path.stat().st_mode) for path in found if path.is_file()} | links
+
+    def git_state(self):
+        refs = self.sh("git for-each-ref; git rev-parse HEAD; git stash list; git count-objects")
+        return refs, (self.folder / ".git/index").read_bytes()
+
+    async def settle(self):
+        with pytest.raises(Failure):
+            await self.keeper.review(AgentInfo("nobody", "nobody", "claude_code", self.folder))
+
+    async def begin(self, agent=None):
+        self.keeper.observe(agent or self.agent, ev.TurnStarted("", ""))
+        await self.settle()
+
+    async def end(self, runs=A_COMMAND, agent=None):
+        self.keeper.observe(agent or self.agent, ev.TurnEnded("", "", "", runs))
+        await self.settle()
+
+    async def turn(self, script, runs=A_COMMAND):
+        await self.begin()
+        self.sh(script)
+        await self.end(runs)
+
+    async def undo(self):
+        return await self.keeper.undo(self.agent)
+
+
+@pytest.fixture
+def project(tmp_path, paths):
+    folder = tmp_path / 'Bob\'s "new" shop'
+    folder.mkdir()
+    project = Project(folder, paths)
+    (folder / "poem.txt").write_text(POEM)
+    (folder / "logo.png").write_bytes(bytes(range(256)))
+    (folder / "dos.txt").write_bytes(b"one\r\ntwo\r\n")
+    project.sh("""mkdir src; echo 'def pay(): pass' > src/app.py; echo 'echo hi' > run.sh; chmod +x run.sh
+        printf '.env\nbuild/\n' > .gitignore; echo '* text=auto' > .gitattributes; echo KEY=1 > .env
+        git add -A; git commit -qm start""")
+    yield project
+    project.keeper.close()
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        "mkdir -p new/deep; echo x > 'new/deep/a b*.txt'; echo y > ./-n",
+        "rm poem.txt run.sh; rm -r src",
+        "mv poem.txt verse.txt",
+        "git mv src lib",
+        "printf '\\0\\1\\2' >> logo.png",
+        "chmod -x run.sh; chmod +x poem.txt",
+        "echo three >> dos.txt",
+        "rm poem.txt; ln -s run.sh poem.txt",
+        "rm poem.txt; mkdir poem.txt; echo x > poem.txt/inner",
+        "rm -r src; echo x > src",
+        "echo more >> poem.txt; git commit -qam more",
+    ],
+)
+async def test_undo_restores_every_byte_and_can_itself_be_undone(project, script):
+    before = project.files()
+    await project.turn(script)
+    after, git_state = project.files(), project.git_state()
+    assert after != before
+    await project.undo()
+    assert project.files() == before
+    await project.keeper.redo(project.agent)
+    assert (project.files(), project.git_state()) == (after, git_state)
+
+
+async def test_dirty_staged_stashed_and_private_work_from_before_the_turn_stays(project):
+    project.sh("""echo stashed >> run.sh; git stash -q; echo staged >> poem.txt; git add poem.txt
+        echo dirty >> poem.txt; echo mine > notes.txt; chmod 600 notes.txt""")
+    before, git_state = project.files(), project.git_state()
+    await project.turn("echo theirs > poem.txt; echo theirs > notes.txt")
+    await project.undo()
+    assert (project.files(), project.git_state()) == (before, git_state)
+
+
+async def test_a_later_edit_to_the_same_file_is_kept(project):
+    await project.turn("echo theirs >> poem.txt")
+    poem = project.folder / "poem.txt"
+    poem.write_text("mine\n" + poem.read_text())
+    await project.undo()
+    assert poem.read_text() == "mine\n" + POEM
+
+
+@pytest.mark.parametrize(
+    ("turn", "later"),
+    [
+        ("echo theirs >> poem.txt", "echo mine >> poem.txt"),
+        ("echo theirs > new.txt", "echo mine >> new.txt"),
+        ("printf x >> logo.png", "printf y >> logo.png"),
+        ("rm poem.txt", "echo mine > poem.txt"),
+        ("rm poem.txt", "mkdir poem.txt; echo mine > poem.txt/inner"),
+        ("git rm -q poem.txt", "echo poem.txt >> .gitignore; echo mine > poem.txt"),
+    ],
+)
+async def test_a_later_edit_that_collides_refuses_the_whole_undo(project, turn, later):
+    await project.turn(f"{turn}; echo theirs >> run.sh")
+    project.sh(later)
+    before = project.files()
+    with pytest.raises(Failure, match="I changed nothing"):
+        await project.undo()
+    assert project.files() == before
+
+
+async def test_ignored_files_are_untouched_even_if_the_turn_stopped_ignoring_them(project):
+    await project.turn("echo build/ > .gitignore; mkdir build; echo x > build/out; echo KEY=2 > .env")
+    await project.undo()
+    assert (project.folder / ".env").read_text() == "KEY=2\n"
+    assert (project.folder / "build/out").exists()
+
+
+async def test_what_the_person_edits_during_a_turn_of_edits_stays(project):
+    await project.turn("echo theirs >> poem.txt; echo mine >> run.sh", (FileEdit(project.folder / "poem.txt"),))
+    assert "I left 1 file" in await project.undo()
+    assert (project.folder / "poem.txt").read_text() == POEM
+    assert "mine" in (project.folder / "run.sh").read_text()
+
+
+async def overlapping_turns(project, second_edits):
+    await project.begin()
+    await project.begin(project.second)
+    project.sh(f"echo first >> poem.txt; echo second >> {second_edits}")
+    await project.end((FileEdit(Path("poem.txt")), *A_COMMAND))
+    await project.end((FileEdit(project.folder / second_edits),), project.second)
+
+
+async def test_undo_leaves_another_agents_work_in_the_same_repository(project):
+    await overlapping_turns(project, "run.sh")
+    await project.undo()
+    assert (project.folder / "poem.txt").read_text() == POEM
+    assert "second" in (project.folder / "run.sh").read_text()
+
+
+async def test_a_file_that_two_agents_edited_at_once_is_not_undone(project):
+    await overlapping_turns(project, "poem.txt")
+    for agent in (project.agent, project.second):
+        with pytest.raises(Failure, match="another agent"):
+            await project.keeper.undo(agent)
+
+
+async def test_an_interrupted_turn_can_be_undone_after_a_restart(project):
+    await project.begin()
+    project.sh("echo half >> poem.txt")
+    with pytest.raises(Failure, match="still going on"):
+        await project.undo()
+    project.keeper.observe(project.agent, ev.AgentChanged("", AgentState.READY))
+    await project.settle()
+    await TurnKeeper(project.paths).undo(project.agent)
+    assert (project.folder / "poem.txt").read_text() == POEM
+
+
+async def test_a_turn_that_was_not_watched_is_never_confused_with_the_one_before(project):
+    await project.turn("echo first >> poem.txt")
+    await project.end()
+    with pytest.raises(Failure, match="no snapshot"):
+        await project.undo()
+
+
+async def test_outside_a_repository_undo_is_not_available(tmp_path, paths):
+    with pytest.raises(Failure, match="not available"):
+        await TurnKeeper(paths).undo(AgentInfo("a", "a", "claude_code", tmp_path))
+
+
+async def test_review_tells_the_riskiest_first(project):
+    await project.turn("""echo Hello > README.md; rm run.sh; printf 'def refund(): pass\n' > src/app.py
+        mkdir migrations; echo 'DROP TABLE orders;' > migrations/two.sql; mv poem.txt verse.txt""")
+    review = await project.keeper.review(project.agent)
+    told = [
+        "changed 5 files",
+        "deletes stored data",
+        "It deleted run",
+        "Gone: pay. New: refund.",
+        "moved poem",
+        "Readme",
+    ]
+    assert [words for words in told if words not in review] == []
+    assert sorted(told, key=review.index) == told
+
+
+async def test_old_snapshots_are_pruned(project, monkeypatch):
+    monkeypatch.setattr("voice_agent.project.turns.book.TURNS_KEPT", 2)
+    sizes = []
+    for number in range(6):
+        await project.turn(f"echo {number} > counter.txt")
+        sizes.append(len(list(project.paths.state.glob("snapshots-v1/*/objects/??/*"))))
+    assert sizes[-1] == sizes[2]
