@@ -1,0 +1,141 @@
+"""The one screen: it lays out the panels, and turns keys into the same events that speech gives."""
+
+import time
+from collections.abc import Iterator
+from functools import partial
+from typing import ClassVar
+
+from textual import work
+from textual.app import ComposeResult, SystemCommand
+from textual.binding import Binding, BindingType
+from textual.containers import Horizontal, Vertical
+from textual.screen import Screen
+from textual.widgets import Footer
+
+from voice_agent.domain.events import DraftEdited, KeyPressed, Typed
+from voice_agent.domain.intents import Asking, Intent, Route
+from voice_agent.domain.protocols import Listening
+from voice_agent.domain.view import View
+from voice_agent.tui.dialogs import DraftEditor, Help, MakeSure
+from voice_agent.tui.input_box import InputBox
+from voice_agent.tui.panels import AgentsPanel, DraftPanel, Panel, QuestionPanel, StatusBar
+from voice_agent.tui.transcript import Transcript
+
+NO_QUESTION = 0
+REACTION_S = 0.5  # a key pressed sooner after a question appeared was meant for what was there before
+KEYS = (
+    ("ctrl+s", "press('send')", "send", "Send the draft, after one confirmation"),
+    ("ctrl+y", "allow", "", "Allow the request, or confirm the question"),
+    ("ctrl+n", "deny", "", "Deny the request, or cancel the question"),
+    ("ctrl+z", "press('scratch')", "undo", "Undo the last change to the draft"),
+    ("ctrl+o", "edit", "edit", "Edit the draft"),
+    ("ctrl+t", "mute", "mute", "Mute or unmute"),
+    ("escape", "press('stop')", "stop", "Stop our speech and interrupt the agent"),
+    ("f1", "help", "help", "Help: keys, and what to say"),
+)
+WITHOUT_KEYS = {
+    "Read the draft back": "read it back",
+    "Start over": "start over",
+    "Bring back what was cleared": "bring it back",
+    "Review the last turn's changes": "what changed?",
+    "Undo the last turn's changes": "undo that turn",
+    "Calibrate my voice": "command calibrate my voice",
+}
+
+
+class MainScreen(Screen[None]):
+    AUTO_FOCUS = "InputBox"
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding(key, act, label, show=bool(label), priority=True) for key, act, label, _ in KEYS
+    ]
+
+    def __init__(self, listener: Listening) -> None:
+        super().__init__()
+        self._listener = listener
+        self._view = View(loading=True)
+        self._asked_at = 0.0
+        self._seen_when_typing_began = NO_QUESTION
+
+    def compose(self) -> ComposeResult:
+        yield StatusBar(self._listener.level)
+        with Horizontal(id="body"):
+            with Vertical(id="talk"):
+                yield AgentsPanel(id="agents-strip")
+                yield Transcript()
+                yield DraftPanel()
+                yield QuestionPanel()
+            yield AgentsPanel(id="agents-column", detailed=True)
+        yield InputBox()
+        yield Footer(compact=True)
+
+    def on_mount(self) -> None:
+        self._follow()
+
+    def palette(self) -> Iterator[SystemCommand]:
+        for key, action, _, title in KEYS:
+            yield SystemCommand(title, key, partial(self.app.run_action, action, self))
+        for title, words in WITHOUT_KEYS.items():
+            yield SystemCommand(title, f'Or say "{words}"', partial(self._listener.post, Typed(words)))
+
+    def action_press(self, route: str) -> None:
+        self._press(Route(route), self._seen())
+
+    def action_allow(self) -> None:
+        question = self._view.question
+        if question is None or self._seen() != question.id or question.kind is Asking.CHOICE:
+            return
+        if question.needs_sure:
+            self.app.push_screen(MakeSure(question), partial(self._made_sure, question.id))
+        else:
+            self._press(Route.YES, question.id)
+
+    def action_deny(self) -> None:
+        if (seen := self._seen()) != NO_QUESTION:
+            self._press(Route.NO, seen)
+
+    def action_mute(self) -> None:
+        self.action_press(Route.UNMUTE if self._view.activity == "muted" else Route.MUTE)
+
+    def action_edit(self) -> None:
+        draft = self._view.draft
+
+        def edited(text: str | None) -> None:
+            if text is not None and text != draft.text:
+                self._listener.post(DraftEdited(draft.agent, draft.text, text))
+
+        self.app.push_screen(DraftEditor(draft.text), edited)
+
+    def action_help(self) -> None:
+        self.app.push_screen(Help([(key, title) for key, _, _, title in KEYS]))
+
+    def on_input_box_began(self) -> None:
+        self._seen_when_typing_began = self._seen()
+
+    def on_input_box_submitted(self, message: InputBox.Submitted) -> None:
+        # While muted, a line would be ignored, so it stays in the box.
+        if self._view.activity != "muted" or "unmute" in message.text.lower():
+            self._listener.post(Typed(message.text, self._seen_when_typing_began))
+            self.query_one(InputBox).clear()
+
+    @work
+    async def _follow(self) -> None:
+        async for view in self._listener.views():
+            before, self._view = self._view, view
+            if (view.question and view.question.id) != (before.question and before.question.id):
+                self._asked_at = time.monotonic()
+            for panel in self.query(Panel):
+                panel.show(view)
+            self.query_one(InputBox).show(view)
+            await self.query_one(Transcript).show(view)
+        self.app.exit()
+
+    def _seen(self) -> int:
+        question = self._view.question
+        return question.id if question and time.monotonic() - self._asked_at >= REACTION_S else NO_QUESTION
+
+    def _made_sure(self, question: int, sure: bool | None) -> None:
+        if sure:
+            self._press(Route.YES_SURE, question)
+
+    def _press(self, route: Route, seen: int) -> None:
+        self._listener.post(KeyPressed(Intent(route), seen))

@@ -1,0 +1,191 @@
+"""The panels around the transcript. Each draws its own part of the view, and only when that part changes."""
+
+import time
+from collections.abc import Callable
+
+from textual.app import ComposeResult
+from textual.containers import VerticalScroll
+from textual.content import Content
+from textual.widget import Widget
+from textual.widgets import Static
+
+from voice_agent.domain.agents import AgentState
+from voice_agent.domain.intents import Asking
+from voice_agent.domain.view import AgentView, View
+from voice_agent.language.lines import count
+from voice_agent.tui.text import command_or_diff, one_line, plain, shortened, with_change_marked
+
+LEVEL_BARS = "▁▂▃▅▇"
+LEVEL_EVERY_S = 0.2
+ACTIVITY_STYLES = {"muted": "$text-error bold reverse", "hearing": "$text-accent", "listening": "$text-success"}
+STATES = {
+    AgentState.STARTING: ("◌", "starting", "$text-muted"),
+    AgentState.TRUST: ("◆", "asks for trust", "$text-warning"),
+    AgentState.READY: ("●", "ready", "$text-success"),
+    AgentState.BUSY: ("◐", "working", "$text-primary"),
+    AgentState.DIALOG: ("◆", "asking", "$text-warning"),
+    AgentState.STOPPED: ("○", "stopped", "$text-error"),
+}
+QUESTION_TITLES = {
+    Asking.SEND: "Send this?",
+    Asking.PERMISSION: "Permission",
+    Asking.DESTRUCTIVE: "Destructive request",
+    Asking.CHOICE: "Choose",
+    Asking.PLAN: "Plan",
+    Asking.TRUST: "Folder trust",
+    Asking.CONFIRM: "Confirm",
+}
+
+
+class Panel(Widget):
+    _drawn: object = None
+
+    def show(self, view: View) -> None:
+        if (part := self.part_of(view)) != self._drawn:
+            self._drawn = part
+            self.draw(view)
+
+    def part_of(self, view: View) -> tuple[object, ...]:
+        raise NotImplementedError
+
+    def draw(self, view: View) -> None:
+        raise NotImplementedError
+
+
+class StatusBar(Panel):
+    def __init__(self, level: Callable[[], float]) -> None:
+        super().__init__()
+        self._level, self._bars = level, -1
+
+    def compose(self) -> ComposeResult:
+        yield from (Static(id=name) for name in ("activity", "level", "microphone", "llm"))
+
+    def on_mount(self) -> None:
+        self._draw_level()
+        self.set_interval(LEVEL_EVERY_S, self._draw_level)
+
+    def part_of(self, view: View) -> tuple[object, ...]:
+        return view.activity, view.loading, view.microphone, view.llm, view.cost_today_usd
+
+    def draw(self, view: View) -> None:
+        activity = "loading" if view.loading else view.activity
+        label = f" ● {activity.upper() if activity == 'muted' else activity} "
+        microphone = view.microphone or ("" if view.loading else "no microphone")
+        cost = f" · ${view.cost_today_usd:.2f} today" if view.cost_today_usd else ""
+        self.query_one("#activity", Static).update(plain(label, ACTIVITY_STYLES.get(activity, "$text-primary")))
+        self.query_one("#microphone", Static).update(plain(one_line(microphone)))
+        self.query_one("#llm", Static).update(plain(view.llm + cost))
+
+    def _draw_level(self) -> None:
+        if (bars := int(self._level() * len(LEVEL_BARS))) != self._bars:
+            self._bars = bars
+            meter = plain(LEVEL_BARS[:bars], "$text-success") + plain(LEVEL_BARS[bars:], "$foreground 20%")
+            self.query_one("#level", Static).update(meter, layout=False)
+
+
+class AgentsPanel(Panel):
+    def __init__(self, id: str, detailed: bool = False) -> None:
+        super().__init__(id=id)
+        self._detailed = detailed
+        self._agents: tuple[AgentView, ...] = ()
+        self.border_title = "Agents" if detailed else None
+
+    def compose(self) -> ComposeResult:
+        yield Static()
+
+    def on_mount(self) -> None:
+        self._clock = self.set_interval(1, self._draw_agents, pause=True)
+
+    def part_of(self, view: View) -> tuple[object, ...]:
+        return view.agents, view.loading
+
+    def draw(self, view: View) -> None:
+        self._agents = view.agents
+        if any(agent.busy_since for agent in view.agents):
+            self._clock.resume()
+        else:
+            self._clock.pause()
+        if not view.loading:
+            self._draw_agents()
+
+    def _draw_agents(self) -> None:
+        width = max((len(agent.info.name) for agent in self._agents), default=0)
+        rows = [self._in_detail(agent) if self._detailed else self._in_brief(agent, width) for agent in self._agents]
+        nobody = plain("No agent is running. Start one with: vybespk start", "$text-muted")
+        self.query_one(Static).update(Content("\n\n" if self._detailed else "\n").join(rows) if rows else nobody)
+
+    def _in_brief(self, agent: AgentView, width: int) -> Content:
+        return _headline(agent, width) + plain(f"  {one_line(agent.step or agent.last_result)}", "$text-muted")
+
+    def _in_detail(self, agent: AgentView) -> Content:
+        place = plain(f"{agent.info.kind.replace('_', ' ')} in {agent.info.folder}", "$text-muted")
+        news = [plain(shortened(one_line(text), 240)) for text in (agent.step, agent.last_result) if text]
+        return Content("\n").join([_headline(agent, 0), place, *news])
+
+
+def _headline(agent: AgentView, width: int) -> Content:
+    mark, state, style = STATES[agent.state]
+    if agent.busy_since:
+        state += " {}:{:02}".format(*divmod(max(0, int(time.time() - agent.busy_since)), 60))
+    name = plain(agent.info.name.ljust(width), "bold" if agent.focused else "")
+    queued = f" · {agent.queued} queued" if agent.queued else ""
+    return Content.assemble(plain("▸ " if agent.focused else "  "), name, plain(f"  {mark} {state}{queued}", style))
+
+
+class DraftPanel(Panel):
+    def compose(self) -> ComposeResult:
+        with VerticalScroll(can_focus=False):
+            yield Static(id="words")
+        yield Static(id="pending")
+
+    def on_mount(self) -> None:
+        self.query_one(VerticalScroll).anchor()
+
+    def part_of(self, view: View) -> tuple[object, ...]:
+        return view.draft, view.live_words, view.waiting_for_rest, view.held, view.question, len(view.agents)
+
+    def draw(self, view: View) -> None:
+        draft = view.draft
+        names = [agent.info.name for agent in view.agents if agent.focused and len(view.agents) > 1]
+        self.border_title = plain(" for ".join(["Draft", *names]))
+        size = count(len(draft.text.split()), "word") if draft.text else ""
+        self.border_subtitle = size if draft.settled else "settling…"
+        self.set_class(view.question is not None, "-beside-a-question")
+        empty = plain("Describe what you want done.", "$text-muted")
+        self.query_one("#words", Static).update(with_change_marked(draft.before, draft.text) if draft.text else empty)
+
+        rows = [plain("HELD ", "$text-warning bold") + plain(one_line(text), "$text-muted") for text in view.held[-2:]]
+        if view.waiting_for_rest:
+            tail = plain(f" …{one_line(view.waiting_for_rest[-40:])}", "$text-muted")
+            rows.append(plain("WAITING FOR THE REST", "$text-warning bold") + tail)
+        if view.live_words:
+            rows.append(plain(f"» {one_line(view.live_words[-70:])}", "$text-accent italic"))
+        pending = self.query_one("#pending", Static)
+        pending.display = bool(rows)
+        pending.update(Content("\n").join(rows))
+
+
+class QuestionPanel(Panel):
+    def compose(self) -> ComposeResult:
+        yield Static(id="asked")
+        with VerticalScroll():
+            yield Static(id="detail")
+
+    def part_of(self, view: View) -> tuple[object, ...]:
+        return (view.question,)
+
+    def draw(self, view: View) -> None:
+        question = view.question
+        self.display = question is not None
+        if question is None:
+            return
+        self.set_class(question.needs_sure, "-dangerous")
+        self.border_title = plain(" · ".join(filter(None, [QUESTION_TITLES[question.kind], question.agent])))
+        yes = "a number or your own words" if question.kind is Asking.CHOICE else "^y yes"
+        self.border_subtitle = plain(f"{yes} · ^n no")
+        self.query_one("#asked", Static).update(plain(shortened(question.text)))
+        self.query_one("#detail", Static).update(command_or_diff(question.detail))
+        scroll = self.query_one(VerticalScroll)
+        scroll.display = question.detail not in question.text and question.detail != view.draft.text
+        scroll.display |= question.kind in (Asking.PERMISSION, Asking.DESTRUCTIVE)
+        scroll.scroll_home(animate=False)
