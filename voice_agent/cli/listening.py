@@ -1,0 +1,60 @@
+"""Commands that run the listener, with its window or without."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from voice_agent.domain.failure import Failure
+from voice_agent.domain.protocols import Window
+from voice_agent.storage.paths import Paths
+
+
+def start_and_listen() -> None:
+    """Bare `vybespk`."""
+    from voice_agent.runtime.launch import launch
+
+    _need_a_terminal()
+    launch(Paths.from_environment(), window=_window(), start_agent_in=Path.cwd())
+
+
+def listen(
+    headless: Annotated[bool, typer.Option("--headless", help="No window: print events as JSON lines.")] = False,
+    source: Annotated[
+        str | None,
+        typer.Option("--input", metavar="FILE|-", help="A recording, or - for raw 16 kHz mono 16-bit audio on stdin."),
+    ] = None,
+    output: Annotated[
+        str | None, typer.Option(metavar="FILE|none", help="Write our voice to a WAV file, or play it nowhere.")
+    ] = None,
+) -> None:
+    """Listen, without starting an agent."""
+    if source == "-" and not headless:
+        raise typer.BadParameter("the window needs standard input, so add --headless", param_hint="--input -")
+    if not headless:
+        _need_a_terminal()
+    if source not in (None, "-") and not Path(source).exists():
+        raise Failure(f"There is no recording at {source}.")
+
+    from voice_agent.runtime.launch import launch
+    from voice_agent.runtime.senses import Wiring
+
+    wiring = Wiring(
+        input="microphone" if source is None else "stdin" if source == "-" else Path(source),
+        output="device" if output is None else "none" if output == "none" else Path(output),
+    )
+    launch(Paths.from_environment(), wiring, window=None if headless else _window())
+
+
+def _need_a_terminal() -> None:
+    if not (sys.stdin.isatty() and sys.stdout.isatty()):
+        raise Failure(
+            "The window needs a terminal. From a script, use `vybespk start` and `vybespk listen --headless`."
+        )
+
+
+def _window() -> Window:
+    from voice_agent.tui.app import show_window
+
+    return show_window

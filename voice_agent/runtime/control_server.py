@@ -1,0 +1,86 @@
+"""The listener's end of the control socket, and the lock that makes it the only listener."""
+
+import asyncio
+import json
+import os
+import signal
+import time
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Mapping
+from contextlib import asynccontextmanager, contextmanager, suppress
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from voice_agent.domain.agents import MAX_PROMPT_BYTES
+from voice_agent.domain.failure import Failure
+from voice_agent.runtime.control import socket_path
+from voice_agent.storage.paths import Paths, write_private
+
+LONGEST_MESSAGE_BYTES = 7 * MAX_PROMPT_BYTES  # JSON can spell one byte with six
+FOLLOWER_BACKLOG_BYTES = 16 * MAX_PROMPT_BYTES
+
+
+@contextmanager
+def sole_listener(paths: Paths) -> Iterator[None]:
+    lock, owner = FileLock(paths.state / "listener.lock", mode=0o600), paths.state / "listener.owner"
+    try:
+        lock.acquire(blocking=False)
+    except Timeout:
+        who = owner.read_text(errors="replace") if owner.exists() else "still starting"
+        raise Failure(f"Another listener is already running ({who}). Quit that one, or use `vybespk tell`.") from None
+    try:
+        write_private(owner, os.fsencode(f"process {os.getpid()}, started in {Path.cwd()}"))
+        yield
+    finally:
+        lock.release()
+
+
+class ControlServer:
+    def __init__(self, paths: Paths, obey: Callable[[dict[str, str]], Awaitable[None]], echo: bool) -> None:
+        """With `echo`, events also go to standard output."""
+        self._path, self._obey, self._echo = socket_path(paths), obey, echo
+        self._followers: set[asyncio.StreamWriter] = set()
+        self._ready_line = b""
+
+    @asynccontextmanager
+    async def serving(self) -> AsyncIterator[None]:
+        server = await asyncio.start_unix_server(self._serve, self._path, limit=LONGEST_MESSAGE_BYTES)
+        self._path.chmod(0o600)
+        try:
+            yield
+        finally:
+            server.close()
+            for follower in self._followers:
+                follower.close()
+            self._path.unlink(missing_ok=True)
+
+    def publish(self, event: str, fields: Mapping[str, object]) -> None:
+        line = json.dumps({"event": event, "t": time.time(), **fields})
+        if self._echo:
+            self._print(line)
+        if event == "ready":
+            self._ready_line = f"{line}\n".encode()
+        for follower in list(self._followers):
+            if follower.is_closing() or follower.transport.get_write_buffer_size() > FOLLOWER_BACKLOG_BYTES:
+                self._followers.remove(follower)
+                follower.transport.abort()
+            else:
+                follower.write(f"{line}\n".encode())
+
+    def _print(self, line: str) -> None:
+        try:
+            print(line, flush=True)
+        except BrokenPipeError:  # as in `vybespk listen --headless | head`: end like any other filter
+            self._echo = False
+            signal.raise_signal(signal.SIGTERM)
+
+    async def _serve(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        with suppress(ValueError, ConnectionError, asyncio.CancelledError):
+            message = json.loads(await reader.readline())
+            if message.get("do") == "follow":
+                writer.write(b"ok\n" + self._ready_line)  # a late follower still learns that we are ready
+                self._followers.add(writer)
+                return
+            await self._obey(message)
+            writer.write(b"ok\n")
+        writer.close()

@@ -1,0 +1,144 @@
+"""Carries out the conversation's effects, each through its adapter. Nothing here waits: slow work becomes a task."""
+
+import asyncio
+from concurrent.futures import ThreadPoolExecutor
+
+from voice_agent.account.sharing import Sharing
+from voice_agent.agents.roster import Roster
+from voice_agent.domain import effects as fx
+from voice_agent.domain import events as ev
+from voice_agent.domain.protocols import Classifier, Post
+from voice_agent.domain.settings import Settings
+from voice_agent.llm.assistant import Assistant
+from voice_agent.project.turns import TurnKeeper
+from voice_agent.project.vocabulary import Vocabulary
+from voice_agent.routing import load_classifier
+from voice_agent.runtime.crew import Crew
+from voice_agent.runtime.errands import Errands
+from voice_agent.runtime.senses import Senses, Wiring
+from voice_agent.runtime.tasks import Tasks
+from voice_agent.storage.account import load_account
+from voice_agent.storage.history import History
+from voice_agent.storage.models import ModelStore
+from voice_agent.storage.paths import Paths
+from voice_agent.storage.settings import load_settings, save_setting
+
+
+class Performer:
+    _classifier: Classifier
+    _assistant: Assistant
+
+    def __init__(self, settings: Settings, paths: Paths, post: Post, tasks: Tasks, wiring: Wiring) -> None:
+        self._settings, self._paths, self._post, self._tasks = settings, paths, post, tasks
+        self._models = ModelStore(paths.models)
+        self._vocabulary, self._sharing = Vocabulary(paths), Sharing(paths, post)
+        self._history = History(paths, settings.history.keep_days)
+        self._scribe = ThreadPoolExecutor(1, "history")  # one thread, so that records stay in order
+        self.senses = Senses(settings, paths, self._models, post, wiring)
+        self.crew = Crew(Roster(paths, settings), TurnKeeper(paths), post, tasks)
+        self._errands = Errands(self.crew, self.senses.sound, self._history, post)
+
+    async def load(self) -> None:
+        await asyncio.gather(self.senses.load(), self._load_understanding())
+        self._tasks.spawn(self._sharing.run())
+        self._tasks.spawn(self.crew.follow_roster())
+
+    async def reload(self) -> None:
+        """Another command changed the settings, the keys, the account or the voice profiles."""
+        self._configure(load_settings(self._paths.settings_file))
+        self._post(ev.SettingsChanged(self._settings))
+        retired = self._assistant
+        await asyncio.gather(self._load_understanding(), asyncio.to_thread(self.senses.speakers.load))
+        await retired.close()
+
+    async def close(self) -> None:
+        self.senses.close()
+        self._scribe.shutdown()
+        self.crew.turns.close()
+        if hasattr(self, "_assistant"):
+            await self._assistant.close()
+
+    def learn_project(self, agent: str) -> None:
+        if self._settings.stt.project_words:
+            self._vocabulary.index(self.crew.folder(agent))
+
+    def perform(self, effect: fx.Effect) -> None:
+        sound, ears, job = self.senses.sound, self.senses.ears, self._tasks.job
+        match effect:
+            case fx.Speak(speech=speech, sentence=sentence):
+                sound.speak(speech, sentence)
+            case fx.CutSpeech():
+                sound.cut()
+            case fx.Duck(lowered=lowered):
+                sound.duck(lowered)
+            case fx.PlayCue(cue=cue):
+                sound.cue(cue)
+            case fx.Classify():
+                job(effect.job, self._classify(effect))
+            case fx.Settle():
+                job(effect.job, self._settle(effect))
+            case fx.Forget(utterances=utterances):
+                ears.forget(utterances)
+            case fx.Enroll(name=name, utterances=utterances):
+                clips = [ears.clip((utterance,)) for utterance in utterances]
+                job(effect.job, asyncio.to_thread(self.senses.speakers.enroll, name, clips))
+            case fx.LearnWord(heard=heard, written=written):
+                self._vocabulary.learn(heard, written)
+            case fx.Rewrite():
+                job(effect.job, self._assistant.rewrite(effect))
+            case fx.Summarise():
+                job(effect.job, self._assistant.summarise(effect))
+            case fx.Research():
+                job(effect.job, self._assistant.research(effect, self.crew.folder(effect.agent)))
+            case fx.Deliver():
+                job(effect.job, self.crew.deliver(effect))
+            case fx.CheckDelivery():
+                job(effect.job, self.crew.check_delivery(effect))
+            case fx.AnswerRequest():
+                job(effect.job, self.crew.answer(effect))
+            case fx.Interrupt():
+                job(effect.job, self.crew.interrupt(effect))
+            case fx.RunErrand():
+                job(effect.job, self._errands.run(effect))
+            case fx.Cancel():
+                self._tasks.cancel(effect.job)
+            case fx.SaveSetting(section=section, key=key, value=value):
+                self._configure(self._settings.changed(section, key, value))  # even if it can't be saved
+                save_setting(self._paths.settings_file, section, key, value)
+            case fx.Remember():
+                self._tasks.spawn(self._remember(effect))
+            case fx.OfferToShare(utterances=utterances, text=text, route=route, speaker=speaker):
+                self._sharing.offer_utterance(ears.clip(utterances), text, route, speaker)
+
+    def _configure(self, settings: Settings) -> None:
+        self._settings = settings
+        self.senses.configure(settings)
+        self.crew.roster.configure(settings)
+
+    async def _load_understanding(self) -> None:
+        account = load_account(self._paths)
+        relay = (account.url, account.token) if account else None
+        self._assistant = Assistant(self._settings, self._paths, self._post, relay)
+        await self._assistant.start()
+        loading = asyncio.to_thread(load_classifier, self._settings, self._paths, self._models, self._post)
+        self._classifier = await loading
+
+    async def _classify(self, order: fx.Classify) -> ev.Classified:
+        return ev.Classified(order.job, await self._classifier.classify(order.text, order.context))
+
+    async def _settle(self, order: fx.Settle) -> ev.Settled:
+        folder, text, confident = self.crew.folder(order.agent), order.text, True
+        if order.utterances:
+            transcript = await self.senses.ears.settle(order.utterances)
+            text, confident = transcript.text or text, transcript.confident
+        if not self._settings.stt.project_words:
+            return ev.Settled(order.job, text, confident)
+        text, doubts = await asyncio.to_thread(self._vocabulary.correct, folder, text, not order.utterances)
+        return ev.Settled(order.job, text, confident, doubts)
+
+    async def _remember(self, record: fx.Remember) -> None:
+        info = self.crew.info(record.agent)
+        if record.kind != "result":
+            self._sharing.offer_text(record.kind, record.text)
+        loop, agent = asyncio.get_running_loop(), info.name if info else ""
+        await loop.run_in_executor(self._scribe, self._history.add, record.kind, agent, record.text)

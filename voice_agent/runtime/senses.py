@@ -1,0 +1,82 @@
+"""The ears, the voice and the speaker check, loaded together and joined to the chosen input."""
+
+import asyncio
+import sys
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import BinaryIO, Literal
+
+from voice_agent.audio.hearing.ears import Ears
+from voice_agent.audio.sound import Sound
+from voice_agent.audio.sources import play_recording, read_pipe
+from voice_agent.audio.speakers import PIPED, Speakers
+from voice_agent.domain.events import MicrophoneChanged
+from voice_agent.domain.protocols import Post
+from voice_agent.domain.settings import Settings
+from voice_agent.storage.models import ModelStore
+from voice_agent.storage.paths import Paths
+
+
+@dataclass(frozen=True)
+class Wiring:
+    input: Literal["microphone", "stdin"] | Path | BinaryIO = "microphone"
+    output: Literal["device", "none"] | Path = "device"
+
+
+class Senses:
+    def __init__(self, settings: Settings, paths: Paths, models: ModelStore, post: Post, wiring: Wiring) -> None:
+        self._post, self._input = post, wiring.input
+        self._stop = threading.Event()
+        self.sound = Sound(settings, models, post, microphone=wiring.input == "microphone", output=wiring.output)
+        self.speakers = Speakers(settings, paths, models, post)
+        self.ears = Ears(settings, models, post, self.speakers, self.sound.own_voice)
+
+    async def load(self) -> None:
+        await asyncio.gather(*map(asyncio.to_thread, (self.ears.load, self.sound.load, self.speakers.load)))
+        if self._input != "microphone":
+            self.speakers.use_microphone(PIPED)
+            self._post(MicrophoneChanged(self._input.name if isinstance(self._input, Path) else "piped audio"))
+        await asyncio.to_thread(self.sound.start, self.ears.feed)
+
+    def on_microphone(self, name: str | None) -> None:
+        if name and self._input == "microphone":
+            self.speakers.use_microphone(name)
+
+    def configure(self, settings: Settings) -> None:
+        self.ears.configure(settings)
+        self.sound.configure(settings)
+
+    async def hear_to_the_end(self, in_real_time: Callable[[], bool]) -> None:
+        """Return when the input has ended, which a microphone's never does."""
+        loop = asyncio.get_running_loop()
+        ended: asyncio.Future[Exception | None] = loop.create_future()
+
+        def read() -> None:
+            failure = None
+            try:
+                self._read(in_real_time)
+            except Exception as error:
+                failure = error
+            if not self._stop.is_set():
+                loop.call_soon_threadsafe(lambda: ended.done() or ended.set_result(failure))
+
+        if self._input != "microphone":
+            # Not an executor's thread: a read from an idle pipe can't be cancelled, and would hold up the exit.
+            threading.Thread(target=read, name="input", daemon=True).start()
+        if failure := await ended:
+            raise failure
+
+    def close(self) -> None:
+        self._stop.set()
+        self.sound.close()
+        self.ears.close()
+
+    def _read(self, in_real_time: Callable[[], bool]) -> None:
+        if isinstance(self._input, Path):
+            play_recording(self._input, self.sound.hear, self._stop)
+        else:
+            stream = sys.stdin.buffer if isinstance(self._input, str) else self._input
+            read_pipe(stream, self.sound.hear, in_real_time, self._stop)
+        self.ears.flush()

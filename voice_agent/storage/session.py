@@ -1,0 +1,40 @@
+"""The session file. One that can't be read is kept aside under another name, never overwritten."""
+
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from pydantic import TypeAdapter, ValidationError
+
+from voice_agent.domain.failure import Failure
+from voice_agent.domain.session import Session
+from voice_agent.storage.paths import Paths, write_private
+
+FORMAT = TypeAdapter(Session)
+
+
+def session_file(paths: Paths) -> Path:
+    return paths.state / "session.json"
+
+
+def load_session(paths: Paths) -> Session:
+    """Raises Failure for a damaged file, once it is out of harm's way."""
+    path = session_file(paths)
+    try:
+        return FORMAT.validate_json(path.read_text(encoding="utf-8-sig"), extra="forbid")
+    except FileNotFoundError:
+        return Session()
+    except (ValidationError, UnicodeDecodeError) as error:
+        kept = path.rename(path.with_name(f"session.damaged-{time.time_ns()}.json"))
+        problem = "The saved session was damaged or from a newer version, so I started afresh"
+        raise Failure(f"{problem} and kept it as {kept.name} in the state folder.") from error
+
+
+def save_session(paths: Paths, session: Session) -> None:
+    write_private(session_file(paths), FORMAT.dump_json(session))
+
+
+def discard_session(paths: Paths) -> None:
+    with suppress(Failure):
+        load_session(paths)  # moves a damaged one aside
+    session_file(paths).unlink(missing_ok=True)
