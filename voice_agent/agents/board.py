@@ -1,0 +1,171 @@
+"""What a host knows about its agent. Drivers write on it, and each change goes to every watcher."""
+
+import asyncio
+import contextlib
+from collections.abc import Awaitable, Callable, Iterator
+from dataclasses import dataclass, field
+
+from voice_agent.agents.codec import encode
+from voice_agent.agents.files import AgentFiles, Session
+from voice_agent.domain.agents import AgentState, Answer, CommandRun, Request, ToolRun, Trust
+from voice_agent.domain.events import (
+    AgentChanged,
+    AgentEvent,
+    AgentNotice,
+    RequestClosed,
+    RequestOpened,
+    StepTaken,
+    TurnEnded,
+    TurnFailed,
+    TurnStarted,
+)
+
+CLOSING_LINES = 40
+CLOSING_CHARACTERS = 6000
+
+# Gives the agent an answer. False if it turns out that the agent no longer wants one.
+Responder = Callable[[Answer], Awaitable[bool]]
+# None tells a watcher to look in the outbox.
+Watcher = Callable[[AgentEvent | None], None]
+
+
+@dataclass
+class Turn:
+    prompt: str
+    runs: list[ToolRun] = field(default_factory=list)
+    trouble_told: bool = False
+
+
+class Board:
+    def __init__(self, files: AgentFiles) -> None:
+        self.files = files
+        self.state = AgentState.STARTING
+        self.turn: Turn | None = None
+        self.turns_started = 0
+        self.obstacle = ""  # why only the keyboard can move the agent on
+        self.session = files.session()
+        self._activity = AgentState.STARTING
+        self._open: dict[str, tuple[Request, Responder]] = {}
+        self._watchers: list[Watcher] = []
+        self._changed = asyncio.Event()
+
+    @contextlib.contextmanager
+    def watched(self, watcher: Watcher) -> Iterator[None]:
+        watcher(None)
+        watcher(AgentChanged(self.files.id, self.state))
+        for request in self.requests():
+            watcher(RequestOpened(self.files.id, request))
+        if self.obstacle:
+            watcher(AgentNotice(self.files.id, self.obstacle))
+        self._watchers.append(watcher)
+        try:
+            yield
+        finally:
+            self._watchers.remove(watcher)
+
+    async def until(self, condition: Callable[[], object], timeout_s: float) -> bool:
+        """Wait for a condition on this board to hold, and return whether it does."""
+        with contextlib.suppress(TimeoutError):
+            async with asyncio.timeout(timeout_s):
+                while not condition():
+                    await self._changed.wait()
+        return bool(condition())
+
+    def show(self, activity: AgentState) -> None:
+        """What the agent is doing, apart from its open requests."""
+        self._activity, self.obstacle = activity, ""
+        self._update_state()
+
+    def show_obstacle(self, obstacle: str) -> None:
+        """`obstacle` completes "Claude ...". Nothing is typed or pressed while it stands."""
+        if obstacle != self.obstacle:
+            self._activity, self.obstacle = AgentState.DIALOG, obstacle
+            self.notice(obstacle)
+            self._update_state()
+
+    def remember(self, session: Session) -> None:
+        if session != self.session:
+            self.session = session
+            self.files.save_session(session)
+
+    def notice(self, text: str) -> None:
+        self._publish(AgentNotice(self.files.id, text))
+
+    def start_turn(self, prompt: str) -> None:
+        self.turn = Turn(prompt)
+        self.turns_started += 1
+        self.files.note_prompt(prompt)
+        self._publish(TurnStarted(self.files.id, prompt))
+        self.show(AgentState.BUSY)
+
+    def step(self, step: str) -> None:
+        if step:
+            self._publish(StepTaken(self.files.id, step))
+
+    def record(self, run: ToolRun) -> None:
+        if isinstance(run, CommandRun):
+            closing = run.output.rstrip()[-CLOSING_CHARACTERS:].splitlines()[-CLOSING_LINES:]
+            run = CommandRun(run.command, run.exit_code, "\n".join(closing))
+        if self.turn:
+            self.turn.runs.append(run)
+
+    def end_turn(self, reply: str) -> None:
+        turn = self.turn or Turn("")
+        self._post(TurnEnded(self.files.id, turn.prompt, reply, tuple(turn.runs)))
+
+    def fail_turn(self, problem: str) -> None:
+        self._post(TurnFailed(self.files.id, problem))
+
+    def report_retries(self, problem: str) -> None:
+        """Once a turn. The turn stays, because a retry may yet succeed."""
+        if self.turn and not self.turn.trouble_told:
+            self.turn.trouble_told = True
+            self._publish(TurnFailed(self.files.id, f"{problem} and is trying again"))
+
+    def drop_turn(self) -> None:
+        self.turn = None
+
+    def requests(self) -> list[Request]:
+        return [request for request, _ in self._open.values()]
+
+    def is_open(self, request_id: str) -> bool:
+        return request_id in self._open
+
+    def open(self, request: Request, responder: Responder) -> None:
+        self._open[request.id] = request, responder
+        self._publish(RequestOpened(self.files.id, request))
+        self._update_state()
+
+    def close(self, request_id: str) -> None:
+        if self._open.pop(request_id, None):
+            self._publish(RequestClosed(self.files.id, request_id))
+            self._update_state()
+
+    def close_all(self) -> None:
+        for request in self.requests():
+            self.close(request.id)
+
+    async def respond(self, request_id: str, answer: Answer) -> bool:
+        _, responder = self._open[request_id]
+        taken = await responder(answer)
+        self.close(request_id)
+        return taken
+
+    def _post(self, result: TurnEnded | TurnFailed) -> None:
+        self.turn = None
+        self.files.post_result(encode(result))
+        self._publish(None)
+
+    def _update_state(self) -> None:
+        state = self._activity
+        if self._open and state != AgentState.STOPPED:
+            state = AgentState.TRUST if any(isinstance(r, Trust) for r in self.requests()) else AgentState.DIALOG
+        if state != self.state:
+            self.state = state
+            self._publish(AgentChanged(self.files.id, state))
+
+    def _publish(self, event: AgentEvent | None) -> None:
+        for watcher in self._watchers:
+            watcher(event)
+        self._changed.set()
+        self._changed.clear()

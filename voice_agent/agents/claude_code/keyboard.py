@@ -1,0 +1,117 @@
+"""Typing into Claude Code. Every key is pressed only after the screen has shown where it will land."""
+
+import asyncio
+import re
+import unicodedata
+from collections.abc import Callable, Iterator
+
+from voice_agent.agents.claude_code import screen
+from voice_agent.agents.claude_code.screen import InputBox, input_box
+from voice_agent.agents.tmux import Pane
+from voice_agent.domain.failure import Failure
+
+# A larger paste reaches the model wrapped in a tag which says that it may not be the user's words.
+PIECE = re.compile(r"[^\n]{1,350}|\n[^\n]{0,349}")
+COMMAND_LIKE = re.compile(r"/[^/\s]*(\s|$)|(exit|quit|:w?q!?)$", re.IGNORECASE)
+UNKNOWN_SCREEN = "Claude's screen is not as I expect, so I pressed nothing. Run `vybespk attach` to look."
+DIALOG_DEAF_S = 0.3  # a new dialog drops keys
+
+
+def as_text(prompt: str) -> str:
+    """What to paste so that Claude Code takes no part of it for a command."""
+    if COMMAND_LIKE.match(prompt):
+        return f"Prompt: {prompt}"
+    return f" {prompt}" if prompt.startswith("!") else prompt
+
+
+def pieces(text: str) -> Iterator[str]:
+    # The closing space ends a trailing backslash or @name, either of which would swallow the Enter.
+    return (piece[0] for piece in PIECE.finditer(text + " "))
+
+
+class Keyboard:
+    def __init__(self, pane: Pane) -> None:
+        self._pane = pane
+        self._stashed = False
+
+    async def box(self) -> InputBox | None:
+        return input_box(await self._pane.text(styled=True))
+
+    async def type(self, text: str) -> None:
+        """Leave `text`, and nothing else, in the input box. What the person had typed returns after the send."""
+        box = await self._box_when(lambda box: True)
+        self._stashed = bool(box.text)
+        if box.text or box.shell_mode:
+            await self._pane.press("C-s" if box.text else "BSpace")
+            await self._box_when(lambda box: not box.text and not box.shell_mode)
+        ending = _squeezed(text)[-20:]
+        try:
+            for piece in pieces(text):
+                await self._pane.paste(piece)
+            await self._box_when(lambda box: _squeezed(box.text).endswith(ending) and bool(box.text), len(text) / 1000)
+        except Failure:
+            await self.take_back()
+            raise
+
+    async def submit(self) -> None:
+        """With text in the box, Enter cannot reach a dialog."""
+        await self._pane.press("Enter")
+
+    async def take_back(self) -> None:
+        """Empty the box, and bring back what the person had typed."""
+        if (box := await self.box()) and box.text:
+            await self.clear()
+            if self._stashed:
+                await self._pane.press("C-s")
+
+    async def clear(self) -> None:
+        # Ctrl+U takes a row at a time. Ctrl+C would be quicker, but also interrupts, and a second one exits.
+        while (box := await self.box()) and box.text:
+            await self._pane.press("C-u", times=2 * box.text.count("\n") + 2)
+            if not await self._changes_from(box):
+                return
+
+    async def cycle_to(self, mode: str) -> bool:
+        """Shift+Tab round the modes. False, and back where it began, if `mode` is not among them."""
+        box = await self._box_when(lambda box: bool(box.mode))
+        seen = set()
+        while box.mode != mode and box.mode not in seen:
+            seen.add(left := box.mode)
+            await self._pane.press("BTab")
+            box = await self._box_when(lambda box: box.mode not in ("", left))
+        return box.mode == mode
+
+    async def answer_trust(self, trusted: bool) -> bool:
+        await asyncio.sleep(DIALOG_DEAF_S)
+        if not screen.asks_for_trust(shown := await self._pane.text()):
+            return False
+        if not trusted:
+            await self._pane.press("Escape")
+            return True
+        if not screen.trust_is_selected(shown):
+            await self._pane.press("Down")
+        if not await self._pane.text_when(screen.trust_is_selected):
+            raise Failure(UNKNOWN_SCREEN)
+        await self._pane.press("Enter")
+        return True
+
+    async def answer_permission(self, allowed: bool) -> None:
+        if not screen.awaits_permission_key(await self._pane.text()):
+            raise Failure(UNKNOWN_SCREEN)
+        await self._pane.press("1" if allowed else "Escape")
+
+    async def _changes_from(self, box: InputBox) -> bool:
+        return await self._pane.text_when(lambda shown: input_box(shown) != box, styled=True) is not None
+
+    async def _box_when(self, condition: Callable[[InputBox], bool], extra_s: float = 0) -> InputBox:
+        def holds(shown: str) -> bool:
+            return (box := input_box(shown)) is not None and condition(box)
+
+        if box := input_box(await self._pane.text_when(holds, styled=True, extra_s=extra_s) or ""):
+            return box
+        raise Failure(UNKNOWN_SCREEN)
+
+
+def _squeezed(text: str) -> str:
+    """The part of a text that every terminal shows as it is."""
+    return re.sub(r"[^!-~]", "", unicodedata.normalize("NFC", text))

@@ -1,0 +1,107 @@
+"""Starting and ending hosts."""
+
+import asyncio
+import contextlib
+import os
+import shlex
+import shutil
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from voice_agent.agents import link
+from voice_agent.agents.codec import decode
+from voice_agent.agents.files import AgentFiles, Launch, Session
+from voice_agent.agents.kinds import KINDS
+from voice_agent.agents.tmux import outside_tmux, tmux
+from voice_agent.domain.agents import AgentKind, AgentState
+from voice_agent.domain.events import TurnFailed
+from voice_agent.domain.failure import Failure
+from voice_agent.domain.settings import AgentSettings
+from voice_agent.storage.paths import private_folder
+
+HOST_WAIT_S = 60
+STOP_WAIT_S = 10
+INSTALL_TMUX = "brew install tmux" if sys.platform == "darwin" else "sudo apt-get install tmux"
+# These describe the terminal or the agent that we were started from, and would mislead the new one.
+NOT_INHERITED = ("COLUMNS", "LINES", "CLAUDECODE", "CLAUDE_CODE_ENTRYPOINT", "CLAUDE_CODE_CHILD_SESSION")
+
+
+def prepare(kind: AgentKind, folder: Path, flags: Sequence[str], settings: AgentSettings, conversation: str) -> Launch:
+    """Checks everything that can be checked before an agent is touched."""
+    if not folder.is_dir():
+        raise Failure(f"{folder} is not a folder.")
+    if not shutil.which("tmux"):
+        raise Failure(f"tmux is not installed. Install it with `{INSTALL_TMUX}`.")
+    mode = {"claude_code": settings.claude_code_mode, "codex": settings.codex_mode}.get(kind, "")
+    environment = {name: value for name, value in outside_tmux().items() if name not in NOT_INHERITED}
+    command = _command(kind, folder, settings)
+    return Launch(kind, str(folder), command, list(flags), environment, mode, conversation=conversation)
+
+
+async def start_host(files: AgentFiles, launch: Launch) -> None:
+    """Returns once the host answers. The agent itself is still starting."""
+    state_folder = private_folder(files.folder.parent).parent
+    if not launch.conversation:
+        files.save_session(Session())
+    files.leave_launch(launch)
+    # -P keeps the project's own modules from shadowing ours.
+    host = (sys.executable, "-P", "-m", "voice_agent.agents.host", str(state_folder), files.id)
+    try:
+        await tmux("new-session", "-d", "-s", files.id, "-x", "160", "-y", "50", *host)
+        for _ in range(HOST_WAIT_S * 10):
+            if await _answers_soon(files):
+                return
+            if not await _has_session(files):
+                break
+    finally:
+        files.discard_launch()
+    await stop_host(files)
+    raise start_failure(files, launch.kind)
+
+
+async def stop_host(files: AgentFiles) -> None:
+    with contextlib.suppress(link.HostGone, TimeoutError):
+        async with asyncio.timeout(STOP_WAIT_S):
+            await link.call(files.socket, "stop")
+            while await link.state_of(files.socket) != AgentState.STOPPED:
+                await asyncio.sleep(0.02)
+    with contextlib.suppress(Failure):  # as a rule it has gone already
+        await tmux("kill-session", "-t", f"={files.id}")
+
+
+def start_failure(files: AgentFiles, kind: AgentKind) -> Failure:
+    problems = [event.problem for event in map(decode, files.collect_results()) if isinstance(event, TurnFailed)]
+    return Failure(f"{KINDS[kind].title} {problems[-1] if problems else f'did not start; see {files.log}'}.")
+
+
+async def _answers_soon(files: AgentFiles) -> bool:
+    for _ in range(5):
+        await asyncio.sleep(0.02)
+        if await link.state_of(files.socket) != AgentState.STOPPED:
+            return True
+    return False
+
+
+async def _has_session(files: AgentFiles) -> bool:
+    with contextlib.suppress(Failure):
+        await tmux("has-session", "-t", f"={files.id}")
+        return True
+    return False
+
+
+def _command(kind: AgentKind, folder: Path, settings: AgentSettings) -> list[str]:
+    known = KINDS[kind]
+    try:
+        given = known.program or settings.command
+        words = shlex.split(given) if isinstance(given, str) else given
+    except ValueError as error:
+        raise Failure(f"[agent] command cannot be read: {str(error).lower()}.") from error
+    if not words:
+        raise Failure(f"The {kind} agent needs [agent] command in the settings.")
+    name = os.path.expanduser(words[0])  # noqa: PTH111 - Path would drop a leading "./"
+    if program := shutil.which(str(folder / name) if os.sep in name else name):
+        return [str(Path(program).absolute()), *words[1:]]
+    if known.package:
+        raise Failure(f"{known.title} is not installed. Install it with `npm install -g {known.package}`.")
+    raise Failure(f"[agent] command names {words[0]!r}, which is not a program on this machine.")

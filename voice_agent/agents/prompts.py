@@ -1,0 +1,28 @@
+"""Making a prompt safe to put in a terminal."""
+
+import re
+
+from voice_agent.domain.agents import MAX_PROMPT_BYTES
+from voice_agent.domain.failure import Failure
+
+LINE_BREAK = re.compile(r"\r\n?|[\v\f\x85\u2028\u2029]")
+ESCAPE_SEQUENCE = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]")
+CONTROL = re.compile(r"[\x00-\x08\x0e-\x1f\x7f-\x9f\ud800-\udfff]")
+
+
+def plain_prompt(text: str) -> str:
+    """Without control characters, any of which could end a paste or act as a key."""
+    if len(text) > MAX_PROMPT_BYTES or len(text.encode(errors="replace")) > MAX_PROMPT_BYTES:
+        raise Failure(f"That prompt is over {MAX_PROMPT_BYTES // 10**6} MB. Put it in a file, and name the file.")
+    if plain := CONTROL.sub("", ESCAPE_SEQUENCE.sub("", LINE_BREAK.sub("\n", text))).strip():
+        return plain
+    raise Failure("The prompt is empty, so nothing was sent.")
+
+
+def slash_command(command: str) -> str:
+    words = plain_prompt(command).lstrip("/ ").split()
+    if not words or not re.fullmatch(r"\w[\w:.-]*", words[0]):
+        raise Failure("That is not the name of a slash command.")
+    if words[0].lower() == "model":
+        raise Failure("Slash model would change your default model, so set the model in Vybespk's settings instead.")
+    return "/" + " ".join(words)

@@ -1,0 +1,72 @@
+"""Our own tmux server. Text always travels through standard input, so tmux never parses it."""
+
+import asyncio
+import os
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+from voice_agent.domain.failure import Failure
+
+COMMAND = ("tmux", "-u", "-L", "vybespk", "-f", str(Path(__file__).with_name("tmux.conf")))
+TIMEOUT_S = 20
+SCREEN_WAIT_S = 8
+
+
+def outside_tmux() -> dict[str, str]:
+    """Our environment, without the signs that we are inside the person's own tmux."""
+    return {name: value for name, value in os.environ.items() if name not in ("TMUX", "TMUX_PANE")}
+
+
+async def tmux(*arguments: str, stdin: str = "") -> str:
+    pipe = asyncio.subprocess.PIPE
+    process = await asyncio.create_subprocess_exec(
+        *COMMAND, *arguments, stdin=pipe, stdout=pipe, stderr=pipe, env=outside_tmux(), cwd="/"
+    )
+    try:
+        async with asyncio.timeout(TIMEOUT_S):
+            output, errors = await process.communicate(stdin.encode())
+    except TimeoutError as error:
+        process.kill()
+        raise Failure("tmux is not responding. Restart the agent.") from error
+    if process.returncode:
+        raise Failure(f"tmux failed: {errors.decode(errors='replace').strip()}.")
+    return output.decode(errors="replace")
+
+
+class Pane:
+    """The screen and keyboard of the pane that this process runs in."""
+
+    def __init__(self) -> None:
+        self._id = os.environ["TMUX_PANE"]
+
+    async def text(self, *, styled: bool = False, history: int = 0) -> str:
+        return await tmux("capture-pane", "-t", self._id, "-peJ" if styled else "-pJ", "-S", str(-history))
+
+    async def text_when(
+        self, condition: Callable[[str], object], *, styled: bool = False, extra_s: float = 0
+    ) -> str | None:
+        """The screen as soon as it meets the condition, or None if it doesn't in time."""
+        began = time.monotonic()
+        while not condition(shown := await self.text(styled=styled)):
+            if (waited_s := time.monotonic() - began) > SCREEN_WAIT_S + extra_s:
+                return None
+            await asyncio.sleep(min(0.005 + waited_s / 10, 0.25))
+        return shown
+
+    async def press(self, *keys: str, times: int = 1) -> None:
+        await self._type("send-keys", "-t", self._id, "-N", str(times), *keys)
+
+    async def paste(self, text: str) -> None:
+        load = ("load-buffer", "-b", self._id, "-")
+        await self._type(*load, ";", "paste-buffer", "-dp", "-b", self._id, "-t", self._id, stdin=text)
+
+    async def history_size(self) -> int:
+        return int(await tmux("display-message", "-p", "-t", self._id, "#{history_size}"))
+
+    async def has_keyboard_attached(self) -> bool:
+        return "0" in await tmux("list-clients", "-t", self._id, "-F", "#{client_readonly}")
+
+    async def _type(self, *arguments: str, stdin: str = "") -> None:
+        # In copy mode, tmux would take the keys for itself.
+        await tmux("copy-mode", "-q", "-t", self._id, ";", *arguments, stdin=stdin)
