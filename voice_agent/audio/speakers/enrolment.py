@@ -73,8 +73,7 @@ def build_profile(name: str, microphone: str, model: str, embed: Embed, speech: 
 
 def usable_speech(name: str, clips: Sequence[Samples]) -> Speech:
     """The speech of all the clips, joined. Needs no speaker model, so a bad recording is refused at once."""
-    if sum(map(len, clips)) > MAX_RECORDING_S * SAMPLE_RATE:
-        raise Failure(f"That is over {MAX_RECORDING_S // 60} minutes of sound; a minute of speech is plenty.")
+    check_length(sum(map(len, clips)))
     pieces = [clip[start : start + PIECE] for clip in clips for start in range(0, len(clip), PIECE)]
     heard = [piece for piece in pieces if np.abs(piece).max() > SILENT_PEAK]
     if not heard:
@@ -89,6 +88,11 @@ def usable_speech(name: str, clips: Sequence[Samples]) -> Speech:
     if voice_s < needed_s:
         raise Failure(f"The recording is too short: it has {voice_s:.1f} seconds of speech, and I need {needed_s}.")
     return Speech(np.concatenate([each.samples for each in found]), np.concatenate([each.pitches_hz for each in found]))
+
+
+def check_length(samples: int) -> None:
+    if samples > MAX_RECORDING_S * SAMPLE_RATE:
+        raise Failure(f"That is over {MAX_RECORDING_S // 60} minutes of sound; a minute of speech is plenty.")
 
 
 def _voice_s(samples: Samples) -> float:

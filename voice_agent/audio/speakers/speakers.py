@@ -93,7 +93,7 @@ class Speakers:
         """An empty name is the person's own. A refusal leaves the old profile as it was."""
         name, microphone = self.check_name(name), self._microphone
         speech = usable_speech(name, clips)
-        model = self._model()
+        model = self.model()
         profile = build_profile(name, microphone, model.fingerprint, model.embed, speech)
         if name != ME and any(_is_the_person(profile, known) for known in load_profiles(self._paths)[0]):
             raise Failure("That sounds like your own voice; have the other person say the sentences.")
@@ -115,14 +115,15 @@ class Speakers:
         damage = f"I can't read the voice profile {unreadable[0]}; delete it and enrol again." if unreadable else ""
         if not any(profile.name == ME for profile in profiles):
             raise Failure(damage or "Your own voice profile is missing; enrol again.")
-        model = self._model()
+        model = self.model()
         usable = tuple(profile for profile in profiles if profile.model == model.fingerprint)
         if not any(profile.name == ME for profile in usable):
             raise Failure("Your voice was enrolled with another speaker model; enrol again.")
         self._tell(damage)
         return _Enrolled(model, usable)
 
-    def _model(self) -> SpeakerModel:
+    def model(self) -> SpeakerModel:
+        """Fetched and loaded on first use."""
         with self._loading:
             name = self._model_name
             if name not in self._loaded:
