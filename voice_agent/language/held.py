@@ -38,9 +38,9 @@ def is_prohibition(text: str) -> bool:
 
 def relates_to(text: str, topic: str) -> bool:
     """Whether the two share a word that carries meaning, in any of its forms."""
-    return not _stems(text).isdisjoint(_stems(topic))
+    return not stems(text).isdisjoint(stems(topic))
 
 
-def _stems(text: str) -> set[str]:
+def stems(text: str) -> set[str]:
     terms = {term.casefold() for term in set(_TERM.findall(text))} - _COMMON
     return {re.sub(r"(.)\1$", r"\1", _ENDING.sub("", term)) for term in terms}

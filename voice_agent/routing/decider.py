@@ -1,0 +1,41 @@
+"""What a remote decision model promises, and what we say when it does not deliver."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Protocol
+
+from voice_agent.domain.failure import Failure
+from voice_agent.language.plain import printable
+
+DEADLINE_S = 1.0
+
+_RELAY_REFUSAL_HEADER = "x-vybespk-refusal"
+_LONGEST_REFUSAL = 300
+_CAUSES = {401: "refused the key", 402: "is out of credit", 403: "refused the key", 429: "is limiting our calls"}
+
+
+@dataclass(frozen=True, slots=True)
+class Decision:
+    probabilities: Mapping[str, float]  # empty if the model declined this one utterance
+    input_tokens: int
+
+
+class Decider(Protocol):
+    name: str  # as spoken
+    provider: str
+    model: str
+
+    async def ask(self, situation: str) -> Decision:
+        """Raises Failure, with the sentence to say."""
+
+
+def outage(name: str, cause: str) -> Failure:
+    return Failure(f"{name} {cause}, so I'll route speech on this machine until it works again.")
+
+
+def refusal(name: str, status: int, headers: Mapping[str, str], body: object) -> Failure:
+    """Only a relay's own words are passed on. A provider's may quote the key."""
+    match body:
+        case {"error": {"message": str(said)}} | {"message": str(said)} if _RELAY_REFUSAL_HEADER in headers:
+            return Failure(printable(said[:_LONGEST_REFUSAL]))
+    return outage(name, _CAUSES.get(status, f"answered with error {status}"))

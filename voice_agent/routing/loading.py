@@ -1,0 +1,48 @@
+"""Builds the classifier that the settings ask for, or the best one that can be had."""
+
+import logging
+
+from voice_agent.domain.events import Problem
+from voice_agent.domain.failure import Failure
+from voice_agent.domain.intents import Context, Intent, Route
+from voice_agent.domain.protocols import Classifier, Post
+from voice_agent.domain.settings import Settings
+from voice_agent.storage.models import ModelStore
+from voice_agent.storage.paths import Paths
+
+log = logging.getLogger(__name__)
+
+
+class AllDictation:
+    async def classify(self, text: str, context: Context) -> Intent:
+        return Intent(Route.DICTATION)
+
+
+def load_classifier(settings: Settings, paths: Paths, models: ModelStore, post: Post) -> Classifier:
+    """Blocks while models load. Whatever is missing is posted as a Problem, and never raised."""
+    if settings.llm.decisions == "none":
+        return AllDictation()
+    local = _load_local(models, post)
+    if settings.llm.decisions == "local":
+        return local
+    from voice_agent.routing.remote import RemoteClassifier, connect
+
+    try:
+        decider = connect(settings.llm.decisions, paths)
+    except Failure as failure:
+        post(Problem(str(failure)))
+        return local
+    return RemoteClassifier(decider, local, paths, settings.llm.daily_cap_usd, post)
+
+
+def _load_local(models: ModelStore, post: Post) -> Classifier:
+    from voice_agent.routing.encoder import SentenceEncoder
+    from voice_agent.routing.head import Head
+    from voice_agent.routing.local import LocalClassifier
+
+    try:
+        return LocalClassifier(SentenceEncoder(models.sentence_encoder()), Head.load())
+    except Failure as failure:
+        log.warning("No local router", exc_info=True)
+        post(Problem(f"{str(failure).rstrip('.')}; until then, all speech but commands goes into the draft."))
+        return AllDictation()

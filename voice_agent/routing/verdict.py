@@ -1,0 +1,56 @@
+"""From how likely each route is to the one that is taken. Local and remote models answer to the same rules.
+
+The errors differ in cost. Dictation dropped as an aside is lost work, and an aside taken for us puts private talk in a
+prompt, so between those two we hold the words as unclear. Among the routes that are for us, the likeliest is taken.
+"""
+
+from collections.abc import Mapping
+
+from voice_agent.domain.intents import Act, Context, Intent, Route
+from voice_agent.language.phrases import reason_for_refusing
+
+Odds = Mapping[Route, float]
+
+OPEN_ENDED = (Route.DICTATION, Route.EDIT, Route.QUESTION)
+# A wrong guess at any of these sends nothing, approves nothing, and can be undone.
+HARMLESS_CONTROLS = (
+    Route.SEND, Route.NO, Route.READ_BACK, Route.RECAP, Route.SCRATCH, Route.START_OVER, Route.NEW_TOPIC,
+    Route.USE_ANSWER, Route.GO_ON, Route.HANG_ON, Route.REPEAT, Route.WAS_QUESTION, Route.WAS_PROMPT, Route.WAS_ASIDE,
+    Route.WAS_ME, Route.SETTING,
+)  # fmt: skip
+
+SURE_OF_ASIDE = 0.6
+MAYBE_AN_ASIDE = 0.3
+MAYBE_WORK = 0.2
+SURE_OF_CONTROL = 0.6
+SURE_OF_SEND = 0.85
+LIKELY_ENOUGH = 0.4
+# Nobody says this much at once to someone else, and none of it may be lost.
+ALWAYS_DICTATION_CHARACTERS = 600
+
+
+def is_too_long_to_doubt(text: str) -> bool:
+    return len(text) > ALWAYS_DICTATION_CHARACTERS
+
+
+def decide(odds: Odds, text: str, context: Context) -> Intent:
+    route = _route(dict.fromkeys(Route, 0.0) | dict(odds), context)
+    if route in (Route.NO, Route.DICTATION, Route.EDIT) and (reason := reason_for_refusing(text, context)):
+        return Intent(Route.NO, text=reason)
+    return Intent(route, Act.UNKNOWN_COMMAND if route is Route.SETTING else None)
+
+
+def _route(odds: dict[Route, float], context: Context) -> Route:
+    if not context.draft:  # nothing to edit, so it is about the code
+        odds[Route.DICTATION] += odds[Route.EDIT]
+        odds[Route.EDIT] = 0
+    if odds[Route.ASIDE] >= SURE_OF_ASIDE and odds[Route.DICTATION] + odds[Route.EDIT] < MAYBE_WORK:
+        return Route.ASIDE
+    if odds[Route.ASIDE] >= MAYBE_AN_ASIDE:
+        return Route.UNCLEAR
+    control = max(HARMLESS_CONTROLS, key=odds.__getitem__)
+    if odds[control] >= (SURE_OF_SEND if control is Route.SEND else SURE_OF_CONTROL):
+        return control
+    if sum(odds[route] for route in OPEN_ENDED) >= LIKELY_ENOUGH:
+        return max(OPEN_ENDED, key=odds.__getitem__)
+    return Route.UNCLEAR
