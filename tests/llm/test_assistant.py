@@ -10,6 +10,7 @@ import traceback
 import pytest
 
 from evals.harness.llm_server import Fail, Garble, Hang, LlmServer, Say
+from evals.harness.mock_api import empty_message
 from voice_agent.domain.effects import Background, Exchange, Research, Rewrite, Summarise
 from voice_agent.domain.events import JobSaid, JobStepped, LlmChanged, Problem
 from voice_agent.domain.failure import Failure
@@ -191,6 +192,27 @@ async def test_claude_is_asked_with_caching_and_only_our_tools(connect, server, 
     assert body["cache_control"] and body["system"][0]["cache_control"]
     assert {tool["name"] for tool in body["tools"]} == {"read_file", "search_files", "list_files", "git", "web_search"}
     assert body["messages"][0]["content"].count("<question>") == 1
+
+
+async def test_claudes_thinking_and_searches_go_back_unchanged(connect, server, events, paths, tmp_path):
+    blocks = [
+        {"type": "thinking", "thinking": "Hmm.", "signature": "signed"},
+        {"type": "text", "text": "Checking the web first."},
+        {"type": "server_tool_use", "id": "srvtoolu_1", "name": "web_search", "input": {"query": "django"}},
+        {"type": "web_search_tool_result", "tool_use_id": "srvtoolu_1", "content": []},
+    ]
+    usage = {"output_tokens": 0, "server_tool_use": {"web_search_requests": 1}}
+    stream = [{"type": "message_start", "message": empty_message("claude-sonnet-5-5")}]
+    for index, block in enumerate(blocks):
+        stream += [{"type": "content_block_start", "index": index, "content_block": block}]
+        stream += [{"type": "content_block_stop", "index": index}]
+    stream += [{"type": "message_delta", "delta": {"stop_reason": "pause_turn"}, "usage": usage}]
+    raw = "".join(f"event: {event['type']}\ndata: {json.dumps(event)}\n\n" for event in stream)
+    server.script(Garble(raw.encode()), Say("It is version six."))
+    assert await connect().research(question("what's the latest Django?"), tmp_path) == "It is version six."
+    assert server.requests[1]["body"]["messages"][-1] == {"role": "assistant", "content": blocks}
+    assert JobStepped(7, "searching the web") in events
+    assert Usage(paths).calls(1)[0].tokens.searches == 1
 
 
 async def test_openai_is_told_to_store_nothing(connect, server, tmp_path):

@@ -121,6 +121,8 @@ async def test_keys_in_ordinary_files_are_masked(tools, project):
         ("log --oneline -n 1", "Release 2"),
         ("log -p --all", "+RETRIES = 1"),
         ("log -p --format=%s", "Release 1"),
+        ("log -p --pretty=format:%b", "+RETRIES = 1"),
+        ("log -p --stat --format=", "+RETRIES = 1"),
         ("log --follow -p src/app.py", "+RETRIES = 1"),
         ("diff", "+RETRIES = 3"),
         ("diff -U99 HEAD~1..HEAD", "+RETRIES = 2"),
@@ -194,6 +196,19 @@ async def test_git_stays_inside_a_project_that_is_part_of_a_repository(project, 
     assert "RETRIES" in await run_git(tools, "show HEAD:app.py")
     for line in ("log -p", "show", "show HEAD:README", "diff HEAD~2", "show HEAD:../README", "blame ../README"):
         assert SECRET not in await run_git(tools, line)
+
+
+async def test_a_merge_and_a_stash_hide_secrets_too(tools, project):
+    git(project, "stash", "--include-untracked")
+    git(project, "checkout", "-b", "topic", "HEAD~1")
+    git(project, "commit", "--allow-empty", "-m", "Branch")
+    git(project, "merge", "--no-commit", "--no-ff", "main")
+    for name in (*SECRET_FILES, "src/app.py"):
+        write(project / name, f"{SECRET}-merged\n" if name in SECRET_FILES else "RETRIES = 9\n")
+    git(project, "commit", "-am", "Merge")
+    for line in ("show", "show stash@{0}"):
+        output = await run_git(tools, line)
+        assert "diff --cc .env" in output and "RETRIES" in output and SECRET not in output
 
 
 async def test_git_works_in_a_linked_worktree(project, paths, tmp_path):

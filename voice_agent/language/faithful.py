@@ -19,10 +19,10 @@ _CHATTER = word_set(
     "wanted wanna need needs needed gonna going go ahead get gets got make makes making sure ensure add adds adding "
     "create implement use uses used put set up out able good great nice cool thanks thank way whatever honestly "
     "literally obviously definitely pretty quite very again additionally finally next plus while we'd one ones "
-    "instead rather wait sorry meant said see say because since idea hey look love following such"
+    "instead rather wait sorry meant said see say because since idea hey look love following such logic"
 )
 _SAME = (
-    "delete remove drop, change modify alter edit touch update, show display, fix repair resolve, check verify, "
+    "delete remove drop rid, change modify alter edit touch update, show display, fix repair resolve, check verify, "
     "if when whenever, each every, big large, fast quick, docs documentation, config configuration, repo repository, "
     "db database, app application, info information, max maximum, min minimum, start begin, "
     "keep leave preserve retain, "
@@ -54,7 +54,7 @@ _LIFTS_A_BAN = re.compile(r"\b(?:do(?! not)|can|may|fine|okay|ok|allow|go ahead|
 _NOT_A_NEGATION = re.compile(
     r"(?:don't|do not) (?:forget|know)|not sure|(?<=why )not|(?<=or )not\b(?! \w)|no(?=[,.!]| no\b| wait\b)", re.I
 )
-_EDITING_WORDS = {stem(word) for word in word_set("change part sentence line replace swap switch take rid scratch")}
+_EDITING_WORDS = {stem(word) for word in word_set("change delete part sentence line replace swap switch take scratch")}
 _CLAUSE_OPENERS = word_set("and but then so because i we i'd i'm also just instead")
 _LONGEST_NAME_WORDS = 3
 
@@ -120,7 +120,7 @@ def is_faithful(before: str, after: str, instruction: str = "", discussion: str 
         return False  # the correction itself would be lost
     excused = _replaced(old, new, lost, added & told.terms) | told.terms
     if _ASKS_TO_REMOVE.search(asked):
-        topic = told.terms - _EDITING_WORDS - {_SYNONYMS["remov"]}
+        topic = told.terms - _EDITING_WORDS
         excused.update(*(clause for clause in old.clauses if topic.intersection(clause)))
     freed = old.negated_first - new.negated
     return (

@@ -38,7 +38,8 @@ _CAUSES = {
     "cyberPolicy": Cause.DECLINED,
     "bioPolicy": Cause.DECLINED,
 }
-_MAX_RETRIES = 1  # left alone, it goes on reconnecting for minutes
+_SAID = {"content_filter": Cause.DECLINED, "high demand": Cause.DOWN}  # it reports both as a broken stream
+_WORTH_A_RETRY = (Cause.GARBLED, Cause.UNREACHABLE)  # once; left alone, it goes on reconnecting for minutes
 
 
 class CodexProvider:
@@ -96,7 +97,7 @@ def _thread(task: Task, own_config: Json) -> Json:
 
 
 async def _follow(child: Child, task: Task, observer: Observer, paid: bool) -> None:
-    retries = 0
+    has_retried = False
     while True:
         match await child.receive(task.patience_s):
             case {"method": "item/agentMessage/delta", "params": {"delta": text}}:
@@ -113,8 +114,10 @@ async def _follow(child: Child, task: Task, observer: Observer, paid: bool) -> N
             case {"method": "thread/tokenUsage/updated", "params": {"tokenUsage": {"last": usage}}}:
                 observer.used(task.model, _tokens(usage), paid)
             case {"method": "error", "params": {"error": error}}:
-                if (retries := retries + 1) > _MAX_RETRIES:
-                    raise _trouble(error)
+                trouble = _trouble(error)
+                if has_retried or trouble.cause not in _WORTH_A_RETRY:
+                    raise trouble
+                has_retried = True
                 observer.stepped("")  # what it wrote will be written again
             case {"method": "turn/completed", "params": {"turn": turn}}:
                 if turn["status"] != "completed":
@@ -130,6 +133,9 @@ def _tokens(usage: Json) -> Tokens:
 
 
 def _trouble(error: Json) -> Trouble:
+    for words, cause in _SAID.items():
+        if words in str(error):
+            return Trouble(cause, error)
     match error.get("codexErrorInfo"):
         case str(name) if name in _CAUSES:
             return Trouble(_CAUSES[name], error)

@@ -66,9 +66,11 @@ async def git(bounds: Bounds, asked: Git) -> str:
                 revisions.append(revision)
             else:
                 paths.append(name)
-        places = [f"./{bounds.relative(path)}" for path in paths or ["."] * (asked.command == "status")]
+        places = [f"./{bounds.relative(path)}" for path in paths] or ["."] * repository.is_subfolder
         limits = [] if asked.command == "branch" else [*revisions, "--", *places]
-        _, output = await repository.run(asked.command, *_ALWAYS[asked.command], *options, *limits)
+        worked, output = await repository.run(asked.command, *_ALWAYS[asked.command], *options, *limits)
+    if not worked:
+        return f"Git failed: {output}"
     return "\n".join(_without_secrets(output.split("\n"), bounds)).strip("\n")
 
 

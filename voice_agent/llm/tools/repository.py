@@ -32,15 +32,18 @@ _OWN_SETTINGS = "[core]\nquotepath = false\n[diff]\nignoresubmodules = all\n"
 class Repository:
     folder: Path
     environment: dict[str, str]
+    is_subfolder: bool = False
 
     async def run(self, *arguments: str) -> tuple[bool, str]:
-        """Whether it worked, and what it printed, up to a limit."""
+        """Whether it worked, and then its output up to a limit, or else its complaint."""
         async with running(["git", "--no-pager", *arguments], self.folder, self.environment) as child:
             child.input.close()
             try:
                 return True, (await child.output.readexactly(MAX_OUTPUT_BYTES)).decode(errors="replace")
             except asyncio.IncompleteReadError as ended:
-                return await child.process.wait() == 0, ended.partial.decode(errors="replace")
+                if await child.process.wait() == 0 or ended.partial:
+                    return True, ended.partial.decode(errors="replace")
+                return False, child.complaint()
 
 
 def without_repository(folder: Path) -> Repository:
@@ -60,7 +63,9 @@ async def read_only_repository(project: Path) -> AsyncIterator[Repository]:
     _, settings = await real.run("config", "--list", "--null")
     with tempfile.TemporaryDirectory(prefix="vybespk-git-", ignore_cleanup_errors=True) as scratch:
         await asyncio.to_thread(_furnish, Path(scratch), own, common, settings)
-        yield Repository(project, _isolated(scratch) | {"GIT_WORK_TREE": str(work_tree)})
+        yield Repository(
+            project, _isolated(scratch) | {"GIT_WORK_TREE": str(work_tree)}, not work_tree.samefile(project)
+        )
 
 
 def _isolated(git_folder: str) -> dict[str, str]:
@@ -72,7 +77,8 @@ def _isolated(git_folder: str) -> dict[str, str]:
 def _furnish(scratch: Path, own: Path, common: Path, settings: str) -> None:
     (scratch / "info").mkdir()
     for name in _BORROWED:
-        if (common / name).exists():
+        # Git quotes a file that it can't parse, so a link to one would show what is in it.
+        if (common / name).is_dir() or ((common / name).is_file() and not (common / name).is_symlink()):
             (scratch / name).symlink_to(common / name)
     for file in (own / "HEAD", *own.glob("index"), *own.glob("sharedindex.*"), *own.glob("MERGE_HEAD")):
         shutil.copy2(file, scratch)

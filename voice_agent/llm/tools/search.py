@@ -1,7 +1,8 @@
 """Searching the project's text. Git does it, for it knows what is ignored, follows no link and can be stopped."""
 
 import re
-from functools import cache
+from collections.abc import Iterator
+from itertools import islice
 
 from pydantic import BaseModel, Field
 
@@ -12,7 +13,8 @@ from voice_agent.llm.tools.repository import without_repository
 MAX_MATCHES = 150
 MAX_LINE_CHARS = 240
 _FLAGS = "--no-index --exclude-standard -I --line-number --null --extended-regexp --ignore-case --no-color"
-_KEY_MATERIAL = re.compile(r"\s*[A-Za-z0-9+/]{60,}=*\s*")
+_MATCH = re.compile(r"([^\0]*)\0(\d+)\0(.*)\n")
+_KEY_MATERIAL = re.compile(r"\s*[A-Za-z0-9+/]{60,}=*\s*")  # a line from the middle of a private key
 
 
 class SearchFiles(BaseModel, extra="forbid", defer_build=True):
@@ -25,13 +27,17 @@ class SearchFiles(BaseModel, extra="forbid", defer_build=True):
 async def search_files(bounds: Bounds, asked: SearchFiles) -> str:
     place = str(bounds.in_project(asked.path).relative_to(bounds.project))
     git = without_repository(bounds.project)
-    _, output = await git.run("grep", *_FLAGS.split(), "-e", asked.pattern, "--", f"./{place}")
-    if output.startswith("fatal:") and "\0" not in output:
-        raise Refused(output.strip())
-    is_private = cache(lambda name: bounds.is_private(bounds.project / name))
-    found = re.findall(r"([^\0]*)\0(\d+)\0(.*)\n", output)
-    matches = [match for match in found if not is_private(match[0]) and not _KEY_MATERIAL.fullmatch(match[2])]
-    lines = [
-        f"{name}:{number}: {masked(line.strip())[:MAX_LINE_CHARS]}" for name, number, line in matches[:MAX_MATCHES]
-    ]
-    return "\n".join([*lines, "[There are more matches.]"] if len(matches) > MAX_MATCHES else lines)
+    worked, output = await git.run("grep", *_FLAGS.split(), "-e", asked.pattern, "--", f"./{place}")
+    if not worked and output:
+        raise Refused(output)
+    lines = list(islice(_matches(output, bounds), MAX_MATCHES + 1))
+    return "\n".join([*lines[:-1], "[There are more matches.]"] if len(lines) > MAX_MATCHES else lines)
+
+
+def _matches(output: str, bounds: Bounds) -> Iterator[str]:
+    position = 0
+    while match := _MATCH.match(output, position):
+        name, number, line = match.groups()
+        if not bounds.is_private(bounds.project / name) and not _KEY_MATERIAL.fullmatch(line):
+            yield f"{name}:{number}: {masked(line.strip())[:MAX_LINE_CHARS]}"
+        position = match.end()
