@@ -28,6 +28,18 @@ def claude_home() -> Path:
     return Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude")
 
 
+def codex_home() -> Path:
+    return Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex")
+
+
+def is_recorded(kind: AgentKind, conversation: str) -> bool:
+    if kind == "claude_code":
+        return any(claude_home().glob(f"projects/*/{conversation}.jsonl"))
+    if kind == "codex":
+        return any(codex_home().glob(f"sessions/*/*/*/rollout-*{conversation}.jsonl*"))
+    return True  # only the agent knows
+
+
 def past_conversations() -> list[PastConversation]:
     return sorted([*_of_claude_code(), *_of_codex()], key=lambda each: each.updated, reverse=True)
 
@@ -50,9 +62,11 @@ def _of_claude_code() -> Iterator[PastConversation]:
 
 
 def _of_codex() -> Iterator[PastConversation]:
-    home = Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex")
+    home = codex_home()
     names = {entry.get("id"): entry.get("thread_name") for entry in _entries(home / "session_index.jsonl", b'"id"')}
     for updated, file in _newest(home.glob("sessions/*/*/*/rollout-*.jsonl")):
+        if not any(_entries(file, b'"turn_context"')):  # opened, but never prompted
+            continue
         match next(_entries(file, b'"session_meta"'), None):
             case {"payload": {"id": thread, "cwd": folder, "source": str()}}:  # a subagent's source is an object
                 yield PastConversation(thread, _short(names.get(thread) or ""), Path(folder), "codex", updated)

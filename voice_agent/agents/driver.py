@@ -19,6 +19,7 @@ from voice_agent.agents.tmux import Pane
 from voice_agent.domain.agents import Allow, Permission, Trust
 from voice_agent.domain.failure import Failure
 from voice_agent.language.risk import assess
+from voice_agent.language.spoken_code import counted
 
 EXIT_GRACE_S = 3
 TAKE_PROMPT_S = 20
@@ -82,6 +83,8 @@ class Driver(ABC):
             if exited not in done:
                 follower.result()
             return await exited
+        except ExceptionGroup as errors:
+            raise errors.exceptions[0] from None
         finally:
             follower.cancel()
             exited.cancel()
@@ -114,13 +117,13 @@ class Driver(ABC):
     def why_not_started(self, shown: str) -> str:
         return UNKNOWN_SCREEN
 
-    def permission(self, *calls: tuple[str, Json], cwd: str | None = None) -> Permission:
-        """One request for these tool calls, in Claude Code's names, spoken by the riskiest of them."""
-        verdicts = [assess(tool, given, self.folder / (cwd or "."), self.folder) for tool, given in calls]
-        worst = max(verdicts, key=lambda verdict: verdict.destructive)
-        others = len(verdicts) - 1
-        effect = worst.effect + (f", and change {others} more file{'s' * (others > 1)}" if others else "")
-        return Permission(new_id(), effect, "\n".join(verdict.exact for verdict in verdicts), worst.destructive)
+
+def permission(calls: list[tuple[str, Json]], project: Path, cwd: str | None = None) -> Permission:
+    """One request for these tool calls, which have Claude Code's names. It is spoken by the riskiest of them."""
+    verdicts = [assess(tool, given, project / (cwd or "."), project) for tool, given in calls]
+    worst = max(verdicts, key=lambda verdict: verdict.destructive)
+    effect = worst.effect + (f", and the like for {counted(len(calls) - 1, 'more file')}" if calls[1:] else "")
+    return Permission(new_id(), effect, "\n".join(verdict.exact for verdict in verdicts), worst.destructive)
 
 
 def new_id() -> str:

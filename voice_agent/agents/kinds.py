@@ -38,7 +38,7 @@ KINDS: dict[AgentKind, Kind] = {
         ("--approve-for-me", "--dangerously-bypass-approvals-and-sandbox", "--yolo"),
     ),
     "terminal": Kind("The terminal agent", "voice_agent.agents.terminal:Terminal"),
-    "acp": Kind("The ACP agent", "voice_agent.agents.acp:Acp"),
+    "acp": Kind("The ACP agent", "voice_agent.agents.acp.driver:Acp"),
 }
 
 

@@ -8,6 +8,7 @@ from voice_agent.domain.failure import Failure
 LINE_BREAK = re.compile(r"\r\n?|[\v\f\x85\u2028\u2029]")
 ESCAPE_SEQUENCE = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]")
 CONTROL = re.compile(r"[\x00-\x08\x0e-\x1f\x7f-\x9f\ud800-\udfff]")
+COMMAND_LIKE = re.compile(r"/[^/\s]*(\s|$)|(exit|quit|:w?q!?)$", re.IGNORECASE)
 
 
 def plain_prompt(text: str) -> str:
@@ -17,6 +18,13 @@ def plain_prompt(text: str) -> str:
     if plain := CONTROL.sub("", ESCAPE_SEQUENCE.sub("", LINE_BREAK.sub("\n", text))).strip():
         return plain
     raise Failure("The prompt is empty, so nothing was sent.")
+
+
+def not_a_command(prompt: str) -> str:
+    """So that the agent takes no part of it for a slash command, a shell command or an order to exit."""
+    if COMMAND_LIKE.match(prompt):
+        return f"Prompt: {prompt}"
+    return f" {prompt}" if prompt.startswith("!") else prompt
 
 
 def slash_command(command: str) -> str:

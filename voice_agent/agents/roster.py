@@ -13,7 +13,7 @@ from pathlib import Path
 from filelock import AsyncFileLock, FileLock
 
 from voice_agent.agents import launcher
-from voice_agent.agents.conversations import PastConversation, past_conversations
+from voice_agent.agents.conversations import PastConversation, is_recorded, past_conversations
 from voice_agent.agents.files import AgentFiles
 from voice_agent.agents.handle import Handle
 from voice_agent.agents.kinds import KINDS
@@ -90,8 +90,8 @@ class Roster:
                 if await agent.state() != AgentState.STOPPED:
                     return self._put(self._register.entry(agent.info.id))
             if here:
-                conversation = here[0].files.session().conversation if here[0].info.kind == kind else ""
-                return await self._relaunch(here[0], folder, kind, (), await self._if_recorded(conversation))
+                conversation = _resumable(here[0]) if here[0].info.kind == kind else ""
+                return await self._relaunch(here[0], folder, kind, (), conversation)
             if (current := next(reversed(self.agents()), None)) and await current.is_at_rest():
                 return await self._relaunch(current, folder, kind, (), "")
             return await self._start(folder, kind, (), "", None)
@@ -110,9 +110,9 @@ class Roster:
             entry = self._register.entry(agent_id)
             agent, kind = self._handle(entry.info), entry.info.kind
             folder = (folder or entry.info.folder).resolve()
-            conversation = agent.files.session().conversation if folder == entry.info.folder else ""
+            conversation = _resumable(agent) if folder == entry.info.folder else ""
             flags = flags or KINDS[kind].without_session_flags(entry.flags)
-            return await self._relaunch(agent, folder, kind, flags, await self._if_recorded(conversation))
+            return await self._relaunch(agent, folder, kind, flags, conversation)
 
     def rename(self, agent_id: str, name: str) -> None:
         entry = self._register.entry(agent_id)
@@ -190,11 +190,6 @@ class Roster:
         await launcher.start_host(agent.files, launch)
         return self._put(Entry(AgentInfo(entry.info.id, name, kind, folder), tuple(flags), entry.named))
 
-    async def _if_recorded(self, conversation: str) -> str:
-        """An agent exits at once if told to resume a conversation that has been deleted."""
-        recorded = conversation and conversation in {each.id for each in await asyncio.to_thread(past_conversations)}
-        return conversation if recorded else ""
-
     def _nearest(self, *folders: Path) -> Handle | None:
         agents = self.agents()[::-1]
         found = (agent for folder in folders for agent in agents if folder.resolve().is_relative_to(agent.info.folder))
@@ -248,6 +243,12 @@ class Roster:
             if not Path.home().resolve().is_relative_to(parent):
                 return [parent]
         return []
+
+
+def _resumable(agent: Handle) -> str:
+    """An agent exits at once if told to resume a conversation that has been deleted."""
+    conversation = agent.files.session().conversation
+    return conversation if conversation and is_recorded(agent.info.kind, conversation) else ""
 
 
 def _subfolders(folder: Path) -> list[Path]:

@@ -10,12 +10,13 @@ from voice_agent.agents.board import Board
 from voice_agent.agents.claude_code import screen, tools
 from voice_agent.agents.claude_code.command import command_line
 from voice_agent.agents.claude_code.dialogs import Dialog, Dialogs
-from voice_agent.agents.claude_code.keyboard import Keyboard, as_text
+from voice_agent.agents.claude_code.keyboard import Keyboard
 from voice_agent.agents.claude_code.status import Status, StatusFile
 from voice_agent.agents.claude_code.turns import Turns
-from voice_agent.agents.driver import NEEDS_KEYBOARD, TAKE_PROMPT_S, Driver, api_problem, new_id, running
+from voice_agent.agents.driver import NEEDS_KEYBOARD, TAKE_PROMPT_S, Driver, api_problem, new_id, permission, running
 from voice_agent.agents.files import Launch, fingerprint
 from voice_agent.agents.link import MAX_LINE_BYTES, Json
+from voice_agent.agents.prompts import not_a_command
 from voice_agent.domain.agents import AgentState, Plan, Request
 from voice_agent.domain.failure import Failure
 from voice_agent.domain.protocols import AgentBusy
@@ -57,7 +58,7 @@ class ClaudeCode(Driver):
             self._settle(status)
 
     async def send(self, text: str) -> None:
-        pasted, turns_before = as_text(text), self.board.turns_started
+        pasted, turns_before = not_a_command(text), self.board.turns_started
         self._turns.sending = pasted, text
         await self._enter(pasted)
         if not await self.board.until(
@@ -116,7 +117,11 @@ class ClaudeCode(Driver):
 
     def _holds(self, shown: str, text: str) -> bool:
         box = screen.input_box(shown)
-        return box is not None and bool(box.text) and fingerprint(box.text) in map(fingerprint, (text, as_text(text)))
+        return (
+            box is not None
+            and bool(box.text)
+            and fingerprint(box.text) in map(fingerprint, (text, not_a_command(text)))
+        )
 
     async def _settled_box_holds(self, text: str) -> bool:
         await asyncio.sleep(0.1)
@@ -212,4 +217,4 @@ class ClaudeCode(Driver):
             return tools.choice(given)
         if tool == tools.PLAN_TOOL:
             return Plan(new_id(), given.get("plan", ""))
-        return self.permission((tool, given), cwd=payload.get("cwd"))
+        return permission([(tool, given)], self.folder, payload.get("cwd"))

@@ -12,16 +12,8 @@ from voice_agent.domain.failure import Failure
 
 # A larger paste reaches the model wrapped in a tag which says that it may not be the user's words.
 PIECE = re.compile(r"[^\n]{1,350}|\n[^\n]{0,349}")
-COMMAND_LIKE = re.compile(r"/[^/\s]*(\s|$)|(exit|quit|:w?q!?)$", re.IGNORECASE)
 UNKNOWN_SCREEN = "Claude's screen is not as I expect, so I pressed nothing. Run `vybespk attach` to look."
 DIALOG_DEAF_S = 0.3  # a new dialog drops keys
-
-
-def as_text(prompt: str) -> str:
-    """What to paste so that Claude Code takes no part of it for a command."""
-    if COMMAND_LIKE.match(prompt):
-        return f"Prompt: {prompt}"
-    return f" {prompt}" if prompt.startswith("!") else prompt
 
 
 def pieces(text: str) -> Iterator[str]:

@@ -1,0 +1,71 @@
+"""The little of Codex that its app server does not reach: folder trust, the plan menu and slash commands."""
+
+import asyncio
+import re
+
+from voice_agent.agents.tmux import Pane
+from voice_agent.domain.failure import Failure
+
+UNKNOWN_SCREEN = "Codex's screen is not as I expect, so I pressed nothing. Run `vybespk attach` to look."
+INPUT_BOX = re.compile(r"^─{8,}\n[›!] ?(.*?)\s*\n─{8,}$", re.MULTILINE | re.DOTALL)
+EMPTY_BOX = re.compile(r"›(\x1b\[[0-9;]*m| )*\x1b\[(0;)?2m[^\n]*\n[^\n]*─{8}")  # its suggestion is dim
+MENU_ROWS = 8
+ENTER_DELAY_S = 0.2
+
+
+def box_text(screen: str) -> str | None:
+    boxes = INPUT_BOX.findall(screen)
+    return boxes[-1] if boxes else None
+
+
+def asks_for_trust(screen: str) -> bool:
+    return _menu_has(screen, "1. Trust and continue")
+
+
+def offers_plan(screen: str) -> bool:
+    return _menu_has(screen, "1. Yes, implement this plan")
+
+
+async def answer_trust(pane: Pane, trusted: bool) -> bool:
+    shown = await pane.text()
+    if not asks_for_trust(shown):
+        return False
+    if trusted and "› 1. Trust and continue" not in shown:
+        await pane.press("Up")
+        if not await pane.text_when(lambda now: "› 1. Trust and continue" in now):
+            raise Failure(UNKNOWN_SCREEN)
+    await pane.press("Enter" if trusted else "C-c")
+    return True
+
+
+async def answer_plan(pane: Pane, approved: bool) -> bool:
+    if not offers_plan(await pane.text()):
+        return False
+    await pane.press("1" if approved else "Escape")
+    return await pane.text_when(lambda shown: not offers_plan(shown)) is not None
+
+
+async def type_command(pane: Pane, command: str) -> None:
+    if box_text(await pane.text()) is None:
+        raise Failure(UNKNOWN_SCREEN)
+    if not EMPTY_BOX.search(await pane.text(styled=True)):
+        raise Failure("Codex has half-typed text in its box. Send or clear that first.")
+    await pane.paste(command)
+    await asyncio.sleep(ENTER_DELAY_S)
+    if await pane.text_when(lambda shown: _holds(shown, command)):
+        await pane.press("Enter")
+        if await pane.text_when(lambda shown: not _holds(shown, command) or "Unrecognized command" in shown):
+            if not _holds(await pane.text(), command):
+                return
+    if _holds(await pane.text(), command):
+        await pane.press("C-u")
+    raise Failure(f"Codex did not run {command}.")
+
+
+def _holds(screen: str, command: str) -> bool:
+    return (box_text(screen) or "").split() == command.split()
+
+
+def _menu_has(screen: str, option: str) -> bool:
+    bottom = "\n".join(screen.rstrip().splitlines()[-MENU_ROWS:])
+    return option in bottom and box_text(bottom) is None
