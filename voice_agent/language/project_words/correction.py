@@ -1,11 +1,12 @@
 """Replaces the phrases that are names, and leaves every other character as it was."""
 
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 
 from voice_agent.domain.events import Doubt
 from voice_agent.language.project_words import english
-from voice_agent.language.project_words.evidence import could_be_a_product, names_its_kind, weigh
+from voice_agent.language.project_words.evidence import could_be_a_product, is_meant, names_its_kind, resemblance
 from voice_agent.language.project_words.lexicon import Lexicon
 from voice_agent.language.project_words.phrases import Phrase, phrases
 from voice_agent.language.project_words.sounds import form_of_name, words_of
@@ -13,11 +14,15 @@ from voice_agent.language.project_words.terms import Kind, Term
 
 MAX_TYPED_CHARS = 20_000  # more than this was pasted, and holds nothing that was said aloud
 MAX_CHOICES = 4
+NEARBY_WORDS = 8
 TIE = 0.01
 COST_OF_A_SLIP = 3  # in letters: how much longer a name must be, to be chosen over one that was heard exactly
 SURE = 1.1  # what the person taught outranks any likeness
-NEVER_FIRST = english.PRONOUNS | {"the", "a", "an", "and", "or", "that", "of"}
-NEVER_LAST = {"the", "a", "an", "and", "or", "that", "to", "i", "we", "you"} | english.SEPARATORS.keys() - {"slash"}
+# Words that names do not hold, start with or end in. Passing over them saves most of the look-ups.
+NEVER = {"the", "we", "you", "our"}
+NEVER_FIRST = english.PRONOUNS | {"a", "an", "and", "or", "that", "of"}
+NEVER_LAST = {"a", "an", "and", "or", "that", "to"} | english.SEPARATORS.keys()
+_NOT_LETTERS = re.compile(r"[\W_]+")
 
 
 class TaughtWords:
@@ -55,7 +60,7 @@ def correct(text: str, project: Lexicon, taught: TaughtWords, typed: bool = Fals
 
 
 def _letters(text: str) -> str:
-    return "".join(filter(str.isalnum, text.lower()))
+    return _NOT_LETTERS.sub("", text.lower())
 
 
 def _matches(text: str, project: Lexicon, taught: TaughtWords, typed: bool) -> Iterator[_Match]:
@@ -73,9 +78,11 @@ def _matches(text: str, project: Lexicon, taught: TaughtWords, typed: bool) -> I
 
 
 def _could_be_a_name(phrase: Phrase, typed: bool) -> bool:
-    if typed and not phrase.spoken_punctuation:
+    if typed and english.SEPARATORS.keys().isdisjoint(phrase.tokens):
         return False
-    return phrase.tokens[0] not in NEVER_FIRST and phrase.tokens[-1] not in NEVER_LAST
+    return (
+        phrase.tokens[0] not in NEVER_FIRST and phrase.tokens[-1] not in NEVER_LAST and NEVER.isdisjoint(phrase.tokens)
+    )
 
 
 def _was_spelled_out(phrase: Phrase, term: Term) -> bool:
@@ -101,11 +108,12 @@ def _in_code(phrase: Phrase) -> bool:
 
 
 def _best(phrase: Phrase, terms: set[Term]) -> _Match | None:
-    scores = {term: score for term in terms if (score := weigh(phrase, term))}
-    if not scores:
+    """A name that was heard better rules out the others, even where it is itself left as English."""
+    scores = {term: resemblance(phrase, term) for term in terms}
+    best = max(scores.values(), default=0)
+    tied = sorted(term for term, score in scores.items() if score and score >= best - TIE and is_meant(phrase, term))
+    if not tied:
         return None
-    best = max(scores.values())
-    tied = sorted(term for term, score in scores.items() if score >= best - TIE)
     for preferred in (
         lambda term: term.kind is Kind.TAUGHT,
         lambda term: names_its_kind(phrase, term),
@@ -136,7 +144,7 @@ def _with_folders(match: _Match, project: Lexicon, earliest: int) -> _Match:
         return match
     for length in (3, 2, 1):
         said = replace(phrase, first=phrase.first - 1 - length, last=phrase.first - 2)
-        if not phrase.before(length + 1) or said.start < earliest:
+        if not phrase.before(length + 1) or said.start < earliest or "slash" in said.tokens:
             continue
         near = sorted(term for form in said.forms for term in project.near(form) if term.kind is Kind.FOLDER)
         if folder := next((term.name for term in near if form_of_name(term.name) in said.forms), None):
@@ -146,14 +154,24 @@ def _with_folders(match: _Match, project: Lexicon, earliest: int) -> _Match:
 
 
 def _write(match: _Match) -> tuple[str, tuple[str, ...]]:
-    """What to write, and what to ask the person to choose between, if anything."""
+    """What to write, and what to ask the person to choose between, if anything.
+
+    Where files share a name, the name is certain and only the folder is in doubt.
+    """
     names = tuple(dict.fromkeys(term.name for term in match.terms))
     if len(names) > 1:
         return match.phrase.text, tuple(match.folders + name for name in names[:MAX_CHOICES])
-    # Files of one name: the name is certain, and only the folder is in doubt, unless the sentence mentions it.
     paths = tuple(dict.fromkeys(term.written for term in match.terms))
-    own_folders = [set(words_of(path.rpartition("/")[0])) for path in paths]
-    telling = set.union(*own_folders) - set.intersection(*own_folders)
-    placed = match.folders or match.phrase.source[: match.phrase.start].endswith("/")
-    settled = placed or any(token.word in telling for token in match.phrase.sentence)
-    return match.folders + names[0], paths if len(paths) > 1 and not settled else ()
+    return match.folders + names[0], paths if len(paths) > 1 and not _folder_was_said(match, paths) else ()
+
+
+def _folder_was_said(match: _Match, paths: tuple[str, ...]) -> bool:
+    phrase = match.phrase
+    folders = [set(words_of(path.rpartition("/")[0])) for path in paths]
+    telling = set.union(*folders) - set.intersection(*folders)
+    nearby = phrase.sentence[max(0, phrase.first - NEARBY_WORDS) : phrase.last + NEARBY_WORDS]
+    return (
+        bool(match.folders)
+        or phrase.source.endswith("/", 0, phrase.start)
+        or any(each.word in telling for each in nearby)
+    )

@@ -116,7 +116,7 @@ BEFORE_A_PRODUCT = PREPOSITIONS | _set(
     "to use uses using used add install start restart stop run try configure remove drop upgrade update need needs "
     "want prefer keep flush query check call ask tell up it and or"
 )
-AFTER_A_PRODUCT = PREPOSITIONS | CONJUNCTIONS | _set("to here there now again first too everywhere") | {""}
+AFTER_A_PRODUCT = PREPOSITIONS | CONJUNCTIONS | _set("to here there now again first everywhere") | {""}
 PRODUCT_NOUNS = _set(
     "server client cache cluster connection connections instance database container config key keys queue backend "
     "adapter driver version url host port store pool docs support"

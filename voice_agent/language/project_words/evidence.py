@@ -5,28 +5,32 @@ enough: the name must be too long to be chance, or be said with its punctuation,
 The more evidence there is, the more mishearing is forgiven.
 """
 
+import itertools
+
+from rapidfuzz.distance import Levenshtein
+
 from voice_agent.language.project_words import english
 from voice_agent.language.project_words.phrases import Phrase
-from voice_agent.language.project_words.sounds import SAID_ALIKE, form_of_name, likeness, words_of
+from voice_agent.language.project_words.sounds import form_of, form_of_name, likeness, words_of
 from voice_agent.language.project_words.terms import Kind, Term
 
 ENOUGH = 2
 CERTAIN = 4
-# The likeness needed, by points of evidence.
-NEEDED = {2: 0.9, 3: 0.86, 4: 0.8}
-# Real words that differ from the name's are more often another name than a slip.
-NEEDED_OF_ENGLISH = {2: 0.94, 3: 0.92, 4: 0.89}
+LEAST_LIKENESS = 0.8
+# By points of evidence: how alike the misheard part and the name's own must be.
+NEEDED = {2: 0.85, 3: 0.72, 4: 0.6}
+PREFIXES, SUFFIXES = ("un", "re", "de", "dis", "non", "pre", "sub"), ("s", "es", "d", "ed", "ing", "r", "er")
 
 
-def weigh(phrase: Phrase, term: Term) -> float:
-    """How like the term the phrase is, or 0 if it should be left alone."""
-    name = form_of_name(term.name)
-    score = max(likeness(form, name) for form in phrase.forms)
-    if score < NEEDED[CERTAIN] or (score < 1 and _differs_on_purpose(phrase, term)):
-        return 0
-    points = min(_points(phrase, term, exact=score == 1), CERTAIN)
-    needed = NEEDED_OF_ENGLISH if _real_words(phrase, term) else NEEDED
-    return score if points >= ENOUGH and score >= needed[points] else 0
+def resemblance(phrase: Phrase, term: Term) -> float:
+    score = max(likeness(form, form_of_name(term.name)) for form in phrase.forms)
+    return score if score >= LEAST_LIKENESS else 0
+
+
+def is_meant(phrase: Phrase, term: Term) -> bool:
+    exact = resemblance(phrase, term) == 1
+    points = min(_points(phrase, term, exact), CERTAIN)
+    return points >= ENOUGH and (exact or (not _names_something_new(phrase) and _is_a_slip(phrase, term, points)))
 
 
 def names_its_kind(phrase: Phrase, term: Term) -> bool:
@@ -48,17 +52,25 @@ def could_be_a_product(phrase: Phrase) -> bool:
 def _points(phrase: Phrase, term: Term, exact: bool) -> int:
     words = words_of(term.name)
     if phrase.punctuation & set(term.name) or (len(words) > 1 and ("_" in phrase.punctuation or phrase.camel_case)):
-        return CERTAIN
-    if phrase.punctuation or phrase.tokens[0] in english.SEPARATORS:
-        return ENOUGH if exact and "." not in phrase.text and words == phrase.words else 0
+        return CERTAIN if _keeps_punctuation(phrase, term) else 0
+    if phrase.punctuation and ("." in phrase.text or form_of(phrase.words).letters != form_of(words).letters):
+        return 0
     if len(words) == 1:
         return _points_for_one_word(phrase, term, exact)
+    if len(phrase.words) == 1 and (phrase.english or not exact):
+        return 0  # "setup" is not set_up
     length = min(sum(word not in english.FUNCTION_WORDS for word in words) - 1, 3)
     unusual = not phrase.english
     # People say the dot of a file's name, and folders and modules are named for what they are about.
     doubtful = term.kind in (Kind.FILE, Kind.FOLDER, Kind.MODULE)
     product = term.kind is Kind.TAUGHT or (term.kind is Kind.DEPENDENCY and could_be_a_product(phrase))
     return length + unusual - doubtful + product + _points_for_place(phrase, term, words)
+
+
+def _keeps_punctuation(phrase: Phrase, term: Term) -> bool:
+    """A slash, or a dot before the name, belongs to what comes before unless the name has one too."""
+    leading = english.SEPARATORS.get(phrase.tokens[0], "." if phrase.text[0] == "." else "")
+    return term.name.startswith(leading) and ("/" in term.name or "/" not in phrase.punctuation)
 
 
 def _points_for_place(phrase: Phrase, term: Term, words: list[str]) -> int:
@@ -68,7 +80,7 @@ def _points_for_place(phrase: Phrase, term: Term, words: list[str]) -> int:
     if before in english.DETERMINERS:
         return -1 if after not in english.AFTER_A_NAME else 0
     if _is_introduced(phrase, term) or after in english.AFTER_A_NAME:
-        return 2 if words[0] in english.VERBS else 1
+        return 2 if words[0] in english.VERBS | english.FUNCTION_WORDS else 1
     if words[0] not in english.VERBS:
         return -1 if not before and after not in english.AUXILIARIES else 0
     if before in english.BEFORE_A_VERB:
@@ -79,7 +91,9 @@ def _points_for_place(phrase: Phrase, term: Term, words: list[str]) -> int:
 def _points_for_one_word(phrase: Phrase, term: Term, exact: bool) -> int:
     name = term.name.lower().strip("_")
     recased = phrase.text.lower() == name
-    if english.is_english(name) or (recased and term.kind is not Kind.TAUGHT):
+    if english.is_english(name) or (
+        term.kind is not Kind.TAUGHT and (recased or (phrase.english and len(phrase.words) == 1))
+    ):
         return 0
     placed = 2 * (names_its_kind(phrase, term) or _is_introduced(phrase, term))
     if term.kind is Kind.TAUGHT:
@@ -96,15 +110,42 @@ def _is_introduced(phrase: Phrase, term: Term) -> bool:
     return phrase.before() in cues or f"{phrase.before(2)} {phrase.before()}" in cues
 
 
-def _real_words(phrase: Phrase, term: Term) -> bool:
-    """Whether the words that differ from the name's are all English, and so are the name's own."""
-    differing = set(phrase.words) ^ set(words_of(term.name))
-    return all(english.is_english(word) for word in differing - SAID_ALIKE.keys() - english.SEPARATORS.keys())
-
-
-def _differs_on_purpose(phrase: Phrase, term: Term) -> bool:
-    words = words_of(term.name)
+def _names_something_new(phrase: Phrase) -> bool:
     renamed = phrase.before() == "to" and "renam" in phrase.source[max(0, phrase.start - 80) : phrase.start].lower()
-    swallowed = {phrase.tokens[0], phrase.tokens[-1]} & english.FUNCTION_WORDS | set(phrase.tokens) & english.NEGATIONS
-    plural = any(f"{word}s" in phrase.words[-1:] or word == f"{phrase.words[-1]}s" for word in words[-1:])
-    return renamed or plural or phrase.before() in english.BEFORE_A_NEW_NAME or bool(swallowed - set(words))
+    return renamed or phrase.before() in english.BEFORE_A_NEW_NAME
+
+
+def _is_a_slip(phrase: Phrase, term: Term, points: int) -> bool:
+    """Judges only the words that differ, or a long name would excuse "set" for "get"."""
+    words = words_of(term.name)
+    said = [word for word in phrase.words if word not in english.SEPARATORS or word in words]
+    if form_of(said).sound == form_of(words).sound and len(said) == len(words) > 1 and points > ENOUGH:
+        return True
+    heard, written = _differing(said, words)
+    edges = {phrase.tokens[0], phrase.tokens[-1]} & english.FUNCTION_WORDS
+    swallowed = (edges | english.NEGATIONS.intersection(phrase.tokens)) - set(words)
+    if swallowed or not heard or not written or _inflects(heard, written):
+        return False
+    heard_form, written_form = form_of(heard), form_of(written)
+    if not all(map(english.is_english, heard)):
+        return likeness(heard_form, written_form) >= NEEDED[points]
+    # Real words are more often what was meant than a slip, most of all where the name has real words of its own.
+    slips = Levenshtein.distance(heard_form.sound, written_form.sound)
+    forgiven = points - ENOUGH - all(map(english.is_english, written))
+    return slips <= max(0, forgiven) and likeness(heard_form, written_form) >= NEEDED[points]
+
+
+def _differing(heard: list[str], written: list[str]) -> tuple[list[str], list[str]]:
+    for end, rest in ((0, slice(1, None)), (-1, slice(None, -1))):
+        while heard and written and form_of([heard[end]]).letters == form_of([written[end]]).letters:
+            heard, written = heard[rest], written[rest]
+    return heard, written
+
+
+def _inflects(heard: list[str], written: list[str]) -> bool:
+    """`get_users` and `unregister` are other names than `get_user` and `register`, however alike they sound."""
+    return any(
+        other in (*(prefix + word for prefix in PREFIXES), *(word + suffix for suffix in SUFFIXES))
+        for pair in itertools.product(heard, written)
+        for word, other in (pair, pair[::-1])
+    )

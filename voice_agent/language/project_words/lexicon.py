@@ -6,7 +6,6 @@ fraction of the memory of as many objects.
 """
 
 import re
-from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
@@ -18,6 +17,7 @@ from voice_agent.language.project_words.terms import Kind, Term
 SAYABLE = re.compile(r"[\w@+#'. /-]{2,200}")
 BYTES_BEFORE, BYTES_AFTER = 400, 800  # lines with the very same sound come after
 NEAR = 0.65
+_LINE = re.compile(rb"([^\t]*)\t([^\t]*)\t(.*)\n")
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,12 +39,16 @@ def _block(keyed: Iterable[tuple[str, Term]]) -> bytes:
 
 
 def _around(block: bytes, sound: str) -> Iterator[Term]:
-    def line_start(position: int) -> int:
-        return block.rfind(b"\n", 0, max(position, 0)) + 1
-
     key = sound.encode()
-    place = bisect_left(range(len(block)), key, key=lambda at: block[(start := line_start(at)) : start + len(key)])
-    for line in block[line_start(place - BYTES_BEFORE) : line_start(place + BYTES_AFTER)].splitlines():
-        other, kind, written = line.split(b"\t")
+    low, high = 0, len(block)
+    while low < high:
+        start, end = _line_start(block, (low + high) // 2), block.index(b"\n", (low + high) // 2) + 1
+        low, high = (end, high) if block[start:end] < key else (low, start)
+    lines = block[_line_start(block, low - BYTES_BEFORE) : _line_start(block, low + BYTES_AFTER)]
+    for other, kind, written in _LINE.findall(lines):
         if Indel.normalized_similarity(key, other) >= NEAR:
             yield Term(Kind(kind.decode()), written.decode())
+
+
+def _line_start(block: bytes, position: int) -> int:
+    return block.rfind(b"\n", 0, max(position, 0)) + 1

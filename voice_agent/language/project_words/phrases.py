@@ -11,12 +11,14 @@ from voice_agent.language.project_words.sounds import Form, form_of, words_of
 MAX_TOKENS = 9
 MAX_TOKEN_CHARS = 80
 
-# A token runs through the punctuation inside `user_store.py`, and takes a leading dot, but not a possessive.
-# Code in backticks, addresses and options are matched only to be passed over.
 _TOKEN = re.compile(
-    r"```.*?(?:```|\Z)|`[^`\n]*`|(?<!\S)(?:\w+://|--?\w|[^\s@]++@)\S*|(?P<token>(?:(?<![\w.])\.)?\w+(?:(?:[.-]|['’](?!s\b))\w+)*)",
+    # Code in backticks, addresses, options and possessives are matched only to be passed over.
+    r"```.*?(?:```|\Z)|`[^`\n]*`|(?<!\S)(?:\w++://|--?\w|[^\s@]++@)\S*|['’]s\b"
+    # A token runs through the punctuation inside `user_store.py`, and takes the dot of `.env`.
+    r"|(?P<token>(?:(?<![\w.])\.)?\w+(?:(?:[.-]|['’](?!s\b))\w+)*)",
     re.DOTALL,
 )
+_JOINS = (" ", "/", "'s ", "’s ")
 _CAMEL_CASE = re.compile(r"[a-z][A-Z]")
 
 
@@ -26,7 +28,7 @@ class Token:
     end: int
     text: str
     word: str  # in lower case
-    joined: bool  # to the one before, by nothing more than a space or a slash
+    joined: bool  # to the one before, with no punctuation that would end a name
 
 
 @dataclass(frozen=True)
@@ -101,6 +103,6 @@ def _tokens(text: str) -> list[Token]:
     tokens: list[Token] = []
     for match in _TOKEN.finditer(text):
         if (token := match["token"]) and len(token) <= MAX_TOKEN_CHARS:
-            joined = bool(tokens) and text[tokens[-1].end : match.start()] in (" ", "/")
+            joined = bool(tokens) and text[tokens[-1].end : match.start()] in _JOINS
             tokens.append(Token(match.start(), match.end(), token, token.lower().replace("’", "'"), joined))
     return tokens

@@ -19,7 +19,7 @@ RESPELLINGS = [
     (re.compile(pattern), replacement)
     for pattern, replacement in (
         (r"^[kg]n", "n"), (r"^wr", "r"), (r"(?<=[aeiou])gh|(?<=[aeiou])w|(?<=w)h", ""),
-        (r"(?<=[aeiouy][^aeiouy])e(?=[sd]?$)|(?<=\w{2}[^aeiouy])e$", ""), (r"ph|v", "f"),
+        (r"(?<=[aeiouy][^aeiouy])e(?=[sd]?$)|(?<=\w{2}[^aeiouy])e$", ""), (r"ph|v", "f"), (r"(?<=e)r(?![aeiouy])", ""),
         (r"t?ch|sh|[ts]i(?=on)|d?g(?=[eiy])(?!et|i[tv])|j", "J"), (r"c(?=[eiy])|z", "s"), (r"x", "ks"),
         (r"[cqg]", "k"), (r"th|d", "t"), (r"b", "p"), (r"m", "n"), (r"[aeiouy]", "a"),
     )

@@ -1,6 +1,6 @@
 """Collects a project's words: its files, the names that its code defines, its branches and its dependencies.
 
-Only source files and manifests are opened, never through a link, and only names are taken from them.
+Only source files and manifests are opened, never a secret or a link, and only names are taken from them.
 """
 
 import json
@@ -16,6 +16,7 @@ from pathlib import Path
 from typing import Any
 
 from voice_agent.language.project_words.terms import Kind, Term
+from voice_agent.language.risk import is_secret
 
 MAX_FILES = 200_000
 MAX_SOURCES = 5_000  # the most recently changed, since those are the ones that people talk about
@@ -27,29 +28,30 @@ MAX_NAMESAKES = 3  # more files of one name than this are no use as a spoken cho
 GIT_TIMEOUT_S = 60
 
 SOURCE = re.compile(
-    r"\.(py|pyi|[cm]?[jt]sx?|vue|svelte|go|rs|rb|java|kts?|scala|swift|cs|php|exs?|lua|dart|zig|sh|[ch](pp)?|cc)$"
+    r"\.(pyi?|[cm]?[jt]sx?|vue|svelte|go|rs|rb|java|kts?|scala|swift|cs|php|exs?|lua|dart|zig|sh|[ch](pp)?|cc)$"
 )
 NOT_THE_PROJECT = frozenset({"node_modules", "venv", "vendor", "target", "build", "dist", "__pycache__", "Library"})
-NAME = r"([A-Za-z_]\w{2,63})\b"
-MODIFIER = r"(?:export|default|declare|async|pub(?:\(\w+\))?|public|private|protected|internal|static|final|abstract|override|open|data|sealed|suspend|unsafe|local|inline|typedef)"
-LINE = rf"(?m)^[ \t]*+(?:{MODIFIER} ){{0,4}}"
+
+_NAME = r"([A-Za-z_]\w{2,63})\b"
+_MODIFIER = (
+    r"export|default|declare|async|pub(?:\(\w+\))?|public|private|protected|internal|static|final|abstract|override"
+    r"|open|data|sealed|suspend|unsafe|local|inline|typedef"
+)
+_LINE = rf"(?m)^[ \t]*+(?:(?:{_MODIFIER}) ){{0,4}}"
+_TYPE = "class|interface|struct|enum|trait|protocol|record|type|module|object"
+_FUNCTION = r"defp?|function\*?|func(?: \([^)\n]{1,80}\))?|fn|fun"
+_RETURN_TYPE = r"(?:[\w<>\[\],:?]++ \**){0,5}"
 DEFINITIONS = [
-    (
-        Kind.TYPE,
-        re.compile(
-            rf"{LINE}(?:class|interface|struct|enum|trait|protocol|record|type|module|object) {NAME}(?= *(?:[(:{{<=\[]|$|extends|implements|struct|interface))"
-        ),
-    ),
-    (Kind.FUNCTION, re.compile(rf"{LINE}(?:defp?|function\*?|func(?: \([^)\n]{{1,80}}\))?|fn|fun) (?:self\.)?{NAME}")),
-    (Kind.CONSTANT, re.compile(rf"{LINE}(?:(?:const|let|var|val|#define) )?(?=_?[A-Z][A-Z\d]*_){NAME}(?= *[:=]| \S)")),
-    (Kind.FUNCTION, re.compile(rf"(?m)^(?:export )?const {NAME} *[:=]")),
-    # Methods and C functions have no keyword: a name, its parameters, and an opening brace.
+    (Kind.TYPE, re.compile(rf"{_LINE}(?:{_TYPE}) {_NAME}(?= ?(?:[(:{{<=\[]|$|extends|implements|struct|interface))")),
+    (Kind.FUNCTION, re.compile(rf"{_LINE}(?:{_FUNCTION}) (?:self\.)?{_NAME}")),
+    (Kind.FUNCTION, re.compile(rf"(?m)^(?:export )?const (?=\w?\w?[a-z]){_NAME} ?[:=]")),
+    # Methods and C functions have no keyword: only a name, its parameters and an opening brace.
     (
         Kind.FUNCTION,
-        re.compile(
-            rf"(?m)^[ \t]*+(?:[\w<>\[\],:?]++ \**){{0,5}}(?=[a-zA-Z]+[A-Z_]){NAME}\([^;\n{{]{{0,200}}\n?[ \t]*\{{$"
-        ),
+        re.compile(rf"{_LINE}{_RETURN_TYPE}(?=[a-zA-Z]{{1,30}}[A-Z_]){_NAME}\([^;\n{{]{{0,200}}\n? *+\{{$"),
     ),
+    (Kind.CONSTANT, re.compile(rf"{_LINE}(?:(?:const|let|var|val|String|int) )?(?=_?[A-Z\d]+_[A-Z]){_NAME} ?[:=]")),
+    (Kind.CONSTANT, re.compile(rf"(?m)^#define {_NAME}")),
 ]
 
 
@@ -117,7 +119,8 @@ def _read(folder: Path, file: str) -> str:
     path = folder / file
     try:
         status = path.lstat()
-        if not stat.S_ISREG(status.st_mode) or status.st_size > MAX_FILE_BYTES or path.resolve() != path:
+        ordinary = stat.S_ISREG(status.st_mode) and status.st_size <= MAX_FILE_BYTES and path.resolve() == path
+        if not ordinary or is_secret(file):
             return ""
         return path.read_text(encoding="utf-8", errors="replace")
     except OSError:

@@ -44,7 +44,7 @@ class Vocabulary:
     def index(self, folder: Path) -> None:
         """Start, or refresh. Until it is done, `correct` uses what was known before."""
         with self._lock:
-            project = self._projects[folder] = self._projects.pop(folder, None) or _Project()
+            project = self._projects[folder] = self._projects.pop(folder, _Project())
             if len(self._projects) > MAX_PROJECTS:
                 del self._projects[next(iter(self._projects))]
             project.stale = True
