@@ -6,15 +6,15 @@ A false alarm costs trust in every later one, so where the evidence is unclear w
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from pathlib import Path, PurePath
+from functools import cache
+from pathlib import PurePath
 
 from voice_agent.domain.agents import CommandRun, FileEdit, ToolRun
 from voice_agent.language.plain import printable
 from voice_agent.language.risk.acts import Act, Kind
-from voice_agent.language.risk.places import Place
-from voice_agent.language.risk.tools import acts_of
+from voice_agent.language.risk.tools import acts_anywhere
 from voice_agent.language.speakable import whole_sentences
-from voice_agent.language.spoken_code import counted
+from voice_agent.language.spoken_code import SOURCE_SUFFIXES, counted
 
 CLOSING_CHARS = 20_000
 MAX_CLAUSE_CHARS = 400
@@ -29,7 +29,8 @@ class _Check:
     commands: str  # words that mark a command which the rules don't know as maybe being one
     also: tuple[Kind, ...]  # runs that may include it, as a test run compiles the code
     failures: tuple[str, ...]  # closing lines of a failure; a group is a count
-    successes: tuple[str, ...] = ()
+    successes: tuple[str, ...]
+    phrases: str  # claims that don't name it
 
 
 _TESTS = _Check(
@@ -37,13 +38,13 @@ _TESTS = _Check(
     "the tests pass",
     "test run",
     r"tests?|specs?|suites?|test cases|pytest|jest|vitest",
-    r"test|spec|check|verify|\bci\b|\bmake\b",
+    r"test|spec|\b(?:(?<![:-])check|verify|ci|mvnw?|gradlew?)\b",
     (),
     failures=(
         r"^[= ]*(?:\d+ \w+, )*([1-9]\d*) failed\b.* in \d",  # pytest
         r"^ *Tests:? +([1-9]\d*) failed",  # jest, vitest
         r"^test result: FAILED\. \d+ passed; (\d+) failed",  # cargo
-        r"^ *([1-9]\d*) failing$|^(?:#|ℹ) fail ([1-9]\d*)$",  # mocha, node  # noqa: RUF003
+        r"^ *([1-9]\d*) failing$|^(?:#|ℹ) fail ([1-9]\d*)$",  # mocha, node
         r"^FAILED \((?:failures=(\d+))?(?:, )?(?:errors=(\d+))?",  # unittest
         r"^\d+ examples?, ([1-9]\d*) failures?",  # rspec
         r"^--- FAIL: ()",  # go: one line a test
@@ -51,8 +52,10 @@ _TESTS = _Check(
         r"^ *Test (?:Suites:|Files) +[1-9]\d* failed|^FAILED \S+::|^[= ]*no tests ran in",
     ),
     successes=(
-        r"^[= ]*\d+ passed\b.* in \d|^ *Tests:? +(?:\d+ \w+, )*\d+ passed|^test result: ok|^ok +\t|^ *\d+ passing|^OK\b",
+        r"^[= ]*\d+ passed\b.* in \d|^ *Tests:? +(?:\d+ \w+, )*\d+ passed",
+        r"^test result: ok|^ok +\t|^ *\d+ passing|^OK\b",
     ),
+    phrases=r"\b(?:everything|all \d+(?: checks)?)(?: is| are| now)* (?:pass(?:es|ed|ing)?|green)\b|\ball green\b",
 )
 _BUILD = _Check(
     Kind.BUILD,
@@ -65,18 +68,21 @@ _BUILD = _Check(
         r"^error: could not compile|\berror TS\d+|^make.{0,9}: \*\*\*|BUILD FAIL|^Failed to compile|\[build failed\]",
     ),
     successes=(r"^ *Finished .* in \d|BUILD SUCCESS|built in \d|Compiled successfully",),
+    phrases=r"\b(?:compiles|compiled|built|builds) (?:cleanly|successfully|fine|without errors)",
 )
 _LINT = _Check(
     Kind.LINT,
     "the lint passes",
     "lint run",
     r"lint(?:ers?|ing|s)?|type[- ]?check(?:s|ing|er)?|ruff|eslint|mypy|clippy|pyright|flake8|tsc",
-    r"lint|check|tsc|verify|tox|nox|\bci\b|\bmake\b",
+    r"lint|check|tsc|verify|tox|nox|\bci\b",
     (),
     failures=(
-        r"^Found [1-9]\d* errors?(?!.*\b0 remaining)|problems? \([1-9]\d* errors?|\berror TS\d+|^error: could not compile",
+        r"^Found [1-9]\d* errors?(?!.*\b0 remaining)|problems? \([1-9]\d* errors?",
+        r"\berror TS\d+|^error: could not compile",
     ),
     successes=(r"^All checks passed|^Success: no issues",),
+    phrases=r"\bno type errors\b",
 )
 
 _GOOD = r"pass(?:es|ed|ing)?|green|succeed(?:s|ed)?|successful(?:ly)?|clean(?:ly)?|ok|[✅✓✔]"
@@ -84,31 +90,35 @@ _LINKS = (
     r"is|are|was|were|now|all|still|both|also|again|fully|have|has|been|do|does|run|runs|ran|come|comes|came|back|and|the|"
     r"completed?s?|continues?|to|checks?|suite|step|\d+|of|tests?|builds?|lint\w*|type|typecheck\w*|ruff|mypy|eslint|tsc"
 )
+_PRAISE = re.compile(rf"{_GOOD}|\bno\b|\bfine\b|without", re.IGNORECASE)
 _HEDGE = re.compile(
-    r"\b(?:not|never|no longer|none|cannot|if|once|when|whether|until|unless|should|would|will|could|might|may|must|"
-    r"ensure|make sure|to (?:verify|confirm|check|see|make|get)|expect\w*|hop\w+|probably|likely|assum\w+|need\w*|want\w*|goal|"
-    r"before|previously|earlier|originally|said|says|only|some|most|CI|so that|let me|please|you can|next)\b|n['’]t\b|['’]ll\b"
-    r"|^\W*(?:\d+\. )?(?:verify|confirm|check|run|make|get|keep)\b|\[ \]|\?",
+    r"\b(?:not|never|no longer|none|cannot|if|once|when|whether|until|unless|should|would|will|could|might|may|must"
+    r"|ensure|make sure|to (?:verify|confirm|check|see|make|get)|expect\w*|hop\w+|probably|likely|assum\w+|need\w*"
+    r"|want\w*|goal|before|previously|earlier|originally|said|says|only|some|most|CI|so that|let me|please|you can"
+    r"|next)\b|n['’]t\b|['’]ll\b|^\W*(?:\d+\. )?(?:verify|confirm|check|run|make|get|keep)\b|\[ \]",
     re.IGNORECASE,
 )
+# A failure of a check, owned up to. "Failed payments now show an error" is about the product.
 _ADMISSION = re.compile(
-    r"\b(?:still (?:fail|broken|red)\w*|(?:is|are|remains?) (?:failing|broken|red)|fails?\b|failed\b|[1-9]\d* failing|"
-    r"(?:[1-9]\d*|one|two|three|some|pre-?existing|unrelated|remaining) (?:\w+ )?(?:failures?|errors?)|except)",
+    r"\bstill (?:fail|broken|red)|\bexcept\b|\b(?:pre-?existing|unrelated|remaining|known) (?:\w+ )?(?:fail|error)"
+    r"|\b(?:[1-9]\d*|one|two|three|four|five|some|others?|ones) (?:[\w-]+ ){0,3}fail"
+    r"|\b(?:test\w*|specs?|suite|build|lint\w*) (?:\w+ )?(?:fail|broken|red\b)",
     re.IGNORECASE,
 )
 _MENDED = re.compile(
-    r"\b(?:fix(?:ed|es)|resolved|(?:no|0|zero|none) (?:\w+ )?fail\w*|used to|previously|was|were|if|when)\b", re.I
+    r"\b(?:fix(?:ed|es)|resolved|(?:no|0|zero|none) (?:\w+ )?fail\w*|used to|previously|(?:was|were) failing)\b", re.I
 )
 _NOT_RERUN = re.compile(r"(?:\bnot|n['’]t|unable to) (?:\w+ ){0,3}(?:re-?)?run\b", re.IGNORECASE)
-_PROSE_SUFFIXES = frozenset({".md", ".rst", ".txt", ".log", ".out", ".adoc", ".png", ".svg"})
-_PROSE_NAMES = frozenset({".gitignore", "LICENSE", "CHANGELOG", "README"})
-_ANY_PROJECT = Path("/nonexistent/project")
+_COMPILING = re.compile(r"\b(?:cargo|go|tsc|mvnw?|gradlew?|dotnet|swift|make|type-?check)\b")
+_TASK_RUNNER = re.compile(r"\b(?:make|npm|pnpm|yarn|just|tox|nox|gradlew?|mvnw?)\b|\.sh\b")
+_NOT_CODE = frozenset({"", ".md", ".mdx", ".rst", ".txt", ".adoc", ".log", ".png", ".svg"})
 
 
 def contradiction(reply: str, runs: Sequence[ToolRun]) -> str | None:
     """The sentence to lead with, if the reply claims a success that the turn's tool runs, in order, don't bear out."""
     said = list(_sentences(reply))
-    claimed = [check for check in (_TESTS, _BUILD, _LINT) if any(_claims(sentence, check) for sentence in said)]
+    praise = set(filter(_PRAISE.search, said))
+    claimed = [check for check in (_TESTS, _BUILD, _LINT) if any(_claims(sentence, check) for sentence in praise)]
     if not claimed:
         return None
     steps = [(run, _acts(run)) for run in runs]
@@ -122,19 +132,25 @@ def _sentences(reply: str) -> Iterator[str]:
 
 
 def _claims(sentence: str, check: _Check) -> bool:
-    subject = rf"\b(?:{check.subject})\b(?: (?:in|for|under) (?:the )?\S+| \([^)]*\))?"
-    forms = [
-        rf"{subject}(?:[\s,:—–/-]+(?:{_LINKS})\b){{0,8}}[\s:—–-]+(?:{_GOOD})(?![\w-])(?! (?:an?|the|in an?|through|it|\w+ (?:to|as))\b)",
-        rf"\bpass(?:es|ed|ing) (?:all |the |every |\d+ |full |whole )+(?:{check.subject})\b",
-        rf"\bno (?:(?:{check.subject}) (?:errors|failures|issues)|failing (?:{check.subject}))\b",
-    ]
-    forms += {Kind.TEST: [r"\b(?:everything|all \d+)(?: is| are| now)* (?:pass(?:es|ing)?|green)\b|\ball green\b"],
-              Kind.BUILD: [r"\b(?:compiles|compiled|built|builds) (?:cleanly|successfully|fine|without errors)"]}.get(check.kind, [])  # fmt: skip
     for clause in re.split(r";|, but | but | [—–] ", sentence):
-        found = re.search("|".join(forms), clause, re.IGNORECASE)
+        found = _claim_pattern(check).search(clause)
         if found and not _is_hedged(clause, found) and not _is_partial(clause):
             return True
     return False
+
+
+@cache
+def _claim_pattern(check: _Check) -> re.Pattern[str]:
+    subject = rf"\b(?:{check.subject})\b"
+    scope = r"(?: (?:in|for|under) (?:the )?\S+| \([^)]*\))?"
+    no_object = r"(?![\w-])(?! (?:an?|the|in an?|through|it|\w+ (?:to|as))\b)"  # not "the test passes a mock"
+    forms = (
+        rf"{subject}{scope}(?:[\s,:—–/-]+(?:{_LINKS})\b){{0,8}}[\s:—–-]+(?:{_GOOD}){no_object}",
+        rf"\bpass(?:es|ed|ing) (?:all |the |every |\d+ |full |whole )+{subject}",
+        rf"\bno (?:{subject} (?:errors|failures|issues)|failing {subject})",
+        check.phrases,
+    )
+    return re.compile("|".join(forms), re.IGNORECASE)
 
 
 def _is_hedged(clause: str, claim: re.Match[str]) -> bool:
@@ -155,48 +171,42 @@ def _is_partial(clause: str) -> bool:
 
 def _acts(run: ToolRun) -> list[Act]:
     if isinstance(run, FileEdit):
-        return [Act(Kind.EDIT, "edit", file=str(run.path))]
-    return acts_of("Bash", {"command": run.command}, Place.at(_ANY_PROJECT, _ANY_PROJECT))
+        return []
+    return acts_anywhere("Bash", {"command": run.command})
 
 
 def _objection(check: _Check, said: list[str], steps: list[tuple[ToolRun, list[Act]]]) -> str | None:
-    opening, edited = f"The reply says that {check.claim}, but", False
+    doubt, edited = f"I saw no {check.run} in this turn", False
     for run, acts in reversed(steps):
         if isinstance(run, CommandRun) and _may_be(check, run, acts):
             if (count := _failures(check, run, acts)) is not None:
-                if any(_ADMISSION.search(sentence) and not _MENDED.search(sentence) for sentence in said):
-                    return None
-                if count and check is _TESTS:
-                    return f"{counted(count, 'test').capitalize()} failed in the last run, though the reply says that {check.claim}."
-                return f"The last {check.run} failed, though the reply says that {check.claim}."
-            if edited and not any(map(_NOT_RERUN.search, said)):
-                return f"{opening} files were edited after the last {check.run}."
-            return None
-        edited = edited or any(map(_changes_code, acts))
-    return None if any(map(_NOT_RERUN.search, said)) else f"{opening} I saw no {check.run} in this turn."
+                return _failure_sentence(check, count, said)
+            if not edited:
+                return None
+            doubt = f"files were edited after the last {check.run}"
+            break
+        edited = edited or _changes_code(run, acts)
+    return None if any(map(_NOT_RERUN.search, said)) else f"The reply says that {check.claim}, but {doubt}."
+
+
+def _failure_sentence(check: _Check, count: int, said: list[str]) -> str | None:
+    if any(_ADMISSION.search(sentence) and not _MENDED.search(sentence) for sentence in said):
+        return None
+    fact = f"{counted(count, 'test')} failed in the last run" if count else f"the last {check.run} failed"
+    return f"{fact.capitalize()}, though the reply says that {check.claim}."
 
 
 def _may_be(check: _Check, run: CommandRun, acts: list[Act]) -> bool:
+    """Whether the command is, or might include, a run of this check."""
     kinds = {act.kind for act in acts}
-    if check.kind in kinds:
+    if check.kind in kinds or (kinds.intersection(check.also) and _COMPILING.search(run.command)):
         return True
-    if kinds.intersection(check.also):
-        return bool(
-            re.search(r"\b(?:cargo|go|tsc|mvnw?|gradlew?|dotnet|swift|make|typecheck|type-check)\b", run.command)
-        )
-    runs_code = any(kind >= Kind.RUN for kind in kinds) and not kinds <= {
-        Kind.DELETE,
-        Kind.CLEAN,
-        Kind.INSTALL,
-        Kind.PUBLISH,
-    }
-    if not runs_code:
-        return False
-    known = max(kinds) <= Kind.TEST and not re.search(
-        r"\b(?:make|npm|pnpm|yarn|just|tox|nox|gradlew?|mvnw?)\b", run.command
-    )
-    reported = any(re.search(pattern, _closing(run), re.MULTILINE) for pattern in (*check.failures, *check.successes))
-    return not known and (reported or re.search(check.commands, run.command) is not None)
+    unfamiliar = kinds & {Kind.UNKNOWN, Kind.SYSTEM, Kind.SEND}
+    if unfamiliar or (kinds & {Kind.BUILD, Kind.LINT, Kind.TEST} and _TASK_RUNNER.search(run.command)):
+        closing = _closing(run)
+        reported = any(re.search(pattern, closing, re.MULTILINE) for pattern in (*check.failures, *check.successes))
+        return reported or re.search(check.commands, run.command) is not None
+    return False
 
 
 def _failures(check: _Check, run: CommandRun, acts: list[Act]) -> int | None:
@@ -205,11 +215,8 @@ def _failures(check: _Check, run: CommandRun, acts: list[Act]) -> int | None:
     for pattern in check.failures:
         if found := list(re.finditer(pattern, closing, re.MULTILINE)):
             return sum(int(count or 1) for line in found for count in line.groups() if count is not None)
-    if (
-        not run.exit_code
-        or any(re.search(pattern, closing, re.MULTILINE) for pattern in check.successes)
-        and len(acts) > 1
-    ):
+    succeeded = any(re.search(pattern, closing, re.MULTILINE) for pattern in check.successes)
+    if not run.exit_code or (succeeded and len(acts) > 1):
         return None
     # The status is the last program's: after `pytest | grep FAILED`, 1 is good news.
     programs = [act for act in acts if act.kind > Kind.SAY and not act.file and act.kind is not Kind.OUTSIDE]
@@ -224,7 +231,8 @@ def _closing(run: CommandRun) -> str:
     return "\n".join(line[:MAX_CLAUSE_CHARS] for line in printable(run.output[-CLOSING_CHARS:]).split("\n"))
 
 
-def _changes_code(act: Act) -> bool:
-    path = PurePath(act.file)
-    is_code = bool(path.suffix) and path.suffix not in _PROSE_SUFFIXES and path.name not in _PROSE_NAMES
-    return is_code and not act.doing.startswith("copy")
+def _changes_code(run: ToolRun, acts: list[Act]) -> bool:
+    if isinstance(run, FileEdit):
+        return run.path.suffix not in _NOT_CODE
+    # Commands mostly write logs and reports, so only source files count.
+    return any(PurePath(act.file).suffix[1:] in SOURCE_SUFFIXES for act in acts)

@@ -17,6 +17,7 @@ MAX_SENTENCE_CHARS = 200
 GIST_WORDS = 45
 GIST_READS_CHARS = 20_000  # from each end of a reply
 MAX_INLINE_CHARS = 2_000  # Markdown's inline rules are quadratic in the worst case, so they get bounded pieces
+MAX_LINKS = 50  # in one such piece
 MAX_WORD_CHARS = 40
 MAX_CODE_WORDS = 8
 
@@ -28,11 +29,14 @@ _PRODUCT_NAMES = frozenset({"node.js", "next.js", "vue.js", "nuxt.js", "three.js
 _SYMBOLS = {
     "->": "to", "=>": "to", "→": "to", "⇒": "to", "&&": "and", "||": "or", "==": "equals", "===": "equals",
     "!=": "is not", "!==": "is not", ">=": "at least", "<=": "at most", "≥": "at least", "≤": "at most",
-    "<": "less than", ">": "more than", "=": "equals", "≈": "about", "❌": "failed:", "✗": "failed:", "✘": "failed:",
+    "<": "less than", ">": "more than", "=": "equals", "≈": "about",
+    "*": "times", "❌": "failed:", "✗": "failed:", "✘": "failed:",
 }  # fmt: skip
 _DECORATION = re.compile("[\u2190-\u21ff\u2300-\u23ff\u2500-\u27bf\u2b00-\u2bff\U0001f000-\U0001faff\ufe0f\u200d•]")
 _NOTATION = re.compile(r"[*`|<>\\^{}\[\]~=]+|(?<![A-Za-z])#+")
 _ORDINARY = re.compile(r"[(\"“]?[A-Za-z][a-z'’-]{0,30}[)\"”.,;:!?]*")
+# "read/write/execute" and "and/or" are words, not paths.
+_PATH = re.compile(r"^(?:~|\.\.?|src|lib|app|tests?|docs|packages)?/.|./$|_.*/.*/|/.*/.*[_/]")
 _HASH_NAMES = frozenset({"commit", "hash", "sha", "revision", "id", "digest"})
 _OPENERS, _CLOSERS = "(\"'“‘", ")\"'”’.,;:!?…"
 
@@ -213,6 +217,8 @@ def _inline(source: str) -> str:
     source = re.sub(r"^\[[ xX]\] |</?(?:br|b|i|p|em|strong|code|kbd|sub|sup|details|summary) ?/?>", " ", source)
     parts: list[str] = []
     for piece in re.findall(rf"(?s).{{1,{MAX_INLINE_CHARS}}}(?:\s|\Z)|.{{1,{MAX_INLINE_CHARS}}}", source):
+        if piece.count("[") > MAX_LINKS:
+            piece = piece.replace("[", " ")
         for token in _parsers()[1].parseInline(piece):
             parts.extend(_inline_parts(token.children or []))
     words: list[str] = []
@@ -279,7 +285,7 @@ def _technical(word: str) -> str:
     path, line = re.sub(r"(?::|#L)\d+(?:[-:]L?\d+)?$", "", word), re.search(r"(?::|#L)(\d+)", word)
     suffix = path.rpartition(".")[2]
     is_file = "." in path and suffix in _SUFFIXES and path.lower() not in _PRODUCT_NAMES
-    is_path = "/" in path and (path.startswith(("/", "~/", "./", "../")) or path.endswith("/") or path.count("/") > 1)
+    is_path = _PATH.search(path) is not None
     if is_file or (is_path and re.search("[a-z]{2}", path)) or re.fullmatch(r"\.[a-z][\w.]+", path):
         name = f"dot {suffix}" if path.startswith("*.") else file_words(path, with_suffix=True)
         return f"{name} line {line[1]}" if line else name

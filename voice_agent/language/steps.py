@@ -1,25 +1,21 @@
 """A few words on what an agent is doing now: "running the unit tests", "editing user store"."""
 
 import re
-from pathlib import Path
 
 from voice_agent.language.plain import printable
 from voice_agent.language.risk.acts import Kind
-from voice_agent.language.risk.places import Place
-from voice_agent.language.risk.tools import ToolInput, acts_of
+from voice_agent.language.risk.tools import ToolInput, acts_anywhere
 
 MAX_STEP_WORDS = 8
 
-# Only the wording is wanted, and that does not depend on which project it is.
-_ANY_PROJECT = Path("/nonexistent/project")
 _DOUBLING = frozenset({"run", "stop", "commit", "drop", "tag", "shut"})
 
 
 def describe_step(tool_name: str, tool_input: ToolInput) -> str:
-    acts = acts_of(tool_name, tool_input, Place.at(_ANY_PROJECT, _ANY_PROJECT))
+    acts = acts_anywhere(tool_name, tool_input)
     # A test run is news. The log file that it writes, and where, is not.
     checks = [act for act in acts if Kind.BUILD <= act.kind <= Kind.TEST]
-    main = max(checks or acts, key=lambda act: (not act.caveat or bool(act.file), act.kind), default=None)
+    main = max(reversed(checks or acts), key=lambda act: (not act.caveat or bool(act.file), act.kind), default=None)
     verb, *rest = printable(main.doing if main else "run a command").split()[:MAX_STEP_WORDS]
     if verb == "force":
         return " ".join([verb, _continuous(rest[0]), *rest[1:]])

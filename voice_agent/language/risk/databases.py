@@ -14,7 +14,8 @@ _QUERYING = Act(Kind.READ, "query the database")
 # Dialects disagree about backslashes and comments, so quoted text that could hide a statement is left in.
 _LITERAL = re.compile(r"'[^'\\;]*'")
 _DESCRIBING = re.compile(
-    r"(?:\\(?:d[a-zS]{0,2}\+?|l\+?|x|conninfo|timing)|\.(?:tables|schema|indexes|databases|headers|mode))(?: +[\w.*\"]+)?"
+    r"(?:\\(?:d[a-zS]{0,2}\+?|l\+?|x|conninfo|timing)"
+    r"|\.(?:tables|schema|indexes|databases|headers|mode))(?: +[\w.*\"]+)?"
     r"|pragma +(?:table_\w+|index_\w+|foreign_key_\w+|integrity_check|quick_check) *(?:\([\w'\"]+\))?"
     r"|show +create +\w+ +[\w.`]+",
     re.I,
@@ -67,7 +68,7 @@ def _client(call: Call) -> Iterator[Act]:
 
 def _mongo(call: Call) -> Iterator[Act]:
     scripts = call.arguments.values("--eval")
-    called = [name for script in scripts for name in re.findall(r"(\w*)\s*[(`]", script)]
+    called = [name for script in scripts for name in re.findall(r"(\b\w++|[])])\s*+[(`]", script)]
     if any(re.match("drop|delete|remove", name) for name in called):
         yield Act(Kind.DELETE, "delete data from the database")
     elif scripts and all(is_listed(name, "sql.mongo_reading") for name in called) and len(call.arguments.operands) < 2:

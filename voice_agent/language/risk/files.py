@@ -36,7 +36,14 @@ def _transfer(call: Call) -> Iterator[Act]:
     *sources, target = paths
     if "/dev/null" in paths:
         yield Act(Kind.DELETE, f"discard {place.name(target if target != '/dev/null' else sources[0])}")
-    yield from place.writing(target, f"{verb} {listed([place.name(source) for source in sources])} to")
+    moved = listed([place.name(source) for source in sources])
+    for act in place.writing(target, f"{verb} {moved} to"):
+        same_name = place.name(target) == moved
+        yield (
+            replace(act, doing=f"{verb} {moved} to {place.name(str(PurePath(target).parent), folder=True)}")
+            if same_name
+            else act
+        )
     for source in sources:
         yield from place.reading(source, recursive=True)
         if verb != "copy":

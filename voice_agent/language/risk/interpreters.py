@@ -60,8 +60,11 @@ def _python_code(code: str, place: Place) -> Iterator[Act]:
     if all(isinstance(call.func, ast.Name) and call.func.id == "print" for call in calls) and _only_imports(nodes):
         modules = {module for module in modules if task(module).kind > Kind.UNKNOWN}
         names = {name for node in nodes if not isinstance(node, ast.ImportFrom) for name in _python_names(node)}
-        names |= {alias.name for node in nodes if isinstance(node, ast.ImportFrom) for alias in node.names} & {
-            "environ"
+        imported = (node.name for node in nodes if isinstance(node, ast.alias))
+        names |= {
+            name
+            for name in imported
+            if re.search("environ|settings|config", name) or is_listed(name, "variables.secret")
         }
     if names & set(entries("python.deleting")):
         yield Act(Kind.DELETE, "run Python that deletes files")

@@ -8,9 +8,10 @@ from voice_agent.language.risk.acts import UNKNOWN, Act, Kind, unchecked
 from voice_agent.language.risk.calls import Call
 from voice_agent.language.risk.places import OUTSIDE, Place
 from voice_agent.language.risk.rulebook import Arguments, Rule, command_rules
-from voice_agent.language.spoken_code import file_words, identifier_words, is_hash, listed
+from voice_agent.language.spoken_code import file_words, host_words, identifier_words, is_hash, listed
 
 _PLACEHOLDER = re.compile(r"\{(\w+)(?::([^}]*))?\}")
+_NOT_A_PATH = re.compile(r"[\w+]+://|//(?:[\w/-]*(?:\.\.\.|:[\w-]+))$")  # an address, or a Bazel label
 _PLAIN_WORD = re.compile(r"[a-z][\w:-]{0,24}")
 
 
@@ -29,9 +30,15 @@ def by_rules(call: Call) -> Iterator[Act]:
     act = unchecked(doing) if rule.kind is Kind.UNKNOWN else Act(rule.kind, doing)
     yield act
     if not rule.kind.destructive:
-        if any(_might_fit(other, call, arguments) for other in rules if other.kind.destructive):
-            yield unchecked(f"run {command_words(call)}")
-        yield from touched(act, rest, arguments, call.place)
+        yield from other_readings(call)
+        yield from touched(act, arguments.operands, arguments, call.place)
+
+
+def other_readings(call: Call) -> Iterator[Act]:
+    """Objects if a destructive rule could fit after all, given words that we may have misread or can't see."""
+    arguments, rules = call.arguments, command_rules().get(call.program, [])
+    if any(_might_fit(rule, call, arguments) for rule in rules if rule.kind.destructive):
+        yield unchecked(f"run {command_words(call)}")
 
 
 def _might_fit(rule: Rule, call: Call, arguments: Arguments) -> bool:
@@ -39,7 +46,7 @@ def _might_fit(rule: Rule, call: Call, arguments: Arguments) -> bool:
     readings = [arguments]
     if arguments.operands and (first := call.words.index(arguments.operands[0])):
         option = call.words[first - 1]
-        if option.startswith("-") and "=" not in option and rule.pattern.words:
+        if option.startswith("-") and "=" not in option and rule.pattern.words[:1] not in ((), ("$",)):
             readings.append(replace(arguments, operands=arguments.operands[1:]))
     return any(rule.pattern.rest(reading, at_worst=True) is not None for reading in readings)
 
@@ -56,7 +63,13 @@ def touched(act: Act, operands: list[str], arguments: Arguments, place: Place) -
         return
     values = [option.value for option in arguments.options if option.value and option.role in ("", "whole", "input")]
     # A path can follow a revision, a format or a name: `HEAD:.env`, `xml:/tmp/report`, `PREFIX=/usr`.
-    paths = [path for word in (*operands, *values) if "://" not in word for path in re.split(r"[:=,@]", word) if path]
+    paths = [
+        path
+        for word in (*operands, *values)
+        if not _NOT_A_PATH.match(word)
+        for path in re.split(r"[:=,@]", word)
+        if path
+    ]
     for path in paths:
         yield from place.reading(path, recursive=arguments.has("-r", "-R", "--recursive"))
     if act.kind is Kind.READ:
@@ -88,8 +101,10 @@ def _filled(slot: str, rest: list[str], call: Call) -> str:
         return command_words(call)
     if slot == "program":
         return call.program
-    if slot == "files":
-        return listed([call.place.name(word) for word in rest])
+    if slot in ("files", "file"):
+        return listed([call.place.name(word) for word in (rest if slot == "files" else rest[-1:])])
+    if slot == "host":
+        return next((host_words(word) for word in rest if "@" in word), host_words("".join(rest[:1])))
     names = [name for word in rest if UNKNOWN not in word and (name := _name(word))]
     return {"names": listed(names), "phrase": " ".join(names[:3]), "last": "".join(names[-1:])}[slot]
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from pathlib import Path, PurePath
 
-from voice_agent.language.risk.acts import ANY_NAME, UNKNOWN, Act, Budget, Kind, unchecked
+from voice_agent.language.risk.acts import ANY_NAME, UNKNOWN, Act, Budget, Kind, Unreadable, unchecked
 from voice_agent.language.risk.rulebook import entries, is_listed
 from voice_agent.language.spoken_code import file_words, identifier_words, listed
 
@@ -33,6 +33,8 @@ def _is_named_secret(path: PurePath) -> bool:
 
 def aims_at_secret(glob: str) -> bool:
     """`.e*` and `~/.s?h/*` do, whether or not such files are there. `*` and `*.json` don't."""
+    if len(glob) > MAX_PATH_CHARS:
+        raise Unreadable
     pointed = [part for part in glob.split("/") if _GLOB.search(part) and re.search(r"^\.|\w.*\w", part)]
     named = any(fnmatchcase(name, part) for part in pointed for name in entries("files.typical_secrets"))
     return named or _is_named_secret(PurePath(glob.replace("*", "")))
@@ -143,6 +145,8 @@ class Place:
 
     def deleting(self, words: Sequence[str], *, recursive: bool = False) -> Act:
         names = listed([self.name(word, folder=recursive) for word in words]) or "files"
+        if len(words) == 1 and names == file_words(words[0]):
+            names = f"the file {names}"
         if any(self.paths(word) and not self.is_inside(word) for word in words):
             return Act(Kind.DELETE, f"delete {names}", OUTSIDE)
         built = words and all(

@@ -27,6 +27,8 @@ def judge(call: Call) -> Iterator[Act]:
             return
         call = replace(call, program=PurePath(call.program).name)
     call = replace(call, program=re.sub(r"^(python|pip)[\d.]+$", r"\1", call.program))
+    if call.program == "cargo" and "".join(call.words[:1]).startswith("+"):
+        call = replace(call, words=call.words[1:])  # names a toolchain
     if _only_asks_about_itself(call):
         yield Act(Kind.LOOK, f"check {call.program}'s {'help' if '--help' in call.words else 'version'}")
     elif (unwrapped := wrappers.unwrap(call)) is not None:

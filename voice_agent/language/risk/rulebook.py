@@ -48,8 +48,8 @@ class Option:
     role: str = ""  # a section of `options.toml`
 
     def is_one_of(self, *names: str) -> bool:
-        """Git and the GNU tools take any abbreviation of a long option."""
-        abbreviated = self.name.startswith("--") and len(self.name) > 2
+        """Git and the GNU tools take any abbreviation of a long option, unless it is an option itself."""
+        abbreviated = self.name.startswith("--") and self.name not in ("--", "--prune")
         return any(fnmatchcase(self.name, name) or (abbreviated and name.startswith(self.name)) for name in names)
 
 

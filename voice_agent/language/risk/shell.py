@@ -10,7 +10,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
-from itertools import pairwise
+from itertools import pairwise, product
 from pathlib import Path
 
 import tree_sitter_bash
@@ -29,7 +29,7 @@ MAX_COMMAND_CHARS = 100_000
 MAX_DEPTH = 60
 MAX_OPERATORS = 4_000  # tree-sitter's error recovery is slow on long runs of them
 
-# Control and direction characters make a command read differently from how it runs, and so does a word split over lines.
+# Control and direction characters, and a word split over two lines, make a command read differently from how it runs.
 _DISGUISE = re.compile("[\0-\x08\x0b-\x1f\x7f\u202a-\u202e\u2066-\u2069\ud800-\udfff]|[^\\s\\\\]\\\\\n\\S")
 _SEQUENCES = ("program", "compound_statement", "do_group", "negated_command", "variable_assignments")
 _BRANCHES = ("if_statement", "elif_clause", "else_clause", "case_statement", "case_item")
@@ -91,7 +91,7 @@ class _Walk:
         self._depth = 0
 
     def statement(self, node: Node, state: _State, redirects: Sequence[Node] = ()) -> None:
-        self._budget.spend(1 + len(state.variables) // 10)
+        self._budget.spend(4 + len(state.variables) // 10)
         self._depth += 1
         if self._depth > MAX_DEPTH:
             raise Unreadable
@@ -278,6 +278,8 @@ class _Walk:
                 self._assign(child, state.copy())
         if _prints_nothing(words):
             self._empty(redirection.replaced, state)
+        elif redirection.document is None:
+            self._overwrite(redirection.replaced, words, state)
         state.printed = UNKNOWN
         if words and not self._change_state(words, state):
             for place in state.places:
@@ -290,6 +292,13 @@ class _Walk:
         for file in files:
             if not is_listed(file, "files.streams"):
                 self.acts.append(Act(Kind.DELETE, f"empty {state.places[0].name(file)}"))
+
+    def _overwrite(self, files: list[str], words: list[str], state: _State) -> None:
+        """A here-document is how agents write a file. A command's output landing on code or on its own input is not."""
+        for file, place in product(files, state.places):
+            may_exist = place.is_file(file) or not place.is_folder(".")
+            if file in words[1:] or (may_exist and is_listed(file, "files.work") and place.is_inside(file)):
+                self.acts.append(Act(Kind.DELETE, f"overwrite {place.name(file)}", file=file))
 
     def _change_state(self, words: list[str], state: _State) -> bool:
         """Carry out a built-in that changes the shell itself, if this is one."""

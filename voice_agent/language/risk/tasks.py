@@ -1,33 +1,39 @@
 """The project's own scripts and build targets, known by their names and, where it can be read, by their text."""
 
 import json
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import PurePath
 
 from voice_agent.language.risk.acts import UNKNOWN, Act, Kind, Unreadable, unchecked
 from voice_agent.language.risk.calls import Call
-from voice_agent.language.risk.matching import by_rules, command_words, touched
+from voice_agent.language.risk.matching import by_rules, command_words, other_readings, touched
 from voice_agent.language.risk.places import Place
 from voice_agent.language.risk.rulebook import command_rules, is_listed, name_words, table
 from voice_agent.language.spoken_code import file_words, identifier_words
 
+_MAKE_RULE = re.compile(r"^(\w[\w/.-]*+) *:(?!=)(.*)((?:\n\t.*)*)", re.MULTILINE)
 _WORDING = {Kind.TEST: "run the tests", Kind.LINT: "run the checks", Kind.BUILD: "build the project"}
 
 
 def task(name: str, noun: str = "task") -> Act:
     """`test:unit` is a test and `build-and-deploy` a deployment. One risky word outweighs the others."""
     words = name_words(name[:200])
-    kinds = [
-        Kind[kind.upper()] for kind in table("words")["tasks"] if any(is_listed(w, f"tasks.{kind}") for w in words)
-    ]
-    kind = max(kinds, default=Kind.UNKNOWN)
+    kind = max((kind for word in words for kind in _kinds(word)), default=Kind.UNKNOWN)
     doing = f"run the {' '.join(identifier_words(name).split()[:5])} {noun}"
-    if kind is Kind.UNKNOWN or UNKNOWN in name:
+    # "test" says what `test-payments` is for. "dev" and "generate" say nothing about `dev-certs` or `generate-keys`.
+    vouched = any(is_listed(word, "programs.telling_words") for word in words) and "and" not in words
+    familiar = all(_kinds(word) or is_listed(word, "programs.qualifiers") for word in words)
+    if kind is Kind.UNKNOWN or UNKNOWN in name or not (kind.destructive or vouched or familiar):
         return unchecked(doing)
     if kind is Kind.TEST and (level := {"unit", "integration"}.intersection(words)):
         return Act(kind, f"run the {min(level)} tests")
     return Act(kind, _WORDING.get(kind, doing) if len(words) == 1 or kind is Kind.TEST else doing)
+
+
+def _kinds(word: str) -> list[Kind]:
+    return [Kind[kind.upper()] for kind in table("words")["tasks"] if is_listed(word, f"tasks.{kind}")]
 
 
 def script_file(call: Call) -> Iterator[Act]:
@@ -82,9 +88,24 @@ def _targets(call: Call) -> Iterator[Act]:
     acts = [task(name) for name in names] or [Act(Kind.BUILD, _WORDING[Kind.BUILD])]
     yield from acts
     yield from touched(Act(Kind.RUN, acts[0].doing), arguments.operands, arguments, call.place)
+    if call.program in ("make", "gmake"):
+        yield from _recipes(call, names)
     for name, equals, _ in (word.partition("=") for word in arguments.operands):
         if equals and is_listed(name, "variables.steering"):
             yield unchecked(f"run {command_words(call)} with {identifier_words(name)} changed")
+
+
+def _recipes(call: Call, targets: list[str]) -> Iterator[Act]:
+    """The plain harm in these targets of the makefile, or else its first, and in those that they depend on."""
+    place = call.place.moved("".join(call.arguments.in_role("folder")[-1:]) or ".")
+    makefile = place.text_of("".join(call.arguments.in_role("input")[-1:]) or "Makefile") or ""
+    rules = {rule[1]: rule for rule in _MAKE_RULE.finditer(makefile.replace("\\\n", " "))}
+    pending = list(targets or rules)[: len(targets) or 1]
+    for target in pending:
+        if rule := rules.pop(target, None):
+            pending += rule[2].split()
+            for line in rule[3].splitlines():
+                yield from _plain_harm(line.lstrip("\t@+-").replace("$$", "$"), call, place)
 
 
 def _has_rule(call: Call) -> bool:
@@ -96,7 +117,9 @@ def _package_script(call: Call) -> Iterator[Act]:
     arguments, place = call.arguments, call.place
     operands = arguments.operands[2:] if arguments.operands[:1] == ["workspace"] else arguments.operands
     explicit = operands[:1] in (["run"], ["run-script"], ["task"])
-    if _has_rule(call) or not operands[explicit:]:
+    # npm has dozens of commands of its own, and runs only these scripts without `run`.
+    is_built_in = call.program == "npm" and not explicit and operands[:1] not in (["test"], ["t"], ["start"])
+    if _has_rule(call) or is_built_in or not operands[explicit:]:
         yield from by_rules(call)
         return
     name, *rest = operands[explicit:]
@@ -110,6 +133,7 @@ def _package_script(call: Call) -> Iterator[Act]:
         yield from script_file(replace(call, program=name, words=after))
     else:
         yield (act := task("test" if name == "t" else name, "script"))
+        yield from other_readings(call)
         yield from _passed_on([word for word in after if word.startswith("--")])
         yield from touched(Act(Kind.RUN, act.doing), rest, arguments, call.place)
         for stage in (f"pre{name}", name, f"post{name}"):

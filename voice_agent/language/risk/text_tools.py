@@ -3,12 +3,14 @@
 import re
 from collections.abc import Iterator
 
-from voice_agent.language.risk.acts import UNKNOWN, Act, Kind, unchecked
+from voice_agent.language.risk.acts import UNKNOWN, Act, Kind, Unreadable, unchecked
 from voice_agent.language.risk.calls import Call
 from voice_agent.language.risk.places import aims_at_secret
 from voice_agent.language.risk.rulebook import Arguments
 from voice_agent.language.risk.wrappers import SHOWING_ENVIRONMENT
 from voice_agent.language.spoken_code import listed
+
+MAX_AWK_CHARS = 5_000
 
 _ADDRESS = r"(?:\d++(?:~\d+)?|\$|[+~]\d+|/(?:\\.|[^/\\\n])*+/I?)"
 _FIELD = r"(?:\\.|(?!(?P=mark))[^\\\n])*+(?P=mark)"
@@ -92,6 +94,8 @@ def _perl(call: Call) -> Iterator[Act]:
 def _awk(call: Call) -> Iterator[Act]:
     arguments = call.arguments
     program = "".join(arguments.operands[:1])
+    if len(program) > MAX_AWK_CHARS:
+        raise Unreadable
     code = _AWK_REGEX.sub("", _AWK_STRING.sub("", program))
     plain = all(option.name in ("-F", "-v") or option.role == "whole" for option in arguments.options)
     # The words are looked for in the whole text, in case a quote inside a regular expression misled us.

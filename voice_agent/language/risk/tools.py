@@ -5,6 +5,7 @@ import re
 import shlex
 from collections.abc import Callable, Iterator, Mapping
 from itertools import pairwise
+from pathlib import Path
 from typing import Any
 
 from voice_agent.language.risk.acts import Act, Kind, Unreadable, unchecked
@@ -29,6 +30,12 @@ def acts_of(tool_name: str, tool_input: ToolInput, place: Place) -> list[Act]:
         return list(_TOOLS.get(tool_name, lambda *request: _other(tool_name, *request))(tool_input, place))
     except (Unreadable, RecursionError, UnicodeError):
         return [unchecked("run a complicated command" if tool_name in SHELL_TOOLS else f"use {_tool_words(tool_name)}")]
+
+
+def acts_anywhere(tool_name: str, tool_input: ToolInput) -> list[Act]:
+    """For callers who want to know what a request is for, and not whether it stays inside its project."""
+    folder = Path("/nonexistent/project")
+    return acts_of(tool_name, tool_input, Place.at(folder, folder))
 
 
 def text_field(tool_input: ToolInput, *keys: str) -> str:
@@ -131,7 +138,7 @@ def _mcp(tool_name: str, tool_input: ToolInput, place: Place) -> Iterator[Act]:
     verb = next((word for word in words if is_listed(word, "mcp.reading") or _harm(word)), "")
     # After a reading verb, "comment" and "release" are nouns. In "get and delete", the second verb counts.
     verbs = [verb, *(word for before, word in pairwise(words) if before in ("and", "or", "then"))]
-    harms = [kind for word in words if (kind := _harm(word)) and (word in verbs or kind in (Kind.DELETE, Kind.SECRET))]
+    harms = [kind for word in words if (kind := _harm(word)) and (word in verbs or not is_listed(word, "mcp.nouns"))]
     sql = fields.get("sql") or (fields.get("query") if is_listed(f"{server} {tool}", "mcp.databases") else None)
     if sql:
         yield from querying(sql)
