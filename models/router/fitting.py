@@ -7,16 +7,17 @@ from dataclasses import dataclass
 import numpy as np
 
 from voice_agent.domain.intents import Route
-from voice_agent.routing.encoder import Vectors
+from voice_agent.routing.encoder import WIDTH, Vectors
 from voice_agent.routing.features import Features
 from voice_agent.routing.head import Head, softmax
 
 HIDDEN_UNITS = 96
-EPOCHS = 8
+EPOCHS = 5
 BATCH = 64
 RATE = 0.002
 TERM_RATE = 0.004
 NUMBER_DROPOUT, TERM_DROPOUT, HIDDEN_DROPOUT = 0.25, 0.4, 0.3
+MEANING_SPREAD, SETTING_SPREAD = 0.15, 0.7  # the thousands from the encoder must not drown the few from the context
 SMOOTHING = 0.02
 FEWEST_SOURCES = 2  # written examples that a term must occur in
 
@@ -43,9 +44,11 @@ class _Adam:
 
 def fit(lessons: Sequence[Lesson], seed: int = 0) -> Head:
     random = np.random.default_rng(seed)
-    head = _untrained(lessons, random)
-    row_of = {term: row for row, term in enumerate(head.terms)}
     numbers = np.stack([lesson.features.numbers for lesson in lessons])
+    head = _untrained(lessons, numbers, random)
+    numbers -= head.centre
+    numbers *= head.scale
+    row_of = {term: row for row, term in enumerate(head.terms)}
     terms = [sorted(row_of[term] for term in lesson.features.terms if term in row_of) for lesson in lessons]
     wanted = np.eye(len(head.routes), dtype=np.float32)[[head.routes.index(lesson.route) for lesson in lessons]]
     wanted = wanted * (1 - SMOOTHING) + SMOOTHING / len(head.routes)
@@ -70,14 +73,17 @@ def fit(lessons: Sequence[Lesson], seed: int = 0) -> Head:
     return head
 
 
-def _untrained(lessons: Sequence[Lesson], random: np.random.Generator) -> Head:
+def _untrained(lessons: Sequence[Lesson], numbers: Vectors, random: np.random.Generator) -> Head:
     sources = Counter(term for _, term in {(one.source, term) for one in lessons for term in one.features.terms})
     terms = sorted(term for term, count in sources.items() if count >= FEWEST_SOURCES)
     routes = sorted({lesson.route for lesson in lessons})
+    from_encoder = np.arange(numbers.shape[1]) < numbers.shape[1] // WIDTH * WIDTH
     return Head(
         routes,
         terms,
-        from_numbers=0.03 * random.standard_normal((len(lessons[0].features.numbers), HIDDEN_UNITS), np.float32),
+        centre=numbers.mean(axis=0),
+        scale=(np.where(from_encoder, MEANING_SPREAD, SETTING_SPREAD) / (numbers.std(axis=0) + 1e-3)).astype(np.float32),
+        from_numbers=0.03 * random.standard_normal((numbers.shape[1], HIDDEN_UNITS), np.float32),
         from_terms=np.zeros((len(terms), HIDDEN_UNITS), dtype=np.float32),
         to_routes=0.1 * random.standard_normal((HIDDEN_UNITS, len(routes)), np.float32),
     )

@@ -1,11 +1,12 @@
 """Puts each example in several settings, said in several ways, so that the head learns what matters and what does not."""
 
 import re
+import tomllib
 from collections.abc import Iterator
 from dataclasses import replace
 from random import Random
 
-from models.router.examples import Example
+from models.router.examples import FOLDER, Example
 from models.router.sampling import sample
 from voice_agent.domain.intents import Asking, Context, Route
 from voice_agent.language.phrases.matching import PHRASES
@@ -14,7 +15,8 @@ from voice_agent.language.phrases.vocabulary import GRAMMAR
 from voice_agent.routing.verdict import HARMLESS_CONTROLS
 
 VARIANTS = 4
-SAMPLES_PER_CONTROL = 20
+SAMPLES_PER_CONTROL = 30
+FILLINGS_PER_FRAME = 8
 
 _OPENERS = (
     "um, ",
@@ -64,7 +66,7 @@ class Variation:
         self._said = {route: [one.text for one in examples if one.route is route] for route in Route}
 
     def derived(self) -> Iterator[Example]:
-        """Examples that need no writing: controls from their templates, and edits that name a part of their draft."""
+        """Examples that need no writing: controls from their templates, edits that name a part of a draft, frames."""
         random = Random(self._seed)
         for route in HARMLESS_CONTROLS:
             notations = [one.notation for one in PHRASES if one.route is route and one.when is When.ALWAYS]
@@ -74,6 +76,7 @@ class Variation:
         for draft, thing in things:
             text = random.choice(_EDITS_OF_A_THING).format(thing, other=random.choice(things)[1])
             yield Example(text, Route.EDIT, Context(draft=draft))
+        yield from _framed(random)
 
     def of(self, example: Example) -> Iterator[Example]:
         random = Random(f"{self._seed} {example.text}")
@@ -101,11 +104,20 @@ class Variation:
         return random.choice(["", random.choice(self._said[random.choice([Route.ASIDE, Route.QUESTION])])])
 
 
+def _framed(random: Random) -> Iterator[Example]:
+    tables = tomllib.loads((FOLDER / "frames.toml").read_text(encoding="utf-8"))
+    lists = {name: re.split(r" \| |\n", text.strip()) for table in tables.values() for name, text in table.items()}
+    for route in tables["frames"]:
+        for frame in lists[route] * FILLINGS_PER_FRAME:
+            text = re.sub(r"\{(\w+)\}", lambda slot: random.choice(lists[slot[1]]), frame)
+            yield Example(text, Route(route), Context())
+
+
 def _reworded(example: Example, random: Random) -> str:
     words = [_MISHEARD.get(word.lower(), word) if random.random() < 0.25 else word for word in example.text.split()]
     if len(words) > 4 and random.random() < 0.3:
         place = random.randrange(1, len(words) - 1)
-        words.insert(place, random.choice(["like", "you know", "just", "kind of", words[place]]))
+        words.insert(place, random.choice(["like", "um,", "uh", "you know", "just", "kind of", words[place]]))
     text = " ".join(words)
     if example.route is Route.ASIDE and random.random() < 0.35:
         called = random.choice(_CALLED)
@@ -115,5 +127,5 @@ def _reworded(example: Example, random: Random) -> str:
 
 def _punctuated(text: str, random: Random) -> str:
     if random.random() < 0.3:
-        return text.rstrip("?")
+        return re.sub(r"[,?]", "", text)
     return text if text.endswith("?") else f"{text}."

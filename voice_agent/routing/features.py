@@ -5,18 +5,18 @@ Training uses this same code, so any change here needs `python -m models.router.
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import dropwhile, pairwise
+from itertools import pairwise
 
 import numpy as np
 
 from voice_agent.domain.intents import Asking, Context
 from voice_agent.language.fragments import broke_off
 from voice_agent.language.held import stems
-from voice_agent.language.phrases.vocabulary import NUMBERS
-from voice_agent.language.phrases.words import READ_CHARACTERS, read_words
+from voice_agent.language.phrases.templates import fits
+from voice_agent.language.phrases.vocabulary import GRAMMAR, NUMBERS
+from voice_agent.language.phrases.words import READ_CHARACTERS, Wording, read_words
 from voice_agent.routing.encoder import Vectors
 
-_MEANING_SCALE, _OPENING_SCALE = 6, 4  # against the other features, which are about 1
 _WARM_UPS = frozenset(["okay", "so", "oh", "well", "all", "right", "like", "hey", "and", "yeah", "please"])
 _ASKING_WORDS = frozenset(["what", "why", "how", "which", "where", "when", "who", "is", "are", "does", "do", "should"])
 
@@ -28,25 +28,26 @@ class Features:
 
 
 def describe(text: str, context: Context, encode: Callable[[str], Vectors]) -> Features:
-    # Case and punctuation are left out of the meaning, since recognisers and typists differ in both.
-    words = read_words(text).words
-    core = tuple(dropwhile(_WARM_UPS.__contains__, words)) or words
-    tokens = encode(" ".join(core))
-    meaning, opening = _unit(tokens.mean(axis=0)), _unit(tokens[1:3].mean(axis=0))
+    """`text` must hold a word."""
+    wording = read_words(text)
+    core = wording.since(next((at for at, word in enumerate(wording.words) if word not in _WARM_UPS), 0))
+    meaning = encode(core.text[core.spans[0][0] : READ_CHARACTERS].lower())
     drafted = stems(context.draft[-4 * READ_CHARACTERS :])
-    setting = [*_shape(text, core), *_circumstances(core, context, drafted), *_nearness(tokens, context, encode)]
-    numbers = np.concatenate([meaning * _MEANING_SCALE, opening * _OPENING_SCALE, setting, [1]], dtype=np.float32)
-    return Features(numbers, frozenset(_terms(words, core, drafted)))
+    setting = [*_shape(core), *_circumstances(core.words, context, drafted), _nearness(meaning[0], context, encode)]
+    numbers = np.concatenate([meaning.ravel(), setting], dtype=np.float32)
+    return Features(numbers, frozenset(_terms(wording.words, core.words, drafted)))
 
 
-def _unit(vectors: Vectors) -> Vectors:
-    scaled: Vectors = vectors / np.linalg.norm(vectors, axis=-1, keepdims=True)
-    return scaled
-
-
-def _shape(text: str, words: Sequence[str]) -> list[float]:
-    ending = text.rstrip()[-1:]
-    return [ending == "?", ending == ".", len(words) <= 2, len(words) <= 4, min(len(words), 24) / 12]
+def _shape(wording: Wording) -> list[float]:
+    count = len(wording.words)
+    return [
+        wording.text.endswith("?"),
+        count <= 2,
+        count <= 4,
+        min(count, 24),
+        broke_off(wording.text),
+        fits(GRAMMAR["<endearment> _+ | _+ <endearment>"], wording.words),
+    ]
 
 
 def _circumstances(words: Sequence[str], context: Context, drafted: set[str]) -> list[float]:
@@ -65,15 +66,12 @@ def _circumstances(words: Sequence[str], context: Context, drafted: set[str]) ->
     ]
 
 
-def _nearness(tokens: Vectors, context: Context, encode: Callable[[str], Vectors]) -> list[float]:
-    """How close the utterance is to the topic, as a whole and at its closest word."""
-    topic = " ".join(read_words(context.last_answer).words[:16] + read_words(context.draft[-200:]).words)
+def _nearness(subject: Vectors, context: Context, encode: Callable[[str], Vectors]) -> float:
+    topic = " ".join(context.last_answer[:100].split()[:12] + context.draft[-200:].split()[-20:])
     if not topic:
-        return [0, 0]
-    others = encode(topic)
-    whole = _unit(tokens.mean(axis=0)) @ _unit(others.mean(axis=0))
-    closest = (_unit(tokens[1:-1]) @ _unit(others[1:-1]).T).max(initial=0)
-    return [2 * float(whole), 2 * float(closest)]
+        return 0
+    other = encode(topic)[0]
+    return float(subject @ other / (np.linalg.norm(subject) * np.linalg.norm(other)))
 
 
 def _terms(words: Sequence[str], core: Sequence[str], drafted: set[str]) -> Iterator[str]:

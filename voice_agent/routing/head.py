@@ -13,12 +13,15 @@ from voice_agent.routing.features import Features
 
 FILE = Path(__file__).with_name("head.npz")
 VERSION = 1
+_WEIGHTS = ("centre", "scale", "from_numbers", "from_terms", "to_routes")
 
 
 @dataclass(frozen=True)
 class Head:
     routes: list[Route]
     terms: list[str]
+    centre: Vectors  # of `Features.numbers`, over the training examples
+    scale: Vectors
     from_numbers: Vectors  # a row for each of `Features.numbers`, a column for each hidden unit
     from_terms: Vectors  # a row for each term
     to_routes: Vectors  # a row for each hidden unit, a column for each route
@@ -28,7 +31,7 @@ class Head:
         with np.load(path) as saved:
             if saved["version"] != VERSION:
                 raise Failure(f"{path} is from another version of Vybespk, so install Vybespk again.")
-            weights = (saved[name].astype(np.float32) for name in ("from_numbers", "from_terms", "to_routes"))
+            weights = (saved[name].astype(np.float32) for name in _WEIGHTS)
             return cls(list(map(Route, saved["routes"])), saved["terms"].tobytes().decode().split("\n"), *weights)
 
     def save(self, path: Path = FILE) -> None:
@@ -37,9 +40,7 @@ class Head:
             version=VERSION,
             routes=[str(route) for route in self.routes],
             terms=np.frombuffer("\n".join(self.terms).encode(), dtype=np.uint8),
-            from_numbers=self.from_numbers.astype(np.float16),
-            from_terms=self.from_terms.astype(np.float16),
-            to_routes=self.to_routes.astype(np.float16),
+            **{name: getattr(self, name).astype(np.float16) for name in _WEIGHTS},
         )
 
     @cached_property
@@ -48,8 +49,9 @@ class Head:
 
     def odds(self, features: Features) -> dict[Route, float]:
         rows = sorted(self._rows[term] for term in features.terms if term in self._rows)
+        numbers = (features.numbers - self.centre) * self.scale
         # einsum, because a matrix product would wake BLAS threads that then spin.
-        hidden = np.einsum("n,nh", features.numbers, self.from_numbers) + self.from_terms[rows].sum(axis=0)
+        hidden = np.einsum("n,nh", numbers, self.from_numbers) + self.from_terms[rows].sum(axis=0)
         scores = np.einsum("h,hr", np.maximum(hidden, 0), self.to_routes)
         return dict(zip(self.routes, softmax(scores).tolist(), strict=True))
 

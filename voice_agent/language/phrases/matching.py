@@ -26,7 +26,6 @@ _INSTRUCTION = """
     [just|please|but|and|first|instead|rather|only]+ (<work_verb>|use|try|keep|skip|add|make|do|check|start|split|ask) [_+]
     (let's|i'd (rather|prefer)|(we|it|you) should) _+ | _+ instead [_+]
 """
-_ENDEARMENT = "[_+] (sweetie|sweetheart|honey|darling|dear|love|babe|baby|buddy|bud|kiddo|mom|mum|dad|guys) [_+]"
 # "Command" as an ordinary noun: "command line flags should", "command output is cut off".
 _COMPOUND = "(line|lines|palette|prompt|handler|handlers|pattern|injection|bus|queue|substitution) _+"
 _STATEMENT = "_ [_] [_] (should|must|needs|need|is|are|has|have|does|will|can|opens|fails|not) _+"
@@ -115,7 +114,7 @@ def _refusal_with_instruction(wording: Wording, context: Context) -> Intent | No
     """Other reasons are left to the classifier, since "no, you can't have one" must not reach the agent."""
     reason = reason_for_refusing(wording.text, context)
     words = read_words(reason).words
-    if fits(GRAMMAR[_INSTRUCTION], words) and not fits(GRAMMAR[_ENDEARMENT], words):
+    if fits(GRAMMAR[_INSTRUCTION], words) and not fits(GRAMMAR["[_+] <endearment> [_+]"], words):
         return Intent(Route.NO, text=reason)
     return None
 

@@ -87,6 +87,10 @@ RULES = {
         mother | dad | father | brother | sister | friend | roommate | flatmate | colleague | coworker | co worker
         boss | neighbor | neighbour | dog | cat | baby | family | toddler | boy | girl | grandma | grandpa | spouse
     """,
+    "endearment": """
+        sweetie | sweetheart | honey | hon | hun | darling | dear | love | babe | baby | buddy | bud | kiddo | kids | pal
+        mom | mum | mommy | mummy | dad | daddy | grandma | grandpa | guys | boys | girls | mate | dude | pumpkin | champ
+    """,
     # Slots.
     "text": "_+",
     "agent": "_ [_] [_] [_]",
