@@ -56,6 +56,9 @@ def test_a_true_claim_stands(runner):
         "Failed payments now show an error. The tests pass.",
         "All tests pass with no failures. Want me to commit?",
         "I didn't touch the API and all tests pass.",
+        "I ran the tests and they all pass.",
+        "I updated some helpers and the tests pass.",
+        "Verified: 19 passed.",
         "12/12 tests passing.",
     ],
 )
@@ -69,6 +72,8 @@ def test_claims_are_recognised_however_they_are_put(reply):
         "Two tests still fail.",
         "The tests don't pass yet.",
         "Not all tests pass.",
+        "Most of the tests pass.",
+        "Only the unit tests are green.",
         "1 of 3 tests pass.",
         "The new tests pass, but two older ones fail.",
         "All tests pass except test_total.",

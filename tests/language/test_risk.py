@@ -139,6 +139,11 @@ def test_settings_are_outside_even_when_the_project_is_the_home_folder(tmp_path,
     assert not shell("echo x >> ~/notes.txt", tmp_path).destructive
 
 
+def test_odd_characters_in_the_projects_path_are_only_characters():
+    project = Path("/home/dev@corp/my shop [2]")
+    assert not shell(f"pytest '{project}/tests' && touch 'app/[id]/page.tsx'", project).destructive
+
+
 def test_secrets_are_known_by_name():
     assert all(map(is_secret, [".env", "a/.ENV.local", "~/.ssh", "/home/dev/.aws/config", "tls.key", "x/../.netrc"]))
     assert not any(map(is_secret, [".env.example", "src/secrets.py", "id_rsa.pub", "keyboard.txt", "environment.yml"]))

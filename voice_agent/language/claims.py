@@ -55,7 +55,8 @@ _TESTS = _Check(
         r"^[= ]*\d+ passed\b.* in \d|^ *Tests:? +(?:\d+ \w+, )*\d+ passed",
         r"^test result: ok|^ok +\t|^ *\d+ passing|^OK\b",
     ),
-    phrases=r"\b(?:everything|all \d+(?: checks)?)(?: is| are| now)* (?:pass(?:es|ed|ing)?|green)\b|\ball green\b",
+    phrases=r"\b(?:everything|all \d+(?: checks)?)(?: is| are| now)* (?:pass(?:es|ed|ing)?|green)\b"
+    r"|\ball green\b|\b\d+ passed\b",
 )
 _BUILD = _Check(
     Kind.BUILD,
@@ -88,13 +89,14 @@ _LINT = _Check(
 _GOOD = r"pass(?:es|ed|ing)?|green|succeed(?:s|ed)?|successful(?:ly)?|clean(?:ly)?|ok|[✅✓✔]"
 _LINKS = (
     r"is|are|was|were|now|all|still|both|also|again|fully|have|has|been|do|does|run|runs|ran|come|comes|came|back|and|the|"
-    r"completed?s?|continues?|to|checks?|suite|step|\d+|of|tests?|builds?|lint\w*|type|typecheck\w*|ruff|mypy|eslint|tsc"
+    r"they|completed?s?|continues?|to|checks?|suite|step|\d+|of|tests?|builds?|lint\w*|type|typecheck\w*|ruff|mypy|eslint|tsc"
 )
 _PRAISE = re.compile(rf"{_GOOD}|\bno\b|\bfine\b|without", re.IGNORECASE)
 _HEDGE = re.compile(
     r"\b(?:not|never|no longer|none|cannot|if|once|when|whether|until|unless|should|would|will|could|might|may|must"
     r"|ensure|make sure|to (?:verify|confirm|check|see|make|get)|expect\w*|hop\w+|probably|likely|assum\w+|need\w*"
-    r"|want\w*|goal|before|previously|earlier|originally|said|says|only|some|most|CI|so that|let me|please|you can"
+    r"|want\w*|goal|before|previously|earlier|originally|said|says|CI|so that|let me|please|you can"
+    r"|(?:only|some|most)(?: \w+){0,3} (?:test|spec|build|lint)s?(?= (?:pass|are|is|succ))"
     r"|next)\b|n['’]t\b|['’]ll\b|^\W*(?:\d+\. )?(?:verify|confirm|check|run|make|get|keep)\b|\[ \]",
     re.IGNORECASE,
 )

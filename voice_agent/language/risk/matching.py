@@ -62,14 +62,7 @@ def touched(act: Act, operands: list[str], arguments: Arguments, place: Place) -
     if act.kind is Kind.LOOK:
         return
     values = [option.value for option in arguments.options if option.value and option.role in ("", "whole", "input")]
-    # A path can follow a revision, a format or a name: `HEAD:.env`, `xml:/tmp/report`, `PREFIX=/usr`.
-    paths = [
-        path
-        for word in (*operands, *values)
-        if not _NOT_A_PATH.match(word)
-        for path in re.split(r"[:=,@]", word)
-        if path
-    ]
+    paths = [path for word in (*operands, *values) for path in _paths_in(word)]
     for path in paths:
         yield from place.reading(path, recursive=arguments.has("-r", "-R", "--recursive"))
     if act.kind is Kind.READ:
@@ -82,6 +75,14 @@ def touched(act: Act, operands: list[str], arguments: Arguments, place: Place) -
         if UNKNOWN not in path and path != "/dev/null" and not place.is_inside(path):
             yield Act(Kind.OUTSIDE, act.doing, OUTSIDE)
             return
+
+
+def _paths_in(word: str) -> list[str]:
+    """A path can follow a revision, a format or a name: `HEAD:.env`, `xml:/tmp/report`, `PREFIX=/usr`."""
+    if _NOT_A_PATH.match(word):
+        return []
+    pieces = [] if word.startswith("/") else re.split(r"[:=,]|^@", word)
+    return list(filter(None, dict.fromkeys([word, *pieces])))
 
 
 def command_words(call: Call) -> str:
