@@ -96,7 +96,7 @@ _HEDGE = re.compile(
     r"\b(?:not|never|no longer|none|cannot|if|once|when|whether|until|unless|should|would|will|could|might|may|must"
     r"|ensure|make sure|to (?:verify|confirm|check|see|make|get)|expect\w*|hop\w+|probably|likely|assum\w+|need\w*"
     r"|want\w*|goal|before|previously|earlier|originally|said|says|CI|so that|let me|please|you can"
-    r"|(?:only|some|most)(?: \w+){0,3} (?:test|spec|build|lint)s?(?= (?:pass|are|is|succ))"
+    r"|(?:only|some|most)(?: of)?(?: the)?(?: \w+)? (?:test|spec|build|lint)s?"
     r"|next)\b|n['’]t\b|['’]ll\b|^\W*(?:\d+\. )?(?:verify|confirm|check|run|make|get|keep)\b|\[ \]",
     re.IGNORECASE,
 )
