@@ -13,10 +13,15 @@ from voice_agent.storage.paths import Paths
 
 def start_and_listen() -> None:
     """Bare `vybespk`."""
-    from voice_agent.runtime.launch import launch
-
     _need_a_terminal()
-    launch(Paths.from_environment(), window=_window(), start_agent_in=Path.cwd())
+
+    from voice_agent.cli.installing import offer_to_install
+    from voice_agent.runtime.launch import launch
+    from voice_agent.storage.settings import load_settings
+
+    paths = Paths.from_environment()
+    offer_to_install(load_settings(paths.settings_file).agent.name, ask=True)
+    launch(paths, window=_window(), start_agent_in=Path.cwd())
 
 
 def listen(
@@ -47,8 +52,22 @@ def listen(
     launch(Paths.from_environment(), wiring, window=None if headless else _window())
 
 
+def demo() -> None:
+    """Hear a short spoken tour. It needs no microphone, account or terminal, and changes nothing."""
+    from voice_agent.cli.installing import offer_to_install
+    from voice_agent.runtime.demo.tour import give_tour
+
+    if _in_a_terminal():
+        offer_to_install("terminal", ask=True)
+    give_tour(Paths.from_environment().models, _window() if _in_a_terminal() else None)
+
+
+def _in_a_terminal() -> bool:
+    return sys.stdin.isatty() and sys.stdout.isatty()
+
+
 def _need_a_terminal() -> None:
-    if not (sys.stdin.isatty() and sys.stdout.isatty()):
+    if not _in_a_terminal():
         raise Failure(
             "The window needs a terminal. From a script, use `vybespk start` and `vybespk listen --headless`."
         )

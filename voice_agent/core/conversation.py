@@ -170,11 +170,12 @@ class Conversation:
                 utterance.speaker = speaker
                 if speaker is not Speaker.OTHER:
                     m.floor.yield_to_person()
-                    m.floor.person_spoke_at = m.orders.now
             case ev.WordsGuessed(text=text):
                 m.turns.live_words = "" if m.floor.muted else text
             case ev.SpeechEnded():
                 utterance.ended_at = m.orders.now - m.orders.pauses.end_of_speech_s
+                if utterance.speaker not in (None, Speaker.OTHER):
+                    m.floor.person_spoke_at = utterance.ended_at
 
     def _typed(self, event: ev.Typed) -> None:
         if len(event.text.encode(errors="replace")) > MAX_PROMPT_BYTES:

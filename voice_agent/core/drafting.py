@@ -136,7 +136,8 @@ class Drafting:
         if key not in desk.draft:
             return
         change = desk.draft.changes[key]
-        if isinstance(event, JobDone) and is_faithful(before, event.text, instruction):
+        discussed = " ".join(exchange.answer for exchange in desk.discussion) if change.kind == "append" else ""
+        if isinstance(event, JobDone) and is_faithful(before, event.text, instruction, discussed):
             change = replace(change, rewritten=Rewritten(before, event.text))
         elif isinstance(event, JobFailed):
             self._floor.report(event.problem, prompted=False)

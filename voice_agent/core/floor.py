@@ -164,7 +164,8 @@ class Floor:
                 self.drop(line)
                 continue
             line.quiet_s = 0 if verdict is Verdict.GO_ON else self._orders.pauses.resume_wait_s
-            line.lead_in = lines.AS_I_WAS_SAYING if verdict in (Verdict.ASIDE, Verdict.FOR_US) else ""
+            if verdict is not Verdict.NO_WORDS:
+                line.lead_in = "" if verdict is Verdict.GO_ON else lines.AS_I_WAS_SAYING
         return handling
 
     def take_up_again(self) -> bool:

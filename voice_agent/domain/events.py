@@ -1,11 +1,13 @@
 """Facts that adapters report to the conversation. Times are Unix seconds; `agent` is an `AgentInfo.id`."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from voice_agent.domain.agents import AgentInfo, AgentState, Request, ToolRun
 from voice_agent.domain.intents import Intent, Speaker
-from voice_agent.domain.settings import Settings
+
+if TYPE_CHECKING:  # agents' hosts import this module, and start sooner without pydantic
+    from voice_agent.domain.settings import Settings
 
 # Hearing. Every SpeechStarted is followed by exactly one SpeechEnded, and then exactly one Transcribed.
 
@@ -253,7 +255,7 @@ class LlmChanged:
 
 @dataclass(frozen=True, slots=True)
 class SettingsChanged:
-    settings: Settings
+    settings: "Settings"
 
 
 @dataclass(frozen=True, slots=True)

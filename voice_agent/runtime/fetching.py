@@ -1,6 +1,7 @@
 """Downloading the models that the settings call for."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
@@ -9,24 +10,39 @@ from voice_agent.domain.settings import Settings
 from voice_agent.storage.models import ModelStore
 from voice_agent.storage.paths import Paths
 
+TOUR_VOICE = "en_US-john-medium"
 
-def fetch_models(settings: Settings, paths: Paths, speaker_model: bool = False) -> list[str]:
-    """Raise if the quick recogniser can't be had. For each other model that can't, return why and what follows."""
-    store = ModelStore(paths.models, progress=True)
-    store.whisper(settings.stt.model)
-    optional: dict[str, Callable[[], Path]] = {}
+
+@dataclass(frozen=True)
+class Model:
+    fetch: Callable[[], Path]
+    without_it: str = ""  # empty if we can't do without
+
+
+def needed_models(settings: Settings, store: ModelStore) -> list[Model]:
+    models = [Model(partial(store.whisper, settings.stt.model))]
     if settings.stt.accurate_model:
-        optional["Dictation will be less accurate."] = partial(store.whisper, settings.stt.accurate_model)
+        models.append(Model(partial(store.whisper, settings.stt.accurate_model), "Dictation will be less accurate."))
     if settings.tts.voice != "system":
-        optional["The system's voice will speak."] = partial(store.voice, settings.tts.voice)
+        models.append(Model(partial(store.voice, settings.tts.voice), "The system's voice will speak."))
     if settings.llm.decisions != "none":
-        optional["All speech but commands will be dictation."] = store.sentence_encoder
-    if speaker_model:
-        optional["Voices can't be enrolled without it."] = partial(store.speaker, settings.speaker_id.model)
+        models.append(Model(store.sentence_encoder, "All speech but commands will be dictation."))
+    return models
+
+
+def fetch_models(settings: Settings, paths: Paths, for_every_command: bool = False) -> list[str]:
+    """For each optional model that can't be had, returns why, and what follows."""
+    store = ModelStore(paths.models, progress=True)
+    models = needed_models(settings, store)
+    if for_every_command:
+        models.append(Model(partial(store.speaker, settings.speaker_id.model), "Until then, no voice can be enrolled."))
+        models.append(Model(partial(store.voice, TOUR_VOICE), "The demo will use the system's voice."))
     missing = []
-    for consequence, fetch in optional.items():
+    for model in models:
         try:
-            fetch()
+            model.fetch()
         except Failure as failure:
-            missing.append(f"{failure} {consequence}")
+            if not model.without_it:
+                raise
+            missing.append(f"{failure} {model.without_it}")
     return missing

@@ -50,23 +50,9 @@ class Senses:
 
     async def hear_to_the_end(self, in_real_time: Callable[[], bool]) -> None:
         """Return when the input has ended, which a microphone's never does."""
-        loop = asyncio.get_running_loop()
-        ended: asyncio.Future[Exception | None] = loop.create_future()
-
-        def read() -> None:
-            failure = None
-            try:
-                self._read(in_real_time)
-            except Exception as error:
-                failure = error
-            if not self._stop.is_set():
-                loop.call_soon_threadsafe(lambda: ended.done() or ended.set_result(failure))
-
-        if self._input != "microphone":
-            # Not an executor's thread: a read from an idle pipe can't be cancelled, and would hold up the exit.
-            threading.Thread(target=read, name="input", daemon=True).start()
-        if failure := await ended:
-            raise failure
+        if self._input == "microphone":
+            await asyncio.Event().wait()
+        await asyncio.to_thread(self._read, in_real_time)
 
     def close(self) -> None:
         self._stop.set()

@@ -66,6 +66,8 @@ def _over_defaults(own: dict[str, Any]) -> dict[str, Any]:
 def _explain(error: ErrorDetails) -> str:
     *sections, key = map(str, error["loc"][:2])
     place = f"[{sections[0]}] {key}" if sections else key
+    if error["type"] == "model_type":
+        return f"{key} is a section, so write [{key}] on a line of its own, with its settings below it."
     if error["type"] != "extra_forbidden":
         return f"{place} is {error['input']!r}, but {error['msg'].replace('Input', 'it', 1)}."
     defaults = tomllib.loads(DEFAULTS_TEXT)

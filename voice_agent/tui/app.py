@@ -18,7 +18,6 @@ LIGHT_BACKGROUNDS = ("7", "15")  # the last field of COLORFGBG
 class VybespkApp(App[None]):
     TITLE = "Vybespk"
     CSS_PATH = "window.tcss"
-    HORIZONTAL_BREAKPOINTS: ClassVar[list[tuple[int, str]] | None] = [(0, "-narrow"), (120, "-wide")]
     BINDINGS: ClassVar[list[BindingType]] = [Binding("ctrl+q,ctrl+c", "quit", "quit", key_display="^q", priority=True)]
 
     def __init__(self, listener: Listening) -> None:

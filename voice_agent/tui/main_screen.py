@@ -45,6 +45,7 @@ WITHOUT_KEYS = {
 
 class MainScreen(Screen[None]):
     AUTO_FOCUS = "InputBox"
+    HORIZONTAL_BREAKPOINTS: ClassVar[list[tuple[int, str]] | None] = [(0, "-narrow"), (120, "-wide")]
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding(key, act, label, show=bool(label), priority=True) for key, act, label, _ in KEYS
     ]

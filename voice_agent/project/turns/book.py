@@ -73,7 +73,8 @@ class TurnBook:
         at_work = [other for other in self._open.values() if not other.paused]
         for other in at_work:
             other.overlapped = True
-        self._open[agent] = OpenTurn(self._expected.pop(agent, None) or self._shadow.take(), bool(at_work))
+        start = self._expected.pop(agent) if agent in self._expected else self._shadow.take()
+        self._open[agent] = OpenTurn(start, overlapped=bool(at_work))
 
     def pause(self, agent: str) -> None:
         """It went idle with no result: it was interrupted, or its background tasks will take the turn further."""

@@ -1,0 +1,21 @@
+"""Fetches the models and agent CLIs that tests use, so that no test has to wait for a download."""
+
+from concurrent.futures import ThreadPoolExecutor
+
+from evals.harness.cache import MODELS
+from evals.harness.sandbox import PACKAGES, install
+from evals.harness.speech import VOICES
+from voice_agent.runtime.fetching import needed_models
+from voice_agent.storage.models import ModelStore
+from voice_agent.storage.settings import default_settings
+
+if __name__ == "__main__":
+    store = ModelStore(MODELS)
+    with ThreadPoolExecutor(3) as pool:
+        fetching = [
+            *(pool.submit(model.fetch) for model in needed_models(default_settings(), store)),
+            *(pool.submit(store.voice, voice) for voice in VOICES),
+            *(pool.submit(install, kind) for kind in PACKAGES),
+        ]
+    for each in fetching:
+        each.result()

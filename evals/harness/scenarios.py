@@ -1,0 +1,38 @@
+"""Named replays with a verdict each, run as an eval or, one by one, as tests."""
+
+import asyncio
+from collections.abc import Callable, Mapping
+from functools import cache
+
+from evals.harness.cache import MODELS
+from evals.harness.replay import Replay
+from voice_agent.domain.intents import Context, Intent
+from voice_agent.routing.encoder import SentenceEncoder
+from voice_agent.routing.head import Head
+from voice_agent.routing.local import LocalClassifier
+from voice_agent.storage.models import ModelStore
+
+Scenario = Callable[[Replay], bool]
+
+
+@cache
+def _router() -> LocalClassifier:
+    return LocalClassifier(SentenceEncoder(ModelStore(MODELS).sentence_encoder()), Head.load())
+
+
+def route_for_real(text: str, context: Context) -> Intent:
+    return asyncio.run(_router().classify(text, context))
+
+
+def run_scenarios(scenarios: Mapping[str, Scenario], start: Callable[[], Replay]) -> int:
+    """Print each verdict, and return the exit status."""
+    passed = 0
+    for name, scenario in scenarios.items():
+        talk = start()
+        if scenario(talk):
+            passed += 1
+            print(f"ok      {name}")
+        else:
+            print(f"FAILED  {name}\n        heard {talk.published('heard')}\n        said {talk.said}")
+    print(f"{passed} of {len(scenarios)} as specified")
+    return int(passed < len(scenarios))

@@ -1,0 +1,78 @@
+"""The tour's person: speaks each line into the listener's input in real time, and waits for the reply."""
+
+import asyncio
+import time
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from typing import BinaryIO
+
+import numpy as np
+import soxr
+
+from voice_agent.audio.devices import play
+from voice_agent.audio.playback import PLAY_RATE
+from voice_agent.audio.recordings import to_pcm
+from voice_agent.audio.voice import SYSTEM, Voice, load_voice
+from voice_agent.domain.failure import Failure
+from voice_agent.domain.protocols import SAMPLE_RATE, Listening, Samples
+from voice_agent.domain.settings import Settings
+from voice_agent.domain.view import View
+from voice_agent.runtime.fetching import TOUR_VOICE
+from voice_agent.storage.models import ModelStore
+
+BLOCK_SAMPLES = SAMPLE_RATE // 20
+BETWEEN_LINES_S = 1.7
+PATIENCE_S = 90
+
+
+class Visitor:
+    def __init__(self, listener: Listening, air: BinaryIO, models: ModelStore, settings: Settings) -> None:
+        self._listener, self._air, self._models, self._settings = listener, air, models, settings
+        self._view = View(loading=True)
+
+    async def converse(self, script: Sequence[str]) -> None:
+        voice = await asyncio.to_thread(self._load_voice)
+        watching = asyncio.create_task(self._watch())
+        try:
+            for line in script:
+                await self._wait_until(lambda view: view.activity == "listening" and not view.loading)
+                await self._say(np.concatenate(await asyncio.to_thread(list, voice.synthesise(line))))
+            await self._wait_until(lambda view: view.activity == "listening" and bool(view.agents[0].last_result))
+        finally:
+            watching.cancel()
+
+    async def _watch(self) -> None:
+        async for view in self._listener.views():
+            self._view = view
+
+    async def _wait_until(self, holds: Callable[[View], bool]) -> None:
+        """Keep silent until it has held for a moment."""
+        began = since = time.monotonic()
+        while time.monotonic() - since < BETWEEN_LINES_S:
+            if time.monotonic() - began > PATIENCE_S:
+                raise Failure("The tour stalled, as if a line was misheard. Run vybespk doctor to check the models.")
+            await (asyncio.sleep(0.05) if self._view.loading else self._make(np.zeros(BLOCK_SAMPLES, np.float32)))
+            since = since if holds(self._view) else time.monotonic()
+
+    async def _say(self, speech: Samples) -> None:
+        await asyncio.gather(asyncio.to_thread(self._aloud, speech), self._make(_for_the_ears(speech)))
+
+    async def _make(self, sound: Samples) -> None:
+        began = time.monotonic()
+        for start in range(0, len(sound), BLOCK_SAMPLES):
+            await asyncio.to_thread(self._air.write, to_pcm(sound[start : start + BLOCK_SAMPLES]))
+            await asyncio.sleep(began + (start + BLOCK_SAMPLES) / SAMPLE_RATE - time.monotonic())
+
+    def _aloud(self, speech: Samples) -> None:
+        with suppress(Failure):  # the listener has already said so if there is no loudspeaker
+            play([speech], self._settings)
+
+    def _load_voice(self) -> Voice:
+        try:
+            return load_voice(self._models, TOUR_VOICE)
+        except Failure:
+            return load_voice(self._models, SYSTEM)
+
+
+def _for_the_ears(speech: Samples) -> Samples:
+    return np.asarray(soxr.resample(speech, PLAY_RATE, SAMPLE_RATE), np.float32)
