@@ -248,6 +248,7 @@ def main(state_folder: str, agent_id: str) -> None:
     os.environ.clear()
     os.environ.update(environment)
     os.chdir(launch.folder)
+    sys.excepthook = lambda *error: log.error("the host failed", exc_info=error)
     asyncio.run(Host(files, launch).run())
 
 

@@ -4,10 +4,8 @@ import re
 
 from voice_agent.domain.agents import MAX_PROMPT_BYTES
 from voice_agent.domain.failure import Failure
+from voice_agent.language.plain import printable
 
-LINE_BREAK = re.compile(r"\r\n?|[\v\f\x85\u2028\u2029]")
-ESCAPE_SEQUENCE = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]")
-CONTROL = re.compile(r"[\x00-\x08\x0e-\x1f\x7f-\x9f\ud800-\udfff]")
 COMMAND_LIKE = re.compile(r"/[^/\s]*(\s|$)|(exit|quit|:w?q!?)$", re.IGNORECASE)
 
 
@@ -15,7 +13,7 @@ def plain_prompt(text: str) -> str:
     """Without control characters, any of which could end a paste or act as a key."""
     if len(text) > MAX_PROMPT_BYTES or len(text.encode(errors="replace")) > MAX_PROMPT_BYTES:
         raise Failure(f"That prompt is over {MAX_PROMPT_BYTES // 10**6} MB. Put it in a file, and name the file.")
-    if plain := CONTROL.sub("", ESCAPE_SEQUENCE.sub("", LINE_BREAK.sub("\n", text))).strip():
+    if plain := printable(text).strip():
         return plain
     raise Failure("The prompt is empty, so nothing was sent.")
 

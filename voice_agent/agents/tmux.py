@@ -1,4 +1,4 @@
-"""Our own tmux server. Text always travels through standard input, so tmux never parses it."""
+"""Our own tmux server. Text travels escaped, through standard input, and never on a command line."""
 
 import asyncio
 import os
@@ -57,9 +57,13 @@ class Pane:
     async def press(self, *keys: str, times: int = 1) -> None:
         await self._type("send-keys", "-t", self._id, "-N", str(times), *keys)
 
-    async def paste(self, text: str) -> None:
-        load = ("load-buffer", "-b", self._id, "-")
-        await self._type(*load, ";", "paste-buffer", "-dp", "-b", self._id, "-t", self._id, stdin=text)
+    async def paste(self, *pieces: str) -> None:
+        """Each piece is a bracketed paste of its own."""
+        script = "".join(
+            f'set-buffer -b {self._id} -- "{_escaped(piece)}"\npaste-buffer -dp -b {self._id} -t {self._id}\n'
+            for piece in pieces
+        )
+        await self._type("source-file", "-", stdin=script)
 
     async def history_size(self) -> int:
         return int(await tmux("display-message", "-p", "-t", self._id, "#{history_size}"))
@@ -70,3 +74,8 @@ class Pane:
     async def _type(self, *arguments: str, stdin: str = "") -> None:
         # In copy mode, tmux would take the keys for itself.
         await tmux("copy-mode", "-q", "-t", self._id, ";", *arguments, stdin=stdin)
+
+
+def _escaped(text: str) -> str:
+    """Every byte in octal, so that none means anything to tmux."""
+    return "".join(f"\\{byte:03o}" for byte in text.encode())

@@ -7,9 +7,16 @@ import sys
 from subprocess import PIPE
 from typing import Any, cast
 
-from acp import PROTOCOL_VERSION, Client, RequestError, connect_to_agent, text_block
+from acp import PROTOCOL_VERSION, Client, RequestError, connect_to_agent
 from acp.core import ClientSideConnection
-from acp.schema import AllowedOutcome, DeniedOutcome, PermissionOption, RequestPermissionResponse, ToolCallUpdate
+from acp.schema import (
+    AllowedOutcome,
+    DeniedOutcome,
+    PermissionOption,
+    RequestPermissionResponse,
+    TextContentBlock,
+    ToolCallUpdate,
+)
 from pydantic import BaseModel
 
 from voice_agent.agents.acp import calls
@@ -152,7 +159,7 @@ class Acp(Driver):
         self._heard.clear()
         silence = asyncio.create_task(self._tell_of_silence())
         try:
-            reason = (await self._agent.prompt(self._session, [text_block(prompt)])).stop_reason
+            reason = (await self._agent.prompt(self._session, [TextContentBlock(type="text", text=prompt)])).stop_reason
             problem = CUT_SHORT.get(reason)
         except RequestError as error:
             log.warning("the turn failed: %s %s", error, error.data)

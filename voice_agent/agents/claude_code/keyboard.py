@@ -38,8 +38,7 @@ class Keyboard:
             await self._box_when(lambda box: not box.text and not box.shell_mode)
         ending = _squeezed(text)[-20:]
         try:
-            for piece in pieces(text):
-                await self._pane.paste(piece)
+            await self._pane.paste(*pieces(text))
             await self._box_when(lambda box: _squeezed(box.text).endswith(ending) and bool(box.text), len(text) / 1000)
         except Failure:
             await self.take_back()

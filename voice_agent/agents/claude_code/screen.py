@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 
 STYLE = re.compile(r"\x1b\[[0-9;:]*m|\x1b\].*?(?:\x1b\\|\x07)")
-RULE = re.compile(r"─{8,}")
+RULE = re.compile(r"(?=─).*─{8}")  # it may carry a label, such as "↑ 3 more"
 # A suggestion in the empty box is dim, perhaps with the cursor on its first letter.
 SUGGESTION = re.compile(r"❯\s(?:\x1b\[[0-9;]*m)*(?:\x1b\[7m.)?(?:\x1b\[[0-9;]*m)*\x1b\[(?:0;)?2m")
 RETRYING = re.compile(r"^\S (.*) · retrying in .* · attempt (\d+)/\d+", re.IGNORECASE | re.MULTILINE)

@@ -1,0 +1,41 @@
+import contextlib
+
+import pytest
+
+from evals.harness.sandbox import Sandbox
+from evals.harness.supervision import Supervised, roster_of
+from voice_agent.domain.agents import AgentState
+
+AWKWARD_FOLDER = 'it\'s a "#{project}" $x;'
+
+
+@pytest.fixture
+async def stack():
+    async with contextlib.AsyncExitStack() as exits:
+        yield exits
+
+
+@pytest.fixture
+def open_sandbox(stack):
+    def open_one(*kinds, project="project", **settings):
+        sandbox = stack.enter_context(Sandbox(*kinds, project=project))
+        sandbox.configure(agent={"claude_code_mode": "manual", "codex_mode": "read_only"} | settings)
+        stack.enter_context(sandbox.as_environment())
+        return sandbox
+
+    return open_one
+
+
+@pytest.fixture
+def start(stack, open_sandbox):
+    """A real agent in a new sandbox, ready for a prompt. Unless `listen` is off, its events are being collected."""
+
+    async def start_one(kind, *flags, listen=True, awkward=False, **settings):
+        sandbox = open_sandbox(kind, project=AWKWARD_FOLDER if awkward else "project", **settings)
+        run = Supervised(sandbox, await roster_of(sandbox).start(sandbox.project, flags=flags))
+        if listen:
+            await stack.enter_async_context(run.listening())
+        await run.reaches(AgentState.READY)
+        return run
+
+    return start_one
