@@ -8,7 +8,7 @@ from typing import Any, Self, TypeVar
 from evals.harness.cache import MODELS
 from evals.harness.recordings import room_tone
 from voice_agent.audio.hearing.ears import Ears
-from voice_agent.audio.hearing.evidence import Transcript
+from voice_agent.audio.hearing.speech import Transcript
 from voice_agent.domain.events import Event, SpeechStarted, Transcribed
 from voice_agent.domain.intents import Speaker
 from voice_agent.domain.protocols import OwnVoice, Samples, SpeakerCheck

@@ -29,7 +29,9 @@ def read_pipe(stream: IO[bytes], feed: Feed, in_real_time: Callable[[], bool], s
     odd_byte = b""
     due = time.monotonic()  # when the next audio would come from a microphone
     while not stop.is_set():
-        if not select.select([stream], [], [], STOP_CHECK_S)[0]:
+        if not select.select([stream], [], [], 0)[0]:
+            due = min(due, time.monotonic())  # we have caught up with the source, so it is not ahead
+            select.select([stream], [], [], STOP_CHECK_S)
             continue
         if not (data := os.read(stream.fileno(), MAX_READ_BYTES)):
             return

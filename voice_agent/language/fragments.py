@@ -42,13 +42,14 @@ CARRIES_ON = _words("and or but because so with without to for from in on at by 
 
 WORD = re.compile(r"[\w']+(?:[./-][\w']+)*")
 TRAILS_OFF = re.compile(r"(?:\.\.\.|…|[,:—–-])\s*$")
+SENTENCE_BREAK = re.compile(r"(?<=[.!?…]) +")
 CLOSING_MARKS = " .…!?—–-"
 TAIL_CHARACTERS = 300
 
 
 def broke_off(text: str) -> bool:
     """Whether the last sentence plainly stops short: "I'd like you to rename the"."""
-    sentence = re.split(r"(?<!\.)[.!?] +(?=\S)", text[-TAIL_CHARACTERS:].strip())[-1]
+    sentence = SENTENCE_BREAK.split(text[-TAIL_CHARACTERS:].strip())[-1]
     words = _lower_words(sentence)
     if not words:
         return False
@@ -88,6 +89,18 @@ def join_pieces(first: str, second: str) -> str:
     if unclosed or second[0].islower() or belongs_together(first, second):
         return f"{first.rstrip(CLOSING_MARKS)} {_in_mid_sentence(second)}"
     return f"{first} {second}"
+
+
+def mend_breaks(text: str) -> str:
+    """Undo the sentence breaks that a recogniser wrote at pauses for thought: "rename the... Billing module"."""
+    parts = SENTENCE_BREAK.split(text)
+    mended = parts[:1]
+    for part in parts[1:]:
+        if broke_off(mended[-1]) and not mended[-1].endswith(("?", "!")):
+            mended[-1] = join_pieces(mended[-1], part)
+        else:
+            mended.append(part)
+    return " ".join(mended)
 
 
 def _announces_more(ending: str) -> bool:

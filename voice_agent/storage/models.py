@@ -51,6 +51,7 @@ class ModelStore:
 
     def __init__(self, folder: Path, progress: bool = False) -> None:
         self.folder = folder
+        self.derived = folder / "derived"  # what can be worked out again from the models
         self._progress = progress
 
     def whisper(self, name: str) -> Path:

@@ -7,8 +7,9 @@ thread of their own, so none of them holds up capture or another.
 import logging
 import threading
 import time
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -24,12 +25,8 @@ from voice_agent.audio.hearing.endpoints import (
     Resumed,
     StayedQuiet,
 )
-from voice_agent.audio.hearing.evidence import Transcript
-from voice_agent.audio.hearing.lane import Job, Lane
-from voice_agent.audio.hearing.settling import Settler
-from voice_agent.audio.hearing.speech import Frame, Passage, Piece, into_passages, joined
-from voice_agent.audio.hearing.tape import Tape
-from voice_agent.audio.hearing.utterance import Faculties, Utterance, as_one
+from voice_agent.audio.hearing.speech import Frame, Piece, Transcript, joined
+from voice_agent.audio.hearing.utterance import Faculties, Utterance
 from voice_agent.audio.hearing.whisper import Whisper
 from voice_agent.domain.events import Problem, Silence, SpeechStarted
 from voice_agent.domain.failure import Failure
@@ -42,6 +39,7 @@ MAX_BACKLOG = 32  # jobs; only a pipe that runs far ahead of real time gets ther
 MIN_ANTICIPATED_S = 0.9  # shorter speech is most likely a command, which is never settled
 ECHO_FRAMES = 3
 METER_RANGE_DB = (-65, -15)
+LESS_ACCURATE = "Until then, dictation is less accurate."
 
 log = logging.getLogger(__name__)
 
@@ -52,14 +50,14 @@ class Ears:
     ) -> None:
         self._settings = settings
         self._models = models
-        self._tape = Tape()
-        self._with = Faculties(post, speakers, own_voice, self._tape, Lane("recogniser"), Lane("speaker"))
-        self._settler = Settler()
+        self._with = Faculties(post, speakers, own_voice)
+        self._tape, self._settler = self._with.tape, self._with.settler
         self._endpoints = Endpoints(settings.pauses)
         self._activity: VoiceActivity
         self._unframed: Samples = np.zeros(0, np.float32)
         self._level_db: float = METER_RANGE_DB[0]
         self._latest = 0
+        self._began_at = 0.0
         self._speaking: Utterance | None = None
         self._ended: dict[int, Utterance] = {}
         self._last_settled: tuple[int, ...] = ()
@@ -67,23 +65,17 @@ class Ears:
     def load(self) -> None:
         """Downloads what is missing. Returns once commands can be heard; the accurate model may still be loading."""
         threadpool_limits(1, "blas")  # after each product, its idle threads would spin on a recogniser's core
-        stt = self._settings.stt
         self._activity = VoiceActivity()
-        self._with.whisper = self._open(stt.model)
-        self._with.words_lane.submit(self._with.whisper.warm_up)
-        try:
-            if stt.accurate_model:
-                self._models.whisper(stt.accurate_model)  # now, while there is a terminal for the progress bar
-                self._settler.use(lambda: self._open_accurate(stt.accurate_model))
-        except Failure as failure:
-            self._report_no_accurate_model(failure)
+        self._use_quick_model(self._settings.stt.model)
+        self._use_accurate_model(self._settings.stt.accurate_model)
 
     def configure(self, settings: Settings) -> None:
         before, after = self._settings.stt, settings.stt
         self._settings = settings
         self._endpoints.pauses = settings.pauses
+        # The old models go on listening while the new ones download.
         if after.accurate_model != before.accurate_model:
-            self._settler.use(lambda: self._open_accurate(after.accurate_model))
+            threading.Thread(target=self._use_accurate_model, args=[after.accurate_model], daemon=True).start()
         if after.model != before.model:
             threading.Thread(target=self._change_quick_model, args=[after.model], daemon=True).start()
 
@@ -105,11 +97,10 @@ class Ears:
         for mark in self._endpoints.finish():
             self._act_on(mark, time.time())
 
-    async def settle(self, utterances: Sequence[int], hint: str = "") -> Transcript:
-        """The accurate words of these utterances as one, or the quick ones where there are no better."""
+    async def settle(self, utterances: Sequence[int]) -> Transcript:
+        """The accurate words of these transcribed utterances, as one."""
         self._last_settled = tuple(utterances)
-        quick = {piece: job for each in self._known(utterances) for piece, job in each.words.items()}
-        return as_one([await self._settle(passage, quick) for passage in into_passages(quick)])
+        return await self._settler.settle(self._pieces(utterances))
 
     def clip(self, utterances: Sequence[int]) -> Samples:
         return joined(self._pieces(utterances))
@@ -130,7 +121,8 @@ class Ears:
         if probability >= POSSIBLE_ONSET and self._with.own_voice.explains(max(0, end - ECHO_FRAMES * FRAME), end):
             probability = 0
         self._tape.record(Frame(samples, probability, self._level_db))
-        for mark in self._endpoints.step(probability, self._level_db):
+        patient = self._speaking is not None and self._speaking.may_end_silently
+        for mark in self._endpoints.step(probability, self._level_db, patient):
             self._act_on(mark, now)
         if self._speaking and self._endpoints.in_speech:
             self._follow(self._speaking)
@@ -143,7 +135,9 @@ class Ears:
                 self._latest += 1
                 self._speaking = Utterance(self._latest, onset, self._with)
                 self._tape.open(onset)
-                self._with.post(SpeechStarted(self._latest, now - (self._tape.end - onset) * FRAME_S, gap_s))
+                # Audio that arrives in a rush would otherwise seem to have begun before what preceded it.
+                self._began_at = max(self._began_at, now - (self._tape.end - onset) * FRAME_S)
+                self._with.post(SpeechStarted(self._latest, self._began_at, gap_s))
             case Paused(), Utterance() as utterance:
                 self._start_on(utterance, self._tape.piece())
             case Resumed(), Utterance() as utterance:
@@ -172,42 +166,36 @@ class Ears:
         if utterance.early_verdict is not Speaker.OTHER and sum(each.voiced_s for each in pieces) >= MIN_ANTICIPATED_S:
             self._settler.anticipate(pieces)
 
-    async def _settle(self, passage: Passage, quick: Mapping[Piece, Job[Transcript]]) -> Transcript:
-        accurate = await self._settler.transcript(passage)
-        if accurate and accurate.text:
-            return accurate
-        heard = as_one([await quick[piece].awaited_or(Transcript("")) for piece in passage])
-        return replace(heard, confident=False) if accurate else heard
-
     def _known(self, utterances: Iterable[int]) -> list[Utterance]:
         return [each for number in utterances if (each := self._ended.get(number))]
 
     def _pieces(self, utterances: Iterable[int]) -> list[Piece]:
         return [piece for each in self._known(utterances) for piece in each.pieces]
 
-    def _open(self, name: str) -> Whisper:
-        return Whisper(self._models.whisper(name), cache=self._models.folder / "derived")
+    def _use_quick_model(self, name: str) -> None:
+        self._with.whisper = Whisper(self._models.whisper(name), self._models.derived)
+        self._with.words_lane.submit(self._with.whisper.warm_up)
 
-    def _open_accurate(self, name: str) -> Whisper | None:
-        try:
-            whisper = self._open(name) if name else None
-        except Failure as failure:
-            self._report_no_accurate_model(failure)
-            return None
-        if whisper:
+    def _change_quick_model(self, name: str) -> None:
+        with self._reporting("I'm still using the old one."):
+            self._use_quick_model(name)
+
+    def _use_accurate_model(self, name: str) -> None:
+        with self._reporting(LESS_ACCURATE):
+            folder = self._models.whisper(name) if name else None
+            self._settler.use(lambda: self._open_accurate(folder) if folder else None)
+
+    def _open_accurate(self, folder: Path) -> Whisper | None:
+        whisper = None
+        with self._reporting(LESS_ACCURATE):
+            whisper = Whisper(folder, self._models.derived)
             whisper.warm_up()
         return whisper
 
-    def _report_no_accurate_model(self, failure: Failure) -> None:
-        log.warning("No accurate recogniser", exc_info=failure)
-        self._with.post(Problem(f"{failure} Until then, dictation is less accurate."))
-
-    def _change_quick_model(self, name: str) -> None:
-        """The old one goes on listening meanwhile."""
+    @contextmanager
+    def _reporting(self, consequence: str) -> Iterator[None]:
         try:
-            whisper = self._open(name)
+            yield
         except Failure as failure:
-            self._with.post(Problem(str(failure)))
-        else:
-            whisper.warm_up()
-            self._with.whisper = whisper
+            log.warning("A recogniser did not load", exc_info=failure)
+            self._with.post(Problem(f"{failure} {consequence}"))

@@ -23,6 +23,7 @@ ABOVE_FLOOR_DB = 3
 RISE_DB = 8
 
 PAUSE_FRAMES = 3
+PATIENCE_S = 0.13
 DOUBT_FRAMES = 5  # how long Silero gets to confirm a rise
 MAX_HOLD_FRAMES = 8  # clatter rises all the time, and must not hold an answer back for ever
 
@@ -74,14 +75,15 @@ class Endpoints:
     def in_speech(self) -> bool:
         return self._state is Began and self._speech_until == self._frames
 
-    def step(self, probability: float, level_db: float) -> list[Mark]:
+    def step(self, probability: float, level_db: float, patient: bool = False) -> list[Mark]:
+        """`patient` asks for a little more silence than usual before an ending."""
         self._frames += 1
         self._levels.append(level_db)
         self._note_rise(probability, level_db)
         speech = self._is_speech(probability, level_db)
         self._last_probability = probability
         self._peak_db = max(self._peak_db - PEAK_FALL_DB, level_db if speech else -math.inf)
-        return self._speech() if speech else self._quiet()
+        return self._speech() if speech else self._quiet(patient)
 
     def finish(self) -> list[Mark]:
         """The input is over, so the silence lasts for ever."""
@@ -117,12 +119,12 @@ class Endpoints:
         self._state, self._speech_until, self._rose_at, self._silences_due = Began, self._frames, None, []
         return marks
 
-    def _quiet(self) -> list[Mark]:
+    def _quiet(self, patient: bool) -> list[Mark]:
         marks: list[Mark] = []
         if self._state is Began and self._frames - self._speech_until >= PAUSE_FRAMES:
             self._state = Paused
             marks.append(Paused(self._speech_until))
-        if self._state is Paused and self._quiet_for(self.pauses.end_of_speech_s):
+        if self._state is Paused and self._quiet_for(self.pauses.end_of_speech_s + patient * PATIENCE_S):
             marks.append(self._end())
         while self._silences_due and self._quiet_for(self._silences_due[0]):
             marks.append(StayedQuiet(self._silences_due.pop(0)))

@@ -1,19 +1,57 @@
-"""Whether there were words at all. Whisper writes something for any sound: a sneeze comes out as "Yeah"."""
+"""Whether there were words at all, and whether they are sure enough to act on. Pure.
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+Whisper writes something for any sound: a sneeze comes out as "Yeah". But it is rarely sure of it, it would often
+rather have written "(sneezes)", two models seldom agree on it, and Silero is lukewarm about it. No one of these tells
+noise from a brisk "no"; together they do.
+"""
 
-from voice_agent.audio.hearing.speech import Piece
+from voice_agent.audio.hearing.speech import NO_WORDS, Transcript
 from voice_agent.audio.hearing.whisper import Decoding
 
+# Silero's opinion of the clearest tenth of a second.
+PLAIN_VOICE = 0.91
+FAINT_VOICE = 0.55
 
-@dataclass(frozen=True, slots=True)
-class Transcript:
-    text: str
-    confident: bool = True
+# The probability of the first word.
+SURE = 0.62
+SURE_OF_CONSENT = 0.75
+SURE_SECOND_OPINION = 0.7
+BOTH_SURE = 0.4  # the mean of the two opinions
+PLAUSIBLE = 0.45
+CONSENTS = frozenset({"yes", "yeah", "yep", "yup", "ok", "okay", "sure", "right", "correct", "alright", "fine"})
+
+MOSTLY_A_SOUND = 0.5
+NO_SPEECH = 0.5
+FLUENT = -0.7  # mean log probability
+GARBLED = -1.0
 
 
-def weigh(decoding: Decoding, pieces: Sequence[Piece]) -> Transcript:
-    if decoding.no_speech > 0.6 or not any(map(str.isalnum, decoding.text)):
-        return Transcript("")
-    return Transcript(decoding.text, confident=decoding.log_probability > -1)
+def first_opinion(decoding: Decoding, voice: float) -> Transcript | None:
+    """The verdict on a word or two, or None if it takes a second opinion."""
+    if decoding.sound >= MOSTLY_A_SOUND and voice < PLAIN_VOICE:
+        return NO_WORDS
+    needed = SURE_OF_CONSENT if decoding.opening in CONSENTS else SURE
+    sure = decoding.odds_of(decoding.opening) >= needed and decoding.log_probability >= FLUENT
+    return Transcript(decoding.text) if sure and decoding.text and voice >= FAINT_VOICE else None
+
+
+def second_opinion(first: Decoding, second: Decoding, voice: float) -> Transcript:
+    own = second.odds_of(second.opening) if second.text else 0
+    shared = (own + first.odds_of(second.opening)) / 2
+    if own >= SURE_SECOND_OPINION and shared >= BOTH_SURE and voice >= FAINT_VOICE:
+        return Transcript(second.text)
+    if voice >= PLAIN_VOICE or (own >= PLAUSIBLE and voice >= FAINT_VOICE) or own >= SURE_SECOND_OPINION:
+        return Transcript(second.text or first.text, confident=False)
+    return NO_WORDS
+
+
+def is_noise(decoding: Decoding, voice: float) -> bool:
+    """For anything longer than a word or two."""
+    if voice >= PLAIN_VOICE:
+        return False
+    unspoken = decoding.no_speech >= NO_SPEECH and (decoding.log_probability < FLUENT or voice < FAINT_VOICE)
+    return unspoken or decoding.sound >= MOSTLY_A_SOUND or not decoding.text or decoding.log_probability < GARBLED
+
+
+def as_heard(decoding: Decoding) -> Transcript:
+    return Transcript(decoding.text, confident=decoding.log_probability >= FLUENT)

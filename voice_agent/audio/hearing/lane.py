@@ -28,7 +28,7 @@ class Job(Generic[Result]):
 
     def result_or(self, fallback: Result) -> Result:
         """Waits for it. The lane has logged any failure."""
-        return fallback if self.future.exception() else self.future.result()
+        return fallback if self.future.cancelled() or self.future.exception() else self.future.result()
 
     async def awaited_or(self, fallback: Result) -> Result:
         """The same, from the event loop. A cancelled wait leaves the job running, for whoever asks next."""

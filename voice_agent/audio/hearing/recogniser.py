@@ -1,49 +1,100 @@
 """Words from speech: a short window first, checked, with Whisper's full window behind it."""
 
+import math
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import replace
 
-from voice_agent.audio.hearing.evidence import Transcript, weigh
+from voice_agent.audio.hearing import evidence
 from voice_agent.audio.hearing.lane import Checkpoint
-from voice_agent.audio.hearing.speech import Piece, joined
-from voice_agent.audio.hearing.whisper import FULL_WINDOW_S, Decoding, Whisper
-from voice_agent.domain.protocols import SAMPLE_RATE
+from voice_agent.audio.hearing.speech import NO_WORDS, Passage, Piece, Transcript, joined
+from voice_agent.audio.hearing.whisper import FULL_WINDOW, Decoding, Whisper, Window
+from voice_agent.domain.protocols import Samples
+from voice_agent.language.fragments import mend_breaks
 
+SecondModel = Callable[[], Whisper | None]
 
-@dataclass(frozen=True)
-class Effort:
-    margin_s: float
-    beams: int
+GUESS_WINDOW = Window(margin_s=0.5, padding_stride=4)
+QUICK_WINDOW = Window(margin_s=2, padding_stride=2)
+SECOND_OPINION_WINDOW = Window(margin_s=1.5, padding_stride=3)
+CAREFUL_WINDOW = Window(margin_s=2, padding_stride=2)
+BEAMS = 5
 
-
-QUICK = Effort(margin_s=1.5, beams=1)
-CAREFUL = Effort(margin_s=2, beams=1)
-GUESS_MARGIN_S = 0.5
-
-
-def recognise(
-    whisper: Whisper, effort: Effort, pieces: Sequence[Piece], checkpoint: Checkpoint, context: str = ""
-) -> Transcript:
-    samples = joined(pieces)
-    seconds = len(samples) / SAMPLE_RATE
-    encoding = whisper.encode(samples, effort.margin_s)
-    checkpoint()
-    decoding = whisper.decode(encoding, seconds, effort.beams, context)
-    if is_flawed(decoding, sum(piece.voiced_s for piece in pieces)):
-        checkpoint()
-        decoding = whisper.decode(whisper.encode(samples, FULL_WINDOW_S), seconds, effort.beams)
-    return weigh(decoding, pieces)
-
-
-def is_flawed(decoding: Decoding, voiced_s: float) -> bool:
-    words = re.findall(r"[\w']+", decoding.text)
-    return decoding.ran_out or len(words) < voiced_s - 2
+WORD_OR_TWO_S = 1.0
+SLOWEST_WORDS_PER_S = 0.8
+FASTEST_WORDS_PER_S = 8
+LOOP = re.compile(r"\b(.+? )\1{3}|\b((?:\S+ ){3,}?)\2")  # anything four times running, or a phrase twice
 
 
 def guess(whisper: Whisper, piece: Piece, checkpoint: Checkpoint) -> str:
     """The cheapest pass, with no second try."""
-    encoding = whisper.encode(piece.samples, GUESS_MARGIN_S)
+    decoding = _pass(whisper, piece.samples, GUESS_WINDOW, checkpoint)
+    return "" if decoding.ran_out or evidence.is_noise(decoding, piece.voice) else decoding.text
+
+
+def recognise_quickly(whisper: Whisper, accurate: SecondModel, piece: Piece, checkpoint: Checkpoint) -> Transcript:
+    if piece.voiced_s <= WORD_OR_TWO_S:
+        return _recognise_answer(whisper, accurate, piece, checkpoint)
+    decoding = _pass(whisper, piece.samples, QUICK_WINDOW, checkpoint, name_sounds=piece.voice < evidence.PLAIN_VOICE)
+    if evidence.is_noise(decoding, piece.voice):
+        return NO_WORDS
+    if is_flawed(decoding, piece.voiced_s):
+        decoding = _pass(whisper, piece.samples, FULL_WINDOW, checkpoint)
+    return evidence.as_heard(_unlooped(decoding))
+
+
+def _recognise_answer(whisper: Whisper, accurate: SecondModel, piece: Piece, checkpoint: Checkpoint) -> Transcript:
+    """A word or two has no context to lean on and may be consent, so a doubtful one goes to the other model too."""
+    first = second = _pass(whisper, piece.samples, QUICK_WINDOW, checkpoint, name_sounds=True)
+    verdict = evidence.first_opinion(first, piece.voice)
+    if verdict and not (verdict.text and is_flawed(first, piece.voiced_s)):
+        return verdict
+    if model := accurate():
+        second = _pass(model, piece.samples, SECOND_OPINION_WINDOW, checkpoint, name_sounds=True)
+    return evidence.second_opinion(_unlooped(first), _unlooped(second), piece.voice)
+
+
+def recognise_carefully(whisper: Whisper, passage: Passage, checkpoint: Checkpoint) -> Transcript:
+    samples = joined(passage)
+    decoding = _pass(whisper, samples, CAREFUL_WINDOW, checkpoint)
+    if is_flawed(decoding, sum(piece.voiced_s for piece in passage)) or _covers_less(decoding, passage):
+        decoding = _pass(whisper, samples, FULL_WINDOW, checkpoint, beams=BEAMS)
+    return evidence.as_heard(_unlooped(replace(decoding, text=mend_breaks(decoding.text))))
+
+
+def is_flawed(decoding: Decoding, voiced_s: float) -> bool:
+    """Whether it looped, stopped short or ran on."""
+    words = _words(decoding.text)
+    plausible = (voiced_s - 1) * SLOWEST_WORDS_PER_S <= len(words) <= (voiced_s + 0.3) * FASTEST_WORDS_PER_S
+    return decoding.ran_out or not plausible or bool(LOOP.search(" ".join(words) + " "))
+
+
+def _covers_less(decoding: Decoding, passage: Passage) -> bool:
+    """Two models seldom stop short at the same place, so the quick transcript tells how much there is to hear."""
+    expected = sum(len(_words(piece.heard.text)) for piece in passage)
+    return len(_words(decoding.text)) < 0.8 * expected - 2
+
+
+def _pass(
+    whisper: Whisper,
+    samples: Samples,
+    window: Window,
+    checkpoint: Checkpoint,
+    beams: int = 1,
+    name_sounds: bool = False,
+) -> Decoding:
     checkpoint()
-    decoding = whisper.decode(encoding, len(piece.samples) / SAMPLE_RATE)
-    return "" if decoding.ran_out else weigh(decoding, [piece]).text
+    encoding = whisper.encode(samples, window)
+    checkpoint()
+    return whisper.decode(encoding, beams, name_sounds)
+
+
+def _unlooped(decoding: Decoding) -> Decoding:
+    """The last resort for a loop: keep its first turn."""
+    if not decoding.ran_out:
+        return decoding
+    return replace(decoding, text=re.sub(r"(.+?)\1{2,}.*", r"\1", decoding.text).strip(), log_probability=-math.inf)
+
+
+def _words(text: str) -> list[str]:
+    return re.findall(r"[\w']+", text.lower())

@@ -3,21 +3,24 @@
 import threading
 from collections import Counter, deque
 from collections.abc import Callable, Collection, Sequence
-from concurrent.futures import Future
+from dataclasses import replace
 
-from voice_agent.audio.hearing.evidence import Transcript
 from voice_agent.audio.hearing.lane import Checkpoint, Job, Lane
-from voice_agent.audio.hearing.recogniser import CAREFUL, recognise
-from voice_agent.audio.hearing.speech import Passage, Piece, into_passages
+from voice_agent.audio.hearing.recogniser import recognise_carefully
+from voice_agent.audio.hearing.speech import Passage, Piece, Transcript, as_one, into_passages
 from voice_agent.audio.hearing.whisper import Whisper
 
 PASSAGES_WITH_AUDIO = 60  # older ones keep only their words, so that memory is flat however long the dictation
 
 
+def _no_model() -> Whisper | None:
+    return None
+
+
 class Settler:
     def __init__(self) -> None:
         self._lane = Lane("accurate-recogniser")
-        self._whisper: Future[Whisper | None] = self._lane.submit(lambda: None)
+        self._whisper = self._lane.submit(_no_model)
         self._lock = threading.RLock()
         self._jobs: dict[Passage, Job[Transcript | None]] = {}
         self._awaited: Counter[Passage] = Counter()
@@ -29,8 +32,21 @@ class Settler:
     def anticipate(self, pieces: Sequence[Piece]) -> None:
         self._job(into_passages(pieces)[-1])
 
-    async def transcript(self, passage: Passage) -> Transcript | None:
-        """None if there is no accurate recogniser, or the audio is gone."""
+    def model(self) -> Whisper | None:
+        """Waits for it to load."""
+        return self._whisper.result()
+
+    async def settle(self, pieces: Sequence[Piece]) -> Transcript:
+        return as_one([await self._best_words(passage) for passage in into_passages(pieces)])
+
+    async def _best_words(self, passage: Passage) -> Transcript:
+        """The quick words stand where there is no accurate recogniser, or it found none."""
+        accurate, quick = await self._wait_for(passage), as_one(piece.heard for piece in passage)
+        if accurate is None:
+            return quick
+        return accurate if accurate.text else replace(quick, confident=False)
+
+    async def _wait_for(self, passage: Passage) -> Transcript | None:
         with self._lock:
             self._awaited[passage] += 1
             job = self._job(passage)
@@ -64,7 +80,7 @@ class Settler:
 
     def _transcribe(self, whisper: Whisper | None, passage: Passage, checkpoint: Checkpoint) -> Transcript | None:
         audible = all(len(piece.samples) for piece in passage)
-        transcript = recognise(whisper, CAREFUL, passage, checkpoint) if whisper and audible else None
+        transcript = recognise_carefully(whisper, passage, checkpoint) if whisper and audible else None
         with self._lock:
             self._finished.append(passage)
             if len(self._finished) > PASSAGES_WITH_AUDIO:

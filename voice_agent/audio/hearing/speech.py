@@ -2,17 +2,29 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
 
 from voice_agent.audio.hearing.activity import FRAME, FRAME_S
-from voice_agent.audio.hearing.endpoints import STILL_SPEECH
+from voice_agent.audio.hearing.endpoints import POSSIBLE_ONSET, STILL_SPEECH
 from voice_agent.domain.protocols import Samples
+from voice_agent.language.fragments import join_pieces
 
 MAX_PIECE_FRAMES = round(10 / FRAME_S)
 CUT_WIDTH_FRAMES = 7
 TRIM_MARGIN_FRAMES = 1
+CLEAREST_FRAMES = 4
+
+
+@dataclass(frozen=True, slots=True)
+class Transcript:
+    text: str
+    confident: bool = True
+
+
+NO_WORDS = Transcript("", confident=False)
 
 
 class Frame(NamedTuple):
@@ -29,9 +41,12 @@ class Piece:
     samples: Samples
     probabilities: Samples  # of a voice, for each frame
     gap: Samples  # what lay between the piece before and this one, if that was not long
+    heard: Transcript = NO_WORDS  # by the quick recogniser, once it has
 
     @classmethod
     def of(cls, start: int, frames: Sequence[Frame], gap: Sequence[Frame] = ()) -> "Piece":
+        # Whisper takes plain silence for the end of a sentence, so a gap is kept only if it may hold a soft word.
+        gap = gap if any(frame.probability >= POSSIBLE_ONSET for frame in gap) else ()
         return cls(start, _audio(frames), np.array([frame.probability for frame in frames], np.float32), _audio(gap))
 
     @property
@@ -41,6 +56,11 @@ class Piece:
     @property
     def voiced_s(self) -> float:
         return int(np.count_nonzero(self.probabilities >= STILL_SPEECH)) * FRAME_S
+
+    @property
+    def voice(self) -> float:
+        """How much like a voice it is at its clearest."""
+        return float(np.sort(self.probabilities)[-CLEAREST_FRAMES:].mean())
 
     def release_audio(self) -> None:
         self.samples = self.gap = np.zeros(0, np.float32)
@@ -67,13 +87,18 @@ def into_passages(pieces: Iterable[Piece]) -> list[Passage]:
 
 
 def joined(pieces: Sequence[Piece]) -> Samples:
-    """With the short gaps as they were, since they may hold a word that was too soft to count as speech."""
     parts = [np.zeros(0, np.float32)]
     for before, piece in zip([None, *pieces], pieces, strict=False):
         if before and before.end == piece.start - len(piece.gap) // FRAME:
             parts.append(piece.gap)
         parts.append(piece.samples)
     return np.concatenate(parts)
+
+
+def as_one(transcripts: Iterable[Transcript]) -> Transcript:
+    spoken = [each for each in transcripts if each.text]
+    text = reduce(join_pieces, (each.text for each in spoken), "")
+    return Transcript(text, confident=bool(spoken) and all(each.confident for each in spoken))
 
 
 def best_cut(frames: Sequence[Frame]) -> int:

@@ -1,22 +1,22 @@
 """One utterance, from its onset to its quick transcript. Work starts as a pause begins, in case it is the end."""
 
-from collections.abc import Iterable
+import re
 from dataclasses import dataclass, field
-from functools import reduce
 
 from voice_agent.audio.hearing.activity import FRAME, FRAME_S
-from voice_agent.audio.hearing.evidence import Transcript
-from voice_agent.audio.hearing.lane import Job, Lane
+from voice_agent.audio.hearing.lane import Checkpoint, Job, Lane
 from voice_agent.audio.hearing.live import LiveWords
-from voice_agent.audio.hearing.recogniser import QUICK, recognise
-from voice_agent.audio.hearing.speech import Piece
+from voice_agent.audio.hearing.recogniser import recognise_quickly
+from voice_agent.audio.hearing.settling import Settler
+from voice_agent.audio.hearing.speech import Piece, as_one
 from voice_agent.audio.hearing.tape import Tape
 from voice_agent.audio.hearing.whisper import Whisper
 from voice_agent.domain.events import Problem, SpeechEnded, Transcribed, VoiceChecked, WordsGuessed
 from voice_agent.domain.intents import Speaker
 from voice_agent.domain.protocols import OwnVoice, Post, SpeakerCheck
-from voice_agent.language.fragments import join_pieces
 
+COMMAND_FRAMES = round(1.2 / FRAME_S)
+ENDS_IN_PLOSIVE = re.compile(r"[ptk]e?\W*$", re.IGNORECASE)
 RECOGNISER_FAILED = "The recogniser failed, so I missed that. Please say it again."
 
 
@@ -27,9 +27,10 @@ class Faculties:
     post: Post
     speakers: SpeakerCheck
     own_voice: OwnVoice
-    tape: Tape
-    words_lane: Lane
-    speaker_lane: Lane
+    tape: Tape = field(default_factory=Tape)
+    settler: Settler = field(default_factory=Settler)
+    words_lane: Lane = field(default_factory=lambda: Lane("recogniser"))
+    speaker_lane: Lane = field(default_factory=lambda: Lane("speaker"))
     whisper: Whisper = field(init=False)  # once loaded
 
 
@@ -37,16 +38,23 @@ class Utterance:
     def __init__(self, number: int, onset: int, faculties: Faculties) -> None:
         self.number = number
         self.onset = onset
-        self.words: dict[Piece, Job[Transcript]] = {}  # its pieces in order; during a pause, the last is tentative
+        self.pieces: list[Piece] = []  # during a pause, the last is tentative
         self.early_verdict: Speaker | None = None
         self._with = faculties
+        self._jobs: list[Job[None]] = []  # one for each piece
         self._checks_made = 0
         self._speaker: Job[Speaker] | None = None
         self._live = LiveWords(faculties.words_lane, faculties.whisper, onset - 2, self._show)
 
     @property
-    def pieces(self) -> list[Piece]:
-        return list(self.words)
+    def may_end_silently(self) -> bool:
+        """Whether the pause may have begun inside the last word, so that a mere breath would look like the end.
+
+        The "p" of "stop" is a tenth of a second of silence, and "stop" must not be cut from "the server".
+        """
+        if not self.pieces or self.pieces[-1].end - self.onset > COMMAND_FRAMES:
+            return False
+        return not self._jobs[-1].future.done() or bool(ENDS_IN_PLOSIVE.search(self.pieces[-1].heard.text))
 
     def check_voice(self, every_s: float) -> None:
         """Twice at most, and only until we know that it is someone who may interrupt."""
@@ -61,23 +69,24 @@ class Utterance:
 
     def add(self, piece: Piece) -> None:
         self._live.give_way()
-        whisper, speakers = self._with.whisper, self._with.speakers
-        if not self.words:  # the first piece of a long utterance is plenty to know a voice by
-            speech = piece.trimmed()
-            self._speaker = Job(self._with.speaker_lane, lambda _: speakers.judge(speech))
-        self.words[piece] = Job(self._with.words_lane, lambda check: recognise(whisper, QUICK, [piece], check))
+        if not self.pieces:  # the first piece of a long utterance is plenty to know a voice by
+            self._speaker = Job(self._with.speaker_lane, lambda _: self._with.speakers.judge(piece.trimmed()))
+        self.pieces.append(piece)
+        self._jobs.append(Job(self._with.words_lane, lambda checkpoint: self._recognise(piece, checkpoint)))
 
     def take_back(self) -> Piece:
         """The pause was not the end."""
-        piece, job = self.words.popitem()
-        job.cancel()
-        if self._speaker and not self.words:
+        self._jobs.pop().cancel()
+        if self._speaker and not self._jobs:
             self._speaker.cancel()
-        return piece
+        return self.pieces.pop()
 
     def end(self) -> None:
         self._with.post(SpeechEnded(self.number))
         self._with.words_lane.submit(self._report_words)
+
+    def _recognise(self, piece: Piece, checkpoint: Checkpoint) -> None:
+        piece.heard = recognise_quickly(self._with.whisper, self._with.settler.model, piece, checkpoint)
 
     def _report_voice(self, piece: Piece, last: bool) -> None:
         if self.early_verdict and self.early_verdict.may_consent:
@@ -89,9 +98,9 @@ class Utterance:
     def _report_words(self) -> None:
         """Whatever failed, the conversation gets its one Transcribed, or it would wait for ever."""
         assert self._speaker
-        if any(job.future.exception() for job in self.words.values()):
+        if any(job.future.exception() for job in self._jobs):
             self._with.post(Problem(RECOGNISER_FAILED))
-        heard = as_one(job.result_or(Transcript("")) for job in self.words.values())
+        heard = as_one(piece.heard for piece in self.pieces)
         text = "" if self._is_our_own(heard.text, self.pieces[-1].end) else heard.text
         self._with.post(Transcribed(self.number, text, self._speaker.result_or(Speaker.UNSURE), heard.confident))
 
@@ -101,9 +110,3 @@ class Utterance:
 
     def _is_our_own(self, text: str, end: int) -> bool:
         return bool(text) and self._with.own_voice.said(text, self.onset * FRAME, end * FRAME)
-
-
-def as_one(transcripts: Iterable[Transcript]) -> Transcript:
-    spoken = [each for each in transcripts if each.text]
-    text = reduce(join_pieces, (each.text for each in spoken), "")
-    return Transcript(text, confident=bool(spoken) and all(each.confident for each in spoken))

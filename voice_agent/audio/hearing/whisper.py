@@ -9,10 +9,14 @@ import hashlib
 import io
 import math
 import os
+import re
+from collections import defaultdict
+from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
+from typing import SupportsInt
 
 import ctranslate2
 import numpy as np
@@ -25,26 +29,49 @@ from voice_agent.domain.failure import Failure
 from voice_agent.domain.protocols import SAMPLE_RATE, Samples
 from voice_agent.storage.paths import write_private
 
-Encoding = NDArray[np.float32]  # 1 x positions x width
+Matrix = NDArray[np.float32]
 
 FULL_WINDOW_S = 30
 POSITIONS_PER_S = 50
 FEATURES_PER_POSITION = 2
-PADDING_FORMAT = 1
-PADDING_STRIDE = 4  # a sample of the padding serves as well as all of it, and the decoder reads it for every token
+PADDING_FORMAT = 2
 MAX_THREADS = 4
+MAX_TOKENS = 448
 MAX_TOKENS_PER_S = 9
-SPARE_TOKENS = 10
-MAX_CONTEXT_TOKENS = 24
+SPARE_TOKENS = 8
+OPENINGS_KEPT = 30
+SOUND_OPENERS = (" (", " [", " *", " ♪", "(", "[", "*", "♪")
+NOT_WORDS = re.compile(r"\([^)]*\)?|\[[^]]*\]?|\*[^*]*\*?|[\"♪�▀-▟]|^\s*(?:-|>>)")
+
+
+@dataclass(frozen=True, slots=True)
+class Window:
+    margin_s: float  # of real padding after the speech
+    padding_stride: int  # the decoder reads the padding again for every token, and a sample serves nearly as well
+
+
+FULL_WINDOW = Window(FULL_WINDOW_S, 1)
+
+
+@dataclass(frozen=True, slots=True)
+class Encoding:
+    states: Matrix  # 1 x positions x width
+    seconds: float
 
 
 @dataclass(frozen=True, slots=True)
 class Decoding:
     text: str
-    tokens: tuple[int, ...]
     log_probability: float  # per token
     no_speech: float  # Whisper's own probability that nobody spoke
-    ran_out: bool  # it was still writing when it had used more tokens than anyone could say in the time
+    ran_out: bool = False  # it was still writing when it had used more tokens than anyone could say in the time
+    # Only when sounds may be named:
+    opening: str = ""  # the first token, in lower case
+    openings: Mapping[str, float] = field(default_factory=dict)  # the likeliest first tokens
+    sound: float = 0  # the probability of opening with the name of a sound, such as "(coughs)"
+
+    def odds_of(self, opening: str) -> float:
+        return self.openings.get(opening, 0)
 
 
 class Whisper:
@@ -61,50 +88,62 @@ class Whisper:
         self._padding_file = cache / f"padding-v{PADDING_FORMAT}-{_fingerprint(folder / 'model.bin')}.npy"
 
     def warm_up(self) -> None:
-        self.decode(self.encode(np.zeros(SAMPLE_RATE // 2, np.float32), margin_s=0.5), seconds=0)
+        self.decode(self.encode(np.zeros(SAMPLE_RATE // 2, np.float32), Window(margin_s=0.5, padding_stride=4)))
 
-    def encode(self, samples: Samples, margin_s: float) -> Encoding:
-        """`margin_s` of real padding follows the speech; FULL_WINDOW_S gives Whisper's own window."""
-        positions = math.ceil(min(len(samples) / SAMPLE_RATE + margin_s, FULL_WINDOW_S) * POSITIONS_PER_S)
-        rest = self._padding[:, math.ceil(positions / PADDING_STRIDE) :]
-        return np.concatenate([self._encode(samples, positions), rest], axis=1)
+    def encode(self, samples: Samples, window: Window) -> Encoding:
+        seconds = len(samples) / SAMPLE_RATE
+        positions = math.ceil(min(seconds + window.margin_s, FULL_WINDOW_S) * POSITIONS_PER_S)
+        rest = self._padding[:, positions :: window.padding_stride]
+        return Encoding(np.concatenate([self._encode(samples, positions), rest], axis=1), seconds)
 
-    def decode(self, encoding: Encoding, seconds: float, beams: int = 1, context: str = "") -> Decoding:
-        """`context` is what was said just before."""
-        tokenizer = self._tokenizer
-        before = [tokenizer.sot_prev, *tokenizer.encode(f" {context}")[-MAX_CONTEXT_TOKENS:]] if context else []
-        prompt = [*before, *tokenizer.sot_sequence, tokenizer.no_timestamps]
-        limit = SPARE_TOKENS + math.ceil(seconds * MAX_TOKENS_PER_S)
+    def decode(self, encoding: Encoding, beams: int = 1, name_sounds: bool = False) -> Decoding:
+        """With `name_sounds`, Whisper may write "(coughs)" in place of inventing words. Such names are left out."""
+        limit = min(MAX_TOKENS // 2, SPARE_TOKENS + math.ceil(encoding.seconds * MAX_TOKENS_PER_S))
         [result] = self._model.generate(
-            ctranslate2.StorageView.from_array(encoding),
-            [prompt],
+            ctranslate2.StorageView.from_array(encoding.states),
+            [[*self._tokenizer.sot_sequence, self._tokenizer.no_timestamps]],
             beam_size=beams,
-            max_length=min(448, max(2 * limit, limit + len(prompt))),  # CTranslate2 writes at most half of this
+            max_length=2 * limit,  # CTranslate2 writes at most half of this
+            suppress_tokens=[] if name_sounds else [-1],
             return_scores=True,
             return_no_speech_prob=True,
+            return_logits_vocab=name_sounds,
         )
-        tokens = tuple(result.sequences_ids[0])
-        return Decoding(
-            text=tokenizer.decode(list(tokens)).strip(),
-            tokens=tokens,
-            log_probability=result.scores[0] * len(tokens) / (len(tokens) + 1),
+        tokens = result.sequences_ids[0]
+        text = " ".join(NOT_WORDS.sub("", self._tokenizer.decode(tokens)).split())
+        decoding = Decoding(
+            text=text if any(map(str.isalnum, text)) else "",
+            log_probability=result.scores[0] * len(tokens) / (len(tokens) + 1),  # the end is a token too
             no_speech=result.no_speech_prob,
             ran_out=len(tokens) >= limit,
         )
+        return self._with_openings(decoding, np.array(result.logits[0][0], np.float32)) if name_sounds else decoding
 
-    def _encode(self, samples: Samples, positions: int) -> Encoding:
+    def _with_openings(self, decoding: Decoding, logits: Matrix) -> Decoding:
+        odds = np.exp(logits - logits.max())
+        odds /= odds.sum()
+        openings: defaultdict[str, float] = defaultdict(float)
+        for token in np.argpartition(odds, -OPENINGS_KEPT)[-OPENINGS_KEPT:]:
+            openings[self._opening(token)] += float(odds[token])
+        sound = float(odds[list({self._tokenizer.encode(opener)[0] for opener in SOUND_OPENERS})].sum())
+        return replace(decoding, opening=self._opening(odds.argmax()), openings=dict(openings), sound=sound)
+
+    def _opening(self, token: SupportsInt) -> str:
+        return str(self._tokenizer.decode([int(token)])).strip().lower()
+
+    def _encode(self, samples: Samples, positions: int) -> Matrix:
         features = self._features(samples)[:, : positions * FEATURES_PER_POSITION]
         window = np.zeros((1, len(features), positions * FEATURES_PER_POSITION), np.float32)
         window[0, :, : features.shape[1]] = features
         return np.array(self._model.encode(ctranslate2.StorageView.from_array(window), to_cpu=True))
 
     @cached_property
-    def _padding(self) -> Encoding:
+    def _padding(self) -> Matrix:
         with suppress(OSError, ValueError, EOFError):
             return np.asarray(np.load(self._padding_file), np.float32)
         # Hiss, since words here could leak into transcripts.
         hiss = np.random.default_rng(0).normal(0, 0.01, SAMPLE_RATE).astype(np.float32)
-        padding = self._encode(hiss, FULL_WINDOW_S * POSITIONS_PER_S)[:, ::PADDING_STRIDE].copy()
+        padding = self._encode(hiss, FULL_WINDOW_S * POSITIONS_PER_S)
         np.save(saved := io.BytesIO(), padding)
         with suppress(OSError):  # a read-only models folder costs this pass at every start, and nothing else
             write_private(self._padding_file, saved.getvalue())
