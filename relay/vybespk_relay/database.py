@@ -2,6 +2,8 @@
 
 Whatever touches an account's money or machines first calls `lock_account`. PostgreSQL then lets one copy at a
 time work on that account, and SQLite has only one writer anyway.
+
+Statements that every model call runs are built once, as constants: building one costs more than running it.
 """
 
 import asyncio
@@ -14,7 +16,20 @@ from typing import Any, Concatenate, ParamSpec, TypeVar
 
 from alembic import command
 from alembic.config import Config
-from sqlalchemy import URL, Connection, Engine, Executable, Row, Table, create_engine, event, func, make_url, select
+from sqlalchemy import (
+    URL,
+    Connection,
+    Engine,
+    Executable,
+    Row,
+    Table,
+    bindparam,
+    create_engine,
+    event,
+    func,
+    make_url,
+    select,
+)
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.exc import ArgumentError
 
@@ -23,6 +38,8 @@ from vybespk_relay.tables import accounts
 
 POSTGRES_CONNECTIONS = 10
 MIGRATION_LOCK = 0x76796265
+
+_LOCK_ACCOUNT = select(accounts.c.id).where(accounts.c.id == bindparam("account")).with_for_update(key_share=True)
 
 Record = Row[*tuple[Any, ...]]
 Arguments = ParamSpec("Arguments")
@@ -35,24 +52,24 @@ class Transaction:
     settings: Settings
     now: int
 
-    def do(self, statement: Executable) -> None:
-        self.connection.execute(statement)
+    def do(self, statement: Executable, **values: object) -> None:
+        self.connection.execute(statement, values)
 
-    def row(self, statement: Executable) -> Record | None:
-        return self.connection.execute(statement).first()
+    def row(self, statement: Executable, **values: object) -> Record | None:
+        return self.connection.execute(statement, values).first()
 
-    def rows(self, statement: Executable) -> list[Record]:
-        return list(self.connection.execute(statement))
+    def rows(self, statement: Executable, **values: object) -> list[Record]:
+        return list(self.connection.execute(statement, values))
 
-    def number(self, statement: Executable) -> int:
-        return int(self.connection.scalar(statement) or 0)
+    def number(self, statement: Executable, **values: object) -> int:
+        return int(self.connection.scalar(statement, values) or 0)
 
     def upsert(self, table: Table) -> postgresql.Insert | sqlite.Insert:
         """An INSERT that takes `on_conflict_...`."""
         return sqlite.insert(table) if self.connection.dialect.name == "sqlite" else postgresql.insert(table)
 
     def lock_account(self, account: str) -> Record | None:
-        return self.row(select(accounts).where(accounts.c.id == account).with_for_update(key_share=True))
+        return self.row(_LOCK_ACCOUNT, account=account)
 
 
 class Database:
@@ -62,6 +79,7 @@ class Database:
         url = make_url(settings.database_url.get_secret_value())
         is_sqlite = url.get_backend_name() == "sqlite"
         self._engine = _sqlite(url) if is_sqlite else _postgres(url)
+        self._unflushed = self._engine.execution_options(unflushed=True)
         self._threads = ThreadPoolExecutor(1 if is_sqlite else POSTGRES_CONNECTIONS, "database")
 
     def migrate(self) -> None:
@@ -80,8 +98,7 @@ class Database:
         **kwargs: Arguments.kwargs,
     ) -> Result:
         """Commit all that `work` did, or none of it if it raises."""
-        with self._engine.begin() as connection:
-            return work(Transaction(connection, self._settings, int(self._clock())), *args, **kwargs)
+        return self._transact(self._engine, lambda tx: work(tx, *args, **kwargs))
 
     async def run(
         self,
@@ -91,15 +108,23 @@ class Database:
     ) -> Result:
         return await asyncio.wrap_future(self._threads.submit(lambda: self.run_blocking(work, *args, **kwargs)))
 
+    async def run_unflushed(self, work: Callable[[Transaction], Result]) -> Result:
+        """Does not wait for the disk. A power cut in the next moment may undo the work, but never half of it."""
+        return await asyncio.wrap_future(self._threads.submit(self._transact, self._unflushed, work))
+
     def close(self) -> None:
         self._threads.shutdown()
         self._engine.dispose()
+
+    def _transact(self, engine: Engine, work: Callable[[Transaction], Result]) -> Result:
+        with engine.begin() as connection:
+            return work(Transaction(connection, self._settings, int(self._clock())))
 
 
 def _postgres(url: URL) -> Engine:
     if url.get_backend_name() not in ("postgres", "postgresql"):
         raise ArgumentError("database_url must begin with sqlite:/// or postgresql://")
-    return create_engine(
+    engine = create_engine(
         url.set(drivername="postgresql+psycopg"),
         connect_args={"connect_timeout": 10},
         isolation_level="READ COMMITTED",  # so that what is read after a lock is current
@@ -107,6 +132,13 @@ def _postgres(url: URL) -> Engine:
         pool_pre_ping=True,
         hide_parameters=True,
     )
+
+    @event.listens_for(engine, "begin")
+    def begin(connection: Connection) -> None:
+        if connection.get_execution_options().get("unflushed"):
+            connection.exec_driver_sql("SET LOCAL synchronous_commit = off")
+
+    return engine
 
 
 def _sqlite(url: URL) -> Engine:
@@ -118,10 +150,12 @@ def _sqlite(url: URL) -> Engine:
 
     @event.listens_for(engine, "connect")
     def configure(connection: Any, _record: object) -> None:
-        connection.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON")
+        connection.executescript("PRAGMA journal_mode = WAL; PRAGMA foreign_keys = ON")
 
     @event.listens_for(engine, "begin")
-    def take_the_write_lock(connection: Connection) -> None:
-        connection.exec_driver_sql("BEGIN IMMEDIATE")
+    def begin(connection: Connection) -> None:
+        unflushed = connection.get_execution_options().get("unflushed")
+        connection.exec_driver_sql(f"PRAGMA synchronous = {'NORMAL' if unflushed else 'FULL'}")
+        connection.exec_driver_sql("BEGIN IMMEDIATE")  # takes the write lock before anything is read
 
     return engine

@@ -81,7 +81,8 @@ class Forwarder:
 
     async def _see_through(self, account: str, call: Call, headers: Mapping[str, str], reply: _Reply) -> None:
         try:
-            reservation = await self._database.run(spending.reserve, account, call)
+            # Settling charges even if the reservation was lost, so the first byte need not wait for the disk.
+            reservation = await self._database.run_unflushed(lambda tx: spending.reserve(tx, account, call))
             self.open_reservations.add(reservation.id)
             meter = Meter()
             try:

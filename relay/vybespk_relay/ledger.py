@@ -6,7 +6,7 @@ balance is always the sum of its entries. An entry's kind and reference are uniq
 
 from typing import Any, Literal
 
-from sqlalchemy import ColumnElement, Select, func, select, union_all
+from sqlalchemy import ColumnElement, Select, bindparam, func, select, text, union_all
 
 from vybespk_relay.database import Transaction
 from vybespk_relay.tables import ledger, pots, reservations
@@ -14,6 +14,18 @@ from vybespk_relay.tables import ledger, pots, reservations
 CREDIT = "credit"
 
 Kind = Literal["trial", "purchase", "reversal", "reward", "allowance", "withdrawal", "reserve", "release", "charge"]
+
+_ENTER = text("""
+    INSERT INTO ledger (account, pot, kind, reference, amount, at, detail)
+    VALUES (:account, :pot, :kind, :reference, :amount, :at, :detail)
+    ON CONFLICT DO NOTHING RETURNING id
+""").bindparams(bindparam("detail", type_=ledger.c.detail.type))
+_MOVE = text("""
+    INSERT INTO pots (account, name, balance) VALUES (:account, :pot, :amount)
+    ON CONFLICT (account, name) DO UPDATE SET balance = pots.balance + excluded.balance
+""")
+_BALANCE = select(pots.c.balance).where(pots.c.account == bindparam("account"), pots.c.name == bindparam("pot"))
+_ENTRY = select(ledger.c.id).where(ledger.c.kind == bindparam("kind"), ledger.c.reference == bindparam("reference"))
 
 
 def enter(
@@ -26,24 +38,18 @@ def enter(
     detail: dict[str, Any] | None = None,
 ) -> None:
     """Does nothing if this entry has been made before."""
-    entry = {"account": account, "pot": pot, "kind": kind, "reference": reference, "amount": amount}
-    added = tx.upsert(ledger).values(**entry, at=tx.now, detail=detail).on_conflict_do_nothing()
-    if tx.row(added.returning(ledger.c.id)) is None:
-        return
-    tx.do(
-        tx.upsert(pots)
-        .values(account=account, name=pot, balance=amount)
-        .on_conflict_do_update(index_elements=["account", "name"], set_={"balance": pots.c.balance + amount})
-    )
+    move = {"account": account, "pot": pot, "amount": amount}
+    if tx.row(_ENTER, **move, kind=kind, reference=reference, at=tx.now, detail=detail):
+        tx.do(_MOVE, **move)
 
 
 def has_entry(tx: Transaction, kind: Kind, reference: str) -> bool:
-    return tx.row(select(ledger.c.id).where(ledger.c.kind == kind, ledger.c.reference == reference)) is not None
+    return tx.row(_ENTRY, kind=kind, reference=reference) is not None
 
 
 def balance(tx: Transaction, account: str, pot: str) -> int:
     """What is free to spend. Reservations have already been taken out."""
-    return tx.number(select(pots.c.balance).where(pots.c.account == account, pots.c.name == pot))
+    return tx.number(_BALANCE, account=account, pot=pot)
 
 
 def reserved(tx: Transaction, account: str, pot: str) -> int:

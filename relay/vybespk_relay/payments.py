@@ -1,6 +1,7 @@
 """Everything said to Stripe: Checkout, the portal, and finding out what an event was about."""
 
 import logging
+import re
 from typing import Any, Literal
 
 import stripe
@@ -60,8 +61,8 @@ class Payments:
 
     def check_checkout(self, caller: Caller, id: str) -> CheckoutState:
         """Also records a payment, so that the buyer need not wait for its event."""
-        if not self._settings.offers:
-            raise Refusal("not_on_sale")
+        if not (self._settings.stripe.key and re.fullmatch(r"\w{1,200}", id)):
+            raise Refusal("not_found")
         ticket = self._run(purchases.draw_ticket)
         session = self._checkout(id)
         if session is None or session.client_reference_id != caller.account:
@@ -81,7 +82,7 @@ class Payments:
             event = stripe.Webhook.construct_event(
                 body, signature, self._settings.stripe.webhook_secret.get_secret_value()
             )
-        except (stripe.SignatureVerificationError, ValueError) as error:
+        except (stripe.SignatureVerificationError, ValueError, TypeError) as error:  # TypeError: a non-ASCII signature
             raise Refusal("bad_signature") from error
         try:
             self._look_up(event.type, event.to_dict()["data"]["object"], self._run(purchases.draw_ticket))

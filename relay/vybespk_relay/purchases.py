@@ -6,7 +6,7 @@ look-up first draws a ticket, and an answer is ignored if one with a later ticke
 
 from dataclasses import asdict, dataclass
 
-from sqlalchemy import func, select, update
+from sqlalchemy import bindparam, func, select, update
 
 from vybespk_relay import counters, ledger
 from vybespk_relay.database import Transaction
@@ -15,6 +15,8 @@ from vybespk_relay.settings import Plan
 from vybespk_relay.tables import accounts, packs, questions, subscriptions
 
 RENEWAL_GRACE_S = counters.DAY  # the event that announces a renewal can be late
+
+_PAID_SUBSCRIPTIONS = select(subscriptions).where(subscriptions.c.account == bindparam("account"), subscriptions.c.paid)
 
 
 @dataclass(frozen=True, slots=True)
@@ -83,7 +85,7 @@ def membership(tx: Transaction, account: str) -> Membership | None:
     """The best plan that is paid for now."""
     current = [
         Membership(tx.settings.plans[row.plan], f"{row.id}:{row.period_start}", row.period_end, row.renews)
-        for row in tx.rows(select(subscriptions).where(subscriptions.c.account == account, subscriptions.c.paid))
+        for row in tx.rows(_PAID_SUBSCRIPTIONS, account=account)
         if row.plan in tx.settings.plans and tx.now < row.period_end + (RENEWAL_GRACE_S if row.renews else 0)
     ]
     return max(current, key=lambda one: (one.plan.usd, one.period), default=None)

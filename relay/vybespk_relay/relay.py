@@ -16,6 +16,7 @@ from vybespk_relay.settings import Settings
 log = logging.getLogger(__name__)
 
 RENEWALS_PER_LEASE = 4
+RELEASES_AT_ONCE = 200  # so that the next renewal is not late
 
 
 class Relay:
@@ -35,16 +36,19 @@ class Relay:
             upkeep.cancel()
 
     async def _keep_up(self) -> None:
-        run = self.database.run
         while True:
             try:
-                if self.forwarder.open_reservations:
-                    await run(spending.renew, list(self.forwarder.open_reservations))
-                for found in await run(spending.abandoned):
-                    await run(spending.release, found)
-                    log.warning("Released reservation %s, which its copy had abandoned.", found.id)
-                await run(counters.drop_expired)
-                await run(signin.drop_expired)
+                # Not in the database's own queue, where a rush of calls would hold the renewals up.
+                await asyncio.to_thread(self._tidy, list(self.forwarder.open_reservations))
             except SQLAlchemyError as error:
                 log.error("Upkeep failed, and will be tried again: %s", error)
             await asyncio.sleep(self.settings.limits.reservation_lease_s / RENEWALS_PER_LEASE)
+
+    def _tidy(self, open_reservations: list[str]) -> None:
+        run = self.database.run_blocking
+        run(spending.renew, open_reservations)
+        for found in run(spending.abandoned)[:RELEASES_AT_ONCE]:
+            run(spending.release, found)
+            log.warning("Released reservation %s, which its copy had abandoned.", found.id)
+        run(counters.drop_expired)
+        run(signin.drop_expired)

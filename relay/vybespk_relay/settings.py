@@ -1,12 +1,22 @@
 """The shape of the settings. Their defaults and explanations are in `default_config.toml`."""
 
+import re
 import tomllib
 from decimal import Decimal
 from importlib import resources
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, PositiveFloat, PositiveInt, SecretStr, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    PositiveFloat,
+    PositiveInt,
+    SecretStr,
+    model_validator,
+)
 from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsConfigDict
 
 from vybespk_relay.rules.money import Usd
@@ -17,6 +27,17 @@ DEFAULTS_TEXT = resources.files("vybespk_relay").joinpath("default_config.toml")
 Service = Literal["anthropic", "jev", "openai"]
 Port = Annotated[int, Field(ge=0, le=65535)]
 Url = Annotated[str, Field(pattern=r"^https?://\S+$")]
+
+
+def _sendable(key: SecretStr) -> SecretStr:
+    """HTTP libraries quote a header that they refuse, which would put the key in the log."""
+    text = key.get_secret_value().strip()
+    if not re.fullmatch(r"[!-~]*", text):
+        raise ValueError("a key has no spaces, and only ASCII characters")
+    return SecretStr(text)
+
+
+Key = Annotated[SecretStr, AfterValidator(_sendable)]
 
 
 class Section(BaseModel):
@@ -34,7 +55,7 @@ class Mail(Section):
 
 class Upstream(Section):
     url: Url
-    key: SecretStr
+    key: Key
 
 
 class Model(Section):
@@ -50,8 +71,8 @@ class Credit(Section):
 
 
 class Stripe(Section):
-    key: SecretStr
-    webhook_secret: SecretStr
+    key: Key
+    webhook_secret: Key
     url: Url
 
     @model_validator(mode="after")

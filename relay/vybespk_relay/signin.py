@@ -11,7 +11,7 @@ import secrets
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import delete, insert, select, update
+from sqlalchemy import bindparam, delete, insert, select, update
 
 from vybespk_relay import ledger
 from vybespk_relay.counters import DAY, HOUR, count
@@ -20,6 +20,12 @@ from vybespk_relay.refusals import Refusal
 from vybespk_relay.rules.addresses import mailbox
 from vybespk_relay.rules.money import nanos
 from vybespk_relay.tables import accounts, codes, machines
+
+_CALLER = (
+    select(accounts.c.id, machines.c.id, accounts.c.email, accounts.c.stripe_customer)
+    .join_from(machines, accounts)
+    .where(machines.c.token_hash == bindparam("token_hash"))
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,8 +76,7 @@ def redeem_code(tx: Transaction, attempt: Attempt) -> str | Refusal:
 
 
 def identify(tx: Transaction, token: str) -> Caller:
-    columns = select(accounts.c.id, machines.c.id, accounts.c.email, accounts.c.stripe_customer)
-    if row := tx.row(columns.join_from(machines, accounts).where(machines.c.token_hash == _hash(token))):
+    if row := tx.row(_CALLER, token_hash=_hash(token)):
         return Caller(*row)
     raise Refusal("signed_out")
 

@@ -1,14 +1,13 @@
 """Paying for a call: choose a pot, reserve before it starts, and settle once from the usage that was reported.
 
-A reservation is a row with a lease that its copy keeps renewing. Whoever deletes that row closes the call, so a
-settlement and the release after a crash can never both happen.
+A reservation is a row with a lease that its copy keeps renewing. Only whoever deletes that row releases the money,
+and the ledger takes one charge for each call, so a settlement and the clean-up after a crash may safely meet.
 """
 
 import secrets
 from dataclasses import asdict, dataclass
-from typing import Any
 
-from sqlalchemy import delete, insert, select, update
+from sqlalchemy import bindparam, delete, insert, select, update
 
 from vybespk_relay import counters, ledger, purchases
 from vybespk_relay.calls import Call
@@ -21,11 +20,15 @@ from vybespk_relay.rules.pricing import Size, Tariff, Usage
 from vybespk_relay.rules.questions import Question
 from vybespk_relay.tables import questions, reservations
 
+_HOLD = insert(reservations)
+_TAKE = delete(reservations).where(reservations.c.id == bindparam("id")).returning(reservations)
+
 
 @dataclass(frozen=True, slots=True)
 class Reservation:
     id: str
     account: str
+    pot: str
     model: str
     tariff: Tariff
     size: Size  # may be less than was asked for
@@ -49,10 +52,16 @@ def reserve(tx: Transaction, account: str, call: Call) -> Reservation:
 
 
 def settle(tx: Transaction, reservation: Reservation, usage: Usage) -> None:
-    tx.lock_account(reservation.account)
-    if held := tx.row(delete(reservations).where(reservations.c.id == reservation.id).returning(reservations)):
-        cost = reservation.tariff.cost(usage)
-        _close(tx, held, cost, {"model": reservation.model, "cost": cost, **asdict(usage)})
+    """A call that outlived its lease is still charged, as far as the pot allows."""
+    account, pot, cost = reservation.account, reservation.pot, reservation.tariff.cost(usage)
+    tx.lock_account(account)
+    free = ledger.balance(tx, account, pot)
+    held = _release(tx, reservation.id)
+    if cost:
+        detail = {"model": reservation.model, "cost": cost, **asdict(usage)}
+        ledger.enter(tx, account, pot, "charge", reservation.id, -charge(cost, held, free), detail)
+    else:
+        _uncount_if_unanswered(tx, account, pot)
 
 
 def renew(tx: Transaction, ids: list[str]) -> None:
@@ -65,11 +74,11 @@ def abandoned(tx: Transaction) -> list[Record]:
 
 
 def release(tx: Transaction, found: Record) -> None:
-    """Nobody knows what an abandoned call used, so it is free."""
+    """Nobody knows what a crashed copy's call used, so it is free."""
     tx.lock_account(found.account)
-    still_abandoned = (reservations.c.id == found.id) & (reservations.c.expires_at < tx.now)
-    if held := tx.row(delete(reservations).where(still_abandoned).returning(reservations)):
-        _close(tx, held, 0)
+    if tx.row(select(reservations).where(reservations.c.id == found.id, reservations.c.expires_at < tx.now)):
+        _release(tx, found.id)
+        _uncount_if_unanswered(tx, found.account, found.pot)
 
 
 def _allowance(tx: Transaction, account: str, membership: Membership, call: Call) -> tuple[str | None, Refusal | None]:
@@ -115,18 +124,19 @@ def _reserve_from(tx: Transaction, account: str, pot: str, call: Call, tariff: T
         return None
     id, amount = secrets.token_hex(12), tariff.reservation(size)
     expires_at = tx.now + tx.settings.limits.reservation_lease_s
-    tx.do(insert(reservations).values(id=id, account=account, pot=pot, amount=amount, expires_at=expires_at))
+    tx.do(_HOLD, id=id, account=account, pot=pot, amount=amount, expires_at=expires_at)
     ledger.enter(tx, account, pot, "reserve", id, -amount)
-    return Reservation(id, account, call.body["model"], tariff, size)
+    return Reservation(id, account, pot, call.body["model"], tariff, size)
 
 
-def _close(tx: Transaction, held: Record, cost: int, detail: dict[str, Any] | None = None) -> None:
-    free = ledger.balance(tx, held.account, held.pot)
-    ledger.enter(tx, held.account, held.pot, "release", held.id, held.amount)
-    if cost:
-        ledger.enter(tx, held.account, held.pot, "charge", held.id, -charge(cost, held.amount, free), detail)
-        return
-    # A question that got no answer is not counted.
-    untouched = (questions.c.pot == held.pot) & (questions.c.cap == free + held.amount)
+def _release(tx: Transaction, id: str) -> int:
+    """Returns what was still reserved."""
+    if held := tx.row(_TAKE, id=id):
+        ledger.enter(tx, held.account, held.pot, "release", id, held.amount)
+    return held.amount if held else 0
+
+
+def _uncount_if_unanswered(tx: Transaction, account: str, pot: str) -> None:
+    untouched = (questions.c.pot == pot) & (questions.c.cap == ledger.balance(tx, account, pot))
     if question := tx.row(delete(questions).where(untouched).returning(questions.c.cap)):
-        ledger.enter(tx, held.account, held.pot, "withdrawal", held.pot, -question.cap)
+        ledger.enter(tx, account, pot, "withdrawal", pot, -question.cap)

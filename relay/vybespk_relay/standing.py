@@ -31,6 +31,7 @@ def _plan(tx: Transaction, account: str) -> dict[str, Any] | None:
         "title": membership.plan.title,
         "ends_at": membership.ends_at,
         "renews": membership.renews,
+        "own_keys": not (membership.plan.questions or membership.plan.included_usd),
         "questions": membership.plan.questions,
         "questions_used": purchases.questions_used(tx, membership),
     }

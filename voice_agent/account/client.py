@@ -1,27 +1,32 @@
 """The relay's account API. Whatever goes wrong comes out as a `Failure` of one plain sentence."""
 
 import ipaddress
-from typing import Any, Literal, TypeVar
+import logging
+from typing import Annotated, Any, Literal, TypeVar
 from urllib.parse import quote, urlsplit
 
 import httpx2
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, Field, ValidationError
 
 from voice_agent.account.outbox import Item
 from voice_agent.domain.failure import Failure
 from voice_agent.language.plain import printable
+from voice_agent.storage.account import Token
+
+log = logging.getLogger(__name__)
 
 REFUSAL_HEADER = "x-vybespk-refusal"
 MAX_SENTENCE_CHARS = 300
 TIMEOUT = httpx2.Timeout(30, connect=5)
 
+Time = Annotated[int, Field(ge=0, le=10**11)]  # Unix seconds that a date can hold
 Reply = TypeVar("Reply", bound=BaseModel)
 
 
 class Machine(BaseModel):
     id: str
     name: str
-    signed_in_at: int
+    signed_in_at: Time
     this: bool = False
 
 
@@ -32,8 +37,9 @@ class Offer(BaseModel):
 
 class Membership(BaseModel):
     title: str
-    ends_at: int
+    ends_at: Time
     renews: bool
+    own_keys: bool  # it covers no calls
     questions: int
     questions_used: int
 
@@ -73,7 +79,7 @@ class _Challenge(BaseModel):
 
 
 class _Token(BaseModel):
-    token: str
+    token: Token
 
 
 class _Link(BaseModel):
@@ -170,7 +176,13 @@ class RelayClient:
         return (await self._ask("POST", "/v1/portal", _Link)).url
 
     async def share(self, item: Item) -> None:
-        await self._ask("POST", "/v1/shares", _Done, item.model_dump())
+        """Returns once there is no point in sending `item` again."""
+        try:
+            await self._ask("POST", "/v1/shares", _Done, item.model_dump())
+        except Refused as refusal:
+            if refusal.code not in ("too_large", "bad_request"):
+                raise
+            log.warning("The relay will never take a shared %s: %s", item.kind, refusal)
 
     async def _ask(self, method: str, path: str, reply: type[Reply], body: dict[str, Any] | None = None) -> Reply:
         try:
@@ -187,6 +199,8 @@ class RelayClient:
         if REFUSAL_HEADER in response.headers:
             error = _Refusal.model_validate_json(response.content).error
             return RelayDown(_sentence(error.message)) if response.is_server_error else Refused(error)
+        if response.status_code == httpx2.codes.REQUEST_ENTITY_TOO_LARGE:  # from a proxy in front of the relay
+            return Refused(_Error(type="too_large", message="The request is too large for the relay."))
         if response.is_server_error:
             return RelayDown(f"The relay at {self._url} is out of order, so try again later.")
         return self._not_a_relay()

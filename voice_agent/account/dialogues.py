@@ -17,10 +17,13 @@ from voice_agent.account.outbox import Outbox
 from voice_agent.domain.failure import Failure
 from voice_agent.language.plain import printable
 from voice_agent.storage.account import Account, forget_account, load_account, save_account
+from voice_agent.storage.keys import Service, load_key
 from voice_agent.storage.paths import Paths
+from voice_agent.storage.settings import load_settings, save_setting
 
 CODE_DIGITS = 6
 PAYMENT_CHECK_S = 2
+OWN_KEY_SERVICES: tuple[Service, ...] = ("anthropic", "openai")
 
 Result = TypeVar("Result")
 
@@ -47,9 +50,8 @@ def sign_in(paths: Paths, relay: str | None, email: str | None) -> None:
 def welcome(paths: Paths) -> None:
     account = _signed_in(paths)
     _say(f"Signed in to {account.url} as {account.email}.")
-    _say(wording.SIGNED_IN)
     with suppress(RelayDown):
-        _say(*wording.allowances(_ask_as(account, RelayClient.standing)))
+        _start_using(paths, account)
 
 
 def sign_out(paths: Paths) -> None:
@@ -86,7 +88,8 @@ def buy(paths: Paths, offer: str | None, browser: bool, wait_s: float) -> None:
     if wait_s:
         _say("Waiting for the payment. It counts even if you stop waiting.")
         if _ask_as(account, lambda client: _paid(client, checkout, wait_s)):
-            _say("Paid. Thank you.", *wording.allowances(_ask_as(account, RelayClient.standing)))
+            _say("Paid. Thank you.")
+            _start_using(paths, account)
         else:
             _say("The payment is on its way from your bank, and `vybespk plan` will show it once it clears.")
 
@@ -125,6 +128,26 @@ def show_sharing(paths: Paths, as_json: bool) -> None:
         typer.echo(json.dumps({"on": on, "waiting": waiting, "month": progress and progress.model_dump()}))
     else:
         _say(*lines)
+
+
+def _start_using(paths: Paths, account: Account) -> None:
+    standing = _ask_as(account, RelayClient.standing)
+    _say(*wording.allowances(standing))
+    _say(_where_calls_go(paths, own_keys=bool(standing.plan and standing.plan.own_keys)))
+
+
+def _where_calls_go(paths: Paths, own_keys: bool) -> str:
+    provider = load_settings(paths.settings_file).llm.provider
+    if provider not in ("auto", "relay"):
+        return wording.OTHER_PROVIDER.format(provider=provider)
+    if not own_keys:
+        return wording.THROUGH_RELAY
+    # "auto" would prefer the relay, which this plan does not pay for.
+    for service in OWN_KEY_SERVICES:
+        if load_key(paths, service):
+            save_setting(paths.settings_file, "llm", "provider", service)
+            return wording.OWN_KEY.format(provider=service)
+    return wording.NO_OWN_KEY
 
 
 def _redeem(url: str, old_token: str, challenge: str) -> str:

@@ -13,6 +13,7 @@ from voice_agent.domain.protocols import SAMPLE_RATE, Samples
 from voice_agent.storage.paths import Paths, write_private
 
 MAX_OUTBOX_BYTES = 100_000_000
+LEAST_COUNTED_BYTES = 50_000  # so that the number of files is bounded too
 
 
 class Item(BaseModel):
@@ -62,7 +63,7 @@ class Outbox:
         room = self._max_bytes
         for path in reversed(self.waiting()):
             try:
-                room -= path.stat().st_size
+                room -= max(path.stat().st_size, LEAST_COUNTED_BYTES)
                 if room < 0:
                     path.unlink()
             except FileNotFoundError:

@@ -10,7 +10,7 @@ import time
 from collections import deque
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from voice_agent.account.outbox import Item, Outbox, encode_audio
 from voice_agent.account.secrets import may_hold_secret
@@ -21,6 +21,9 @@ from voice_agent.domain.protocols import SAMPLE_RATE, Post, Samples
 from voice_agent.storage.account import Account, load_account
 from voice_agent.storage.paths import Paths
 
+if TYPE_CHECKING:
+    from voice_agent.account.client import RelayClient
+
 log = logging.getLogger(__name__)
 
 MAX_AUDIO_S = 60
@@ -28,7 +31,6 @@ MAX_TEXT_CHARS = 50_000
 MAX_UNSAVED = 200
 # Unclear speech may have been an aside, and "unmute" is said while muted.
 PRIVATE_ROUTES = frozenset({Route.ASIDE, Route.UNCLEAR, Route.WAS_ASIDE, Route.UNMUTE})
-HOPELESS_REFUSALS = frozenset({"too_large", "bad_request"})
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,25 +47,28 @@ class Sharing:
         self._check_s = check_s
         self._retry_s = retry_s
         self._outbox = Outbox(paths)
-        self._on = self._sharer() is not None
+        self.on = self._sharer() is not None
         self._unsaved: deque[_Offer] = deque(maxlen=MAX_UNSAVED)
         self._offered = asyncio.Event()
         self._queued = asyncio.Event()
         self._secret_may_follow = False
         self._told = ""
 
-    def offer_utterance(self, samples: Samples, text: str, route: Route, speaker: Speaker) -> None:
-        if not self._on:
+    def offer_utterance(
+        self, samples: Samples, text: str, route: Route, speaker: Speaker, said_at: float | None = None
+    ) -> None:
+        """`said_at` matters when a route becomes final late: sharing may have been off when the words were said."""
+        if not self.on:
             return
         # Until someone enrols, nothing tells the person's voice from another.
         theirs = speaker is Speaker.ME and route not in PRIVATE_ROUTES
         private = not (theirs and 0 < len(samples) <= MAX_AUDIO_S * SAMPLE_RATE)
-        item = Item(kind="utterance", at=time.time(), text=text, route=route.value)
+        item = Item(kind="utterance", at=said_at or time.time(), text=text, route=route.value)
         self._offer(_Offer(item, None if private else samples.copy(), private))
 
     def offer_text(self, kind: Literal["prompt", "answer", "result"], text: str) -> None:
         """Sent prompts and research answers are shared. The agent's results are not."""
-        if self._on and kind != "result":
+        if self.on and kind != "result":
             self._offer(_Offer(Item(kind=kind, at=time.time(), text=text)))
 
     async def run(self) -> None:
@@ -84,14 +89,14 @@ class Sharing:
             return None  # the listener reports a damaged sign-in when it loads it
         return account if account and account.sharing_since is not None else None
 
-    def _consented(self, item: Item) -> Account | None:
+    def _consented(self, item: Item) -> bool:
         account = self._sharer()
-        return account if account and account.sharing_since and item.at >= account.sharing_since else None
+        return bool(account and account.sharing_since and item.at >= account.sharing_since)
 
     async def _follow_the_switch(self) -> None:
         while True:
             await asyncio.sleep(self._check_s)
-            self._on = self._sharer() is not None
+            self.on = self._sharer() is not None
 
     async def _keep_saving(self) -> None:
         while await self._offered.wait():
@@ -121,33 +126,38 @@ class Sharing:
         while True:
             self._queued.clear()
             try:
-                for path in await asyncio.to_thread(self._outbox.waiting):
-                    await self._upload(path)
+                if waiting := await asyncio.to_thread(self._outbox.waiting):
+                    await self._upload(waiting)
             except (Failure, OSError) as error:
                 self._tell(f"Sharing is paused: {error}", error)
                 await asyncio.sleep(self._retry_s)
             else:
                 await self._queued.wait()
 
-    async def _upload(self, path: Path) -> None:
-        from voice_agent.account.client import Refused, RelayClient  # loads the HTTP stack, which few listeners need
-
-        item = await asyncio.to_thread(self._outbox.read, path)
-        if item and (account := self._sharer()):
-            try:
-                # Making a client can read the system's certificates, which is too slow for the event loop.
-                async with await asyncio.to_thread(RelayClient, account.url, account.token) as relay:
-                    if self._consented(item) == account:
-                        await relay.share(item)
-                        self._told = ""
-            except Refused as refusal:
-                if refusal.code not in HOPELESS_REFUSALS:
-                    raise
-                log.warning("The relay will never take %s: %s", path.name, refusal)
-        path.unlink(missing_ok=True)
+    async def _upload(self, waiting: list[Path]) -> None:
+        if (account := self._sharer()) is None:
+            self._outbox.clear()
+            return
+        async with await asyncio.to_thread(_connect, account) as relay:
+            for path in waiting:
+                item = await asyncio.to_thread(self._outbox.read, path)
+                if self._sharer() != account:  # switched off, or signed in afresh: start again
+                    self._queued.set()
+                    return
+                if item and self._consented(item):
+                    await relay.share(item)
+                    self._told = ""
+                path.unlink(missing_ok=True)
 
     def _tell(self, sentence: str, error: Exception) -> None:
         if sentence != self._told:
             self._told = sentence
             log.warning("%s", sentence, exc_info=error)
             self._post(Problem(sentence))
+
+
+def _connect(account: Account) -> "RelayClient":
+    """Blocking: it loads the HTTP stack, which a listener that does not share never needs."""
+    from voice_agent.account.client import RelayClient
+
+    return RelayClient(account.url, account.token)

@@ -6,7 +6,12 @@ from voice_agent.account.client import Machine, Offer, SharingProgress, Standing
 
 NANOS_PER_CENT = 10_000_000
 
-SIGNED_IN = "Unless you chose another provider, drafts and questions now go through the relay to Claude."
+THROUGH_RELAY = "Drafts and questions go through the relay to Claude. The coding agent uses your own account."
+OTHER_PROVIDER = (
+    'Your [llm] provider is "{provider}", so drafts and questions skip the relay. `vybespk setup` changes it.'
+)
+OWN_KEY = 'Calls now go straight to the provider on your own key: [llm] provider is "{provider}".'
+NO_OWN_KEY = "This plan covers no calls, so run `vybespk setup` to add your own key. Until then they use your credit."
 SHARING_ON = """Sharing is on, with {url}.
 It gets the audio, words and route of what you say to Vybespk, the prompts that you send, and research answers.
 It never gets another or an unsure voice, an aside, muted speech, or anything that may hold a secret.

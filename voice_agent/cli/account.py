@@ -26,8 +26,10 @@ def login(
 
     paths = Paths.from_environment()
     dialogues.sign_in(paths, relay, email)
-    _reload_listener(paths)
-    dialogues.welcome(paths)
+    try:
+        dialogues.welcome(paths)
+    finally:
+        _reload_listener(paths)
 
 
 def logout() -> None:
@@ -59,7 +61,9 @@ def buy(
     """Buy credit or a plan. Opens the payment page, and waits until you have paid."""
     from voice_agent.account import dialogues
 
-    dialogues.buy(Paths.from_environment(), offer, browser, wait)
+    paths = Paths.from_environment()
+    dialogues.buy(paths, offer, browser, wait)
+    _reload_listener(paths)
 
 
 def billing(browser: Browser = True) -> None:

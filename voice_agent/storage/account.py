@@ -1,12 +1,14 @@
 """The relay sign-in of this machine, if there is one."""
 
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from voice_agent.domain.failure import Failure
 from voice_agent.storage.paths import Paths, write_private
+
+Token = Annotated[str, Field(pattern=r"^[!-~]+$")]  # what can travel in a header
 
 
 class Account(BaseModel):
@@ -14,7 +16,7 @@ class Account(BaseModel):
 
     version: Literal[1] = 1
     url: str  # no closing slash
-    token: str = Field(repr=False, pattern=r"^[!-~]+$")
+    token: Token = Field(repr=False)
     email: str
     sharing_since: float | None = None  # nothing said before this is shared; None while sharing is off
 

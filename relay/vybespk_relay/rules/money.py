@@ -1,4 +1,4 @@
-"""Money is a whole number of nanos, billionths of a dollar, in which one token of any model has a whole price."""
+"""Money is a whole number of nanos, billionths of a dollar, which is fine enough to price single tokens."""
 
 from decimal import Decimal
 from typing import Annotated

@@ -3,7 +3,6 @@
 from bisect import bisect_right
 from dataclasses import dataclass, replace
 from decimal import Decimal
-from fractions import Fraction
 from math import ceil
 from typing import Annotated
 
@@ -61,14 +60,14 @@ class Tariff:
     markup: Decimal = Decimal(1)
 
     def cost(self, usage: Usage) -> int:
-        """In nanos, rounded up once."""
+        """In nanos, rounded up."""
         price = self.price
         fresh = usage.input + usage.cache_write * CACHE_WRITE_FACTOR + usage.hour_cache_write * HOUR_CACHE_WRITE_FACTOR
         tokens = fresh * price.input + usage.cache_read * price.cache_read + usage.output * price.output
         if usage.input + usage.cache_read + usage.cache_write + usage.hour_cache_write > price.long_prompt_tokens:
             tokens *= price.long_prompt_factor
-        usd = Fraction(tokens) / 1_000_000 + Fraction(usage.searches * price.search)
-        return ceil(usd * Fraction(self.markup) * NANOS_PER_USD)
+        usd = tokens / 1_000_000 + usage.searches * price.search
+        return ceil(ceil(usd * NANOS_PER_USD) * self.markup)
 
     def reservation(self, size: Size) -> int:
         return self.cost(size.dearest_usage())
