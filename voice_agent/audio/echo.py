@@ -9,9 +9,17 @@ from typing import Generic, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from voice_agent.audio.echo_filter import EchoFilter, Held
+from voice_agent.audio.echo_filter import LOOK_AHEAD, EchoFilter, Held
 from voice_agent.audio.echo_model import FRAME, SPECTRUM_WINDOW
-from voice_agent.audio.echo_path import CHECK_EVERY, LONGEST_DELAY, SAME_SOUND, WINDOW, EchoPath, likeness
+from voice_agent.audio.echo_path import (
+    CHECK_EVERY,
+    CHECK_FOUND_EVERY,
+    LONGEST_DELAY,
+    SAME_SOUND,
+    WINDOW,
+    EchoPath,
+    likeness,
+)
 from voice_agent.audio.echo_reference import Reference
 from voice_agent.audio.echo_words import SpokenWords
 from voice_agent.domain.protocols import SAMPLE_RATE, Samples
@@ -20,6 +28,7 @@ REMEMBERED = 30 * SAMPLE_RATE
 RINGING = int(2.5 * SAMPLE_RATE)  # how long after our last sound a room may still hold it
 REPLAYED_WITHIN = 15 * SAMPLE_RATE
 LONGEST_COMPARED = 3 * SAMPLE_RATE
+NOISE_MEASURED = 2 * SAMPLE_RATE
 WORDS_BEYOND_CHANCE = 5  # nobody says this many of our words along with us
 LOUD = 0.2  # of a span's peak
 
@@ -62,6 +71,7 @@ class Echo:
         self._wiring: object = None
         self._path = EchoPath(presumed)
         self._filter: EchoFilter | None = None
+        self._filtered_to: int | None = None
         self._last_sound = self._last_check = -RINGING
         self._lock = threading.Lock()
 
@@ -69,7 +79,8 @@ class Echo:
         """What was learnt of the room holds only for the same microphone and output."""
         with self._lock:
             if wiring != self._wiring:
-                self._wiring, self._path, self._filter = wiring, EchoPath(presumed), None
+                self._wiring, self._path = wiring, EchoPath(presumed)
+                self._filter = self._filtered_to = None
 
     def played(self, samples: Samples, silence: int = 0) -> None:
         self._reference.add(samples, silence)
@@ -81,27 +92,16 @@ class Echo:
         self._words.ended(self._heard.end, whole=whole)
 
     def remove(self, heard: Samples) -> Samples:
-        """While filtering, what does not fill a frame is kept for the next call."""
+        """While filtering, the last thirtieth of a second is kept for the next call."""
         with self._lock:
-            played = self._reference.take(len(heard))
-            self._heard.append(heard)
-            self._played.append(played)
-            start, end = self._held.end, self._heard.end
-            if played.any():
-                self._last_sound = end
-            if end - self._last_sound < RINGING:
-                self._check_path(end)
-                if self.cancel and self._path.exists and end - start < REMEMBERED:
-                    return self._filtered(start, end)
-            self._held.append(np.zeros(end - start, np.uint8))
-            left_over = end - start - len(heard)
-            return np.concatenate([self._heard.span(start, start + left_over), heard]) if left_over else heard
+            starts = range(0, len(heard), CHECK_EVERY)
+            return np.concatenate([heard[:0], *(self._remove(heard[at : at + CHECK_EVERY]) for at in starts)])
 
     def explains(self, start: int, end: int) -> bool:
         if start > self._last_sound + RINGING:
             return False
         held = self._held.span(start, end)
-        return Held.ECHO_AND_MORE not in held and 2 * np.count_nonzero(held) > len(held)
+        return bool(held.max(initial=0) == Held.ECHO and (held[-1] or 2 * np.count_nonzero(held) > len(held)))
 
     def said(self, text: str, start: int, end: int) -> bool:
         """People answer in our words ("allow it"), so a few of them are ours only if the sound was ours too."""
@@ -117,22 +117,44 @@ class Echo:
         played = self._played.span(start - REPLAYED_WITHIN, end)
         return end - start >= SPECTRUM_WINDOW and likeness(self._heard.span(start, end), played) > SAME_SOUND
 
+    def _remove(self, heard: Samples) -> Samples:
+        played = self._reference.take(len(heard))
+        self._heard.append(heard)
+        self._played.append(played)
+        start, end = self._held.end, self._heard.end
+        if played.any():
+            self._last_sound = end
+        if end - self._last_sound < RINGING:
+            self._check_path(end)
+            # A new filter is deaf while it learns. That is borne as we start to speak, but not for a cue.
+            if self.cancel and self._path.exists and (self._filter or (self._words.speaking and played.any())):
+                return self._filtered(end - len(heard))
+        self._filtered_to = None
+        self._held.append(np.zeros(end - start, np.uint8))
+        return heard if end - start == len(heard) else self._heard.span(start, end)
+
     def _check_path(self, end: int) -> None:
-        if end - self._last_check >= CHECK_EVERY:
+        if end - self._last_check >= (CHECK_FOUND_EVERY if self._path.found else CHECK_EVERY):
             self._last_check = end
             start = end - WINDOW
             self._path.check(self._heard.span(start, end), self._played.span(start - LONGEST_DELAY, end))
             if not self._path.exists:
-                self._filter = None
+                self._filter = self._filtered_to = None
 
-    def _filtered(self, start: int, end: int) -> Samples:
+    def _filtered(self, newest: int) -> Samples:
         self._filter = self._filter or EchoFilter()
-        heard, played = (line.span(start + FRAME - SPECTRUM_WINDOW, end) for line in (self._heard, self._played))
-        frames = [np.zeros(0, np.float32)]
-        for at in range(0, end - start - FRAME + 1, FRAME):
-            frame, held = self._filter.filter(heard[at : at + SPECTRUM_WINDOW], played[at : at + SPECTRUM_WINDOW])
-            self._held.append(np.full(FRAME, held, np.uint8))
-            frames.append(frame)
+        if self._filtered_to is None:
+            # Starting early gives the filter whole windows; what comes out for that part has been handed on already.
+            self._filtered_to = newest - SPECTRUM_WINDOW
+            self._filter.resume(self._heard.span(newest - NOISE_MEASURED, newest))
+        start = self._filtered_to
+        heard, played = self._heard.span(start, self._heard.end), self._played.span(start, self._heard.end)
+        frames = [heard[:0]]
+        for at in range(0, len(heard) - FRAME + 1, FRAME):
+            frame, held = self._filter.filter(heard[at : at + FRAME], played[at : at + FRAME])
+            self._filtered_to = start + at + FRAME
+            frames.append(frame[self._held.end - (start + at - LOOK_AHEAD) :])
+            self._held.append(np.full(len(frames[-1]), held, np.uint8))
         return np.concatenate(frames)
 
     def _loud_part(self, start: int, end: int) -> tuple[int, int]:

@@ -1,20 +1,32 @@
-"""Takes a loudspeaker's echo out of the microphone, a frame at a time, and says what each frame held."""
+"""Takes a loudspeaker's echo out of the microphone, a frame at a time, and says what each frame held.
+
+WebRTC's canceller works from the first word and on any loudspeaker, but takes most of an overlapping voice along with
+the echo. So wherever someone else can be heard, the gentler linear canceller's result is used in its place.
+"""
 
 from collections import deque
 from enum import IntEnum
 
 import numpy as np
+from numpy.typing import NDArray
 from pywebrtc_audio import EchoCanceller
 
-from voice_agent.audio.echo_model import FRAME, EchoModel, band_powers
-from voice_agent.audio.echo_path import AUDIBLE
+from voice_agent.audio.echo_linear import LinearCanceller
+from voice_agent.audio.echo_model import BAND_OF_BIN, BANDS, FRAME, SPECTRUM_WINDOW, TAPER, EchoModel, Powers, in_bands
+from voice_agent.audio.echo_path import LONGEST_DELAY
 from voice_agent.domain.protocols import SAMPLE_RATE, Samples
+
+LOOK_AHEAD = SPECTRUM_WINDOW - FRAME
+WEBRTC_DELAY = 128
+OVERLAP_GAIN = float(TAPER @ TAPER) / FRAME
 
 LOUDER = 4  # than expected, in power: someone else is making a sound
 BANDS_LOUDER, FRAMES_LOUDER = 4, 3  # a cue's pure note or one unlucky moment can be louder in fewer
 HOLD_FRAMES = 25  # the quiet parts of a word hide under the echo
-FRAMES_TO_LEARN = 60  # of our speech; until then, every sound may be echo
-RESIDUE_GAIN = 0.02
+FRAMES_TO_LEARN = 80  # from the first echo; until then, every sound may be echo
+ECHO_ARRIVES = 10  # times the room's noise
+LEAK_SMOOTHING = 0.98
+OVER_SUBTRACTION, LEAST_GAIN = 2, 0.05
 
 
 class Held(IntEnum):
@@ -24,30 +36,63 @@ class Held(IntEnum):
 
 
 class EchoFilter:
+    """What comes out is LOOK_AHEAD behind what goes in."""
+
     def __init__(self) -> None:
-        self._canceller = EchoCanceller(SAMPLE_RATE)
-        self._model = EchoModel()
-        self._frames_played = 0
+        self._webrtc, self._linear, self._model = EchoCanceller(SAMPLE_RATE), LinearCanceller(), EchoModel()
+        self._recent = np.zeros((4, SPECTRUM_WINDOW), np.float32)  # played, heard, and what each canceller left
+        self._unfinished = np.zeros(LOOK_AHEAD)
+        self._echo_before_and_after = np.full((2, BANDS), 1e-3)  # the linear canceller
         self._louder: deque[bool] = deque([False], maxlen=FRAMES_LOUDER)
         self._hold = 0
-        self._gain = 1.0
+        self._frames_to_learn, self._echo_arrived = LONGEST_DELAY // FRAME, False
+
+    def resume(self, heard_before: Samples) -> None:
+        self._model.measure_noise(heard_before)
 
     def filter(self, heard: Samples, played: Samples) -> tuple[Samples, Held]:
-        """Each is a window for the spectrum, which ends with the new frame."""
-        cancelled = self._canceller.process(heard[-FRAME:], played[-FRAME:])
-        held = self._judge(heard, played)
-        before, self._gain = self._gain, RESIDUE_GAIN if held is Held.ECHO else 1.0
-        gain = self._gain if before == self._gain else np.linspace(before, self._gain, FRAME, dtype=np.float32)
-        return cancelled * gain, held
+        newest = [played, heard, self._linear.subtract(heard, played), self._webrtc.process(heard, played)]
+        self._recent = np.hstack([self._recent[:, FRAME:], newest])
+        windows = self._recent.copy()
+        windows[-1] = np.roll(windows[-1], -WEBRTC_DELAY)
+        windows[-1, -WEBRTC_DELAY:] = 0
+        spectra = np.fft.rfft(windows * TAPER)
+        powers = spectra.real**2 + spectra.imag**2
+        echo = self._model.expect(powers[0])
+        held = self._judge(*in_bands(powers[1:3]), in_bands(echo))
+        if held is Held.ECHO:
+            self._echo_before_and_after = LEAK_SMOOTHING * self._echo_before_and_after + in_bands(powers[1:3])
+        cleaned = spectra[1] if held is Held.NO_ECHO else self._without_echo(spectra, powers, echo)
+        window = np.fft.irfft(cleaned) * TAPER / OVERLAP_GAIN
+        window[:LOOK_AHEAD] += self._unfinished
+        self._unfinished = window[FRAME:]
+        return window[:FRAME].astype(np.float32), held
 
-    def _judge(self, heard: Samples, played: Samples) -> Held:
-        powers, echo = band_powers(heard), self._model.expect(band_powers(played))
+    def _judge(self, heard: Powers, left: Powers, echo: Powers) -> Held:
+        """A person is loud both before and after subtraction, which a canceller that has lost its way is not."""
         ceiling = LOUDER * (echo + self._model.noise)
-        self._frames_played += float(played[-FRAME:].std()) > AUDIBLE
-        learning = self._frames_played < FRAMES_TO_LEARN
-        self._model.learn(powers, None if learning else ceiling)
-        self._louder.append(np.count_nonzero(powers > ceiling) >= BANDS_LOUDER and not learning)
+        learning = self._still_learning(heard)
+        self._model.learn(heard, None if learning else ceiling)
+        self._louder.append(np.count_nonzero(np.minimum(heard, left) > ceiling) >= BANDS_LOUDER and not learning)
         self._hold = HOLD_FRAMES if all(self._louder) else max(0, self._hold - 1)
         if not (echo > self._model.noise).any():
             return Held.NO_ECHO
         return Held.ECHO_AND_MORE if self._hold else Held.ECHO
+
+    def _still_learning(self, heard: Powers) -> bool:
+        if self._frames_to_learn and not self._echo_arrived and heard.sum() > ECHO_ARRIVES * self._model.noise.sum():
+            self._frames_to_learn, self._echo_arrived = FRAMES_TO_LEARN, True
+        self._frames_to_learn = max(0, self._frames_to_learn - 1)
+        return self._frames_to_learn > 0
+
+    def _without_echo(self, spectra: NDArray[np.complex128], powers: Powers, echo: Powers) -> NDArray[np.complex128]:
+        (_, heard, linear, webrtc), (_, heard_power, linear_power, webrtc_power) = spectra, powers
+        linear_helped = (in_bands(linear_power) < LOUDER / 2 * in_bands(heard_power))[BAND_OF_BIN]
+        left, power = np.where(linear_helped, linear, heard), np.where(linear_helped, linear_power, heard_power)
+        before, after = self._echo_before_and_after
+        residue = echo * np.minimum(1, after / before)[BAND_OF_BIN]
+        gain = np.maximum(LEAST_GAIN, 1 - OVER_SUBTRACTION * residue / (power + 1e-12))
+        if self._hold:
+            return left * gain
+        someone_else = (in_bands(power) > LOUDER * in_bands(residue))[BAND_OF_BIN]
+        return np.where(someone_else | (power * gain**2 < webrtc_power), left * gain, webrtc)

@@ -1,7 +1,7 @@
 """How loud our echo should be right now, band by band, so that anything louder is known to be someone else.
 
-WebRTC's canceller models a twentieth of a second of a room. In a hall, what it leaves is as loud as speech. This models
-two seconds, in power alone, so it learns within a sentence and does not mind drifting clocks or a rattling speaker.
+In a hall, what an echo canceller leaves can be as loud as speech. This models two seconds of the room in power alone,
+so it learns within a sentence and does not mind drifting clocks or a rattling loudspeaker.
 """
 
 import itertools
@@ -15,36 +15,52 @@ Powers = NDArray[np.float64]
 
 FRAME = SAMPLE_RATE // 100
 SPECTRUM_WINDOW = 512
-TAPER = np.hanning(SPECTRUM_WINDOW)
+BINS = SPECTRUM_WINDOW // 2 + 1
+TAPER = np.hanning(SPECTRUM_WINDOW + 1)[:-1]
 BAND_EDGES = np.array([4, 8, 12, 16, 20, 25, 30, 36, 43, 51, 61, 73, 88, 106, 128, 156, 190, 236])  # bins of 31 Hz
 BANDS = len(BAND_EDGES) - 1
-DELAY_EDGES = (*range(0, 66, 3), 76, 90, 110, 135, 165, 200)  # in frames
-DELAYS = np.array([[a <= age < b for age in range(DELAY_EDGES[-1])] for a, b in itertools.pairwise(DELAY_EDGES)], float)
-LESSONS_KEPT, LESSON_EVERY, FIT_EVERY = 256, 3, 9
+BAND_OF_BIN = (np.searchsorted(BAND_EDGES, np.arange(BINS), "right") - 1).clip(0, BANDS - 1)
+
+MEMORY = 200  # frames
+DELAY_EDGES = (*range(0, 66, 3), 76, 90, 110, 135, 165, MEMORY)
+DELAYS = np.array([[a <= age < b for age in range(MEMORY)] for a, b in itertools.pairwise(DELAY_EDGES)], float)
+EARLY_SHARE = 0.4  # the delay wanders by a block or so, so each weight is lent to the delays just before it
+
+LESSONS_KEPT, LESSON_EVERY = 256, 3
+FIT_EVERY, FIT_EVERY_AT_FIRST = 30, 6  # frames
 FAINT = 1e-7
+QUIETEST_ROOM = 1e-4  # in a band; about 70 dB below full scale
 
 
-def band_powers(window: Samples) -> Powers:
-    spectrum = np.fft.rfft(window * TAPER)[: BAND_EDGES[-1]]
-    return np.add.reduceat(spectrum.real**2 + spectrum.imag**2, BAND_EDGES[:-1]) + FAINT
+def in_bands(bins: Powers) -> Powers:
+    bands: Powers = np.add.reduceat(bins[..., : BAND_EDGES[-1]], BAND_EDGES[:-1], axis=-1) + FAINT
+    return bands
 
 
 class EchoModel:
     """Echo = gain of the band x the sum, over delays, of weight of the delay x power played that long ago."""
 
     def __init__(self) -> None:
-        self._frames = 0
-        self.noise = np.full(BANDS, 1e-3)
+        self.noise = self._least_noise = np.full(BANDS, QUIETEST_ROOM)
         self._weights = np.full(len(DELAYS), 0.1)
+        self._by_age = self._weights @ DELAYS
         self._gains = np.ones(BANDS)
-        self._played = np.zeros((DELAYS.shape[1], BANDS))  # newest first
+        self._played, self._newest = np.zeros((MEMORY, BINS)), 0  # a ring
         self._causes = np.zeros((LESSONS_KEPT, len(DELAYS), BANDS))
         self._effects = np.zeros((LESSONS_KEPT, BANDS))
+        self._frames = 0
+
+    def measure_noise(self, heard: Samples) -> None:
+        """From before we speak. While we do, the fit cannot tell the room's noise from a long echo."""
+        windows = heard[len(heard) % SPECTRUM_WINDOW :].reshape(-1, SPECTRUM_WINDOW)
+        powers = in_bands(np.abs(np.fft.rfft(windows * TAPER)) ** 2)
+        self.noise = self._least_noise = np.maximum(np.quantile(powers, 0.25, axis=0), QUIETEST_ROOM)
 
     def expect(self, played: Powers) -> Powers:
-        """Take the next frame that was played, and give the echo to expect with it."""
-        self._played = np.vstack([played, self._played[:-1]])
-        expected: Powers = self._weights @ DELAYS @ self._played * self._gains
+        """Take the next frame that was played, and give the echo to expect with it. Both are by bin."""
+        self._newest = (self._newest - 1) % MEMORY
+        self._played[self._newest] = played
+        expected: Powers = np.roll(self._by_age, self._newest) @ self._played * self._gains[BAND_OF_BIN]
         return expected
 
     def learn(self, heard: Powers, ceiling: Powers | None) -> None:
@@ -52,23 +68,30 @@ class EchoModel:
         lesson, between_lessons = divmod(self._frames, LESSON_EVERY)
         self._frames += 1
         if not between_lessons:
-            self._causes[lesson % LESSONS_KEPT] = DELAYS @ self._played
+            self._causes[lesson % LESSONS_KEPT] = np.roll(DELAYS, self._newest, axis=1) @ in_bands(self._played)
             self._effects[lesson % LESSONS_KEPT] = heard if ceiling is None else np.minimum(heard, ceiling)
-        if self._frames % FIT_EVERY == 0:
+        if self._frames % (FIT_EVERY if lesson > LESSONS_KEPT // 2 else FIT_EVERY_AT_FIRST) == 0:
             for _ in range(3):
                 self._fit(self._causes[: lesson + 1], self._effects[: lesson + 1])
+            weights = self._weights.copy()
+            for shift in (1, 2):
+                weights[:-shift] = np.maximum(weights[:-shift], EARLY_SHARE**shift * self._weights[shift:])
+            self._by_age = weights @ DELAYS
 
     def _fit(self, causes: Powers, effects: Powers) -> None:
         """One multiplicative step down the Itakura-Saito distance, which weighs quiet moments as much as loud ones."""
-        inverse = 1 / (self._weights @ causes * self._gains + self.noise)
-        pulls = np.stack([effects * inverse**2, inverse])
-        up, down = np.einsum("ldb,plb->pd", causes, pulls * self._gains) + FAINT
-        self._weights = np.maximum(self._weights * up / down, 1e-5 * self._weights.max())
+        up, down = np.einsum("ldb,plb->pd", causes, self._pulls(self._weights @ causes, effects) * self._gains) + FAINT
+        self._weights = np.maximum(self._weights * up / down, 1e-5 * self._weights.max() + FAINT**2)
 
         echoes = self._weights @ causes
-        inverse = 1 / (echoes * self._gains + self.noise)
-        pulls = np.stack([effects * inverse**2, inverse])
+        pulls = self._pulls(echoes, effects)
         up, down = (pulls * echoes).sum(axis=1) + FAINT
-        self._gains = np.clip(self._gains * (up / down) ** 0.5, 1e-3, 1e3)
+        gains = self._gains * (up / down) ** 0.5
+        self._weights, self._gains = self._weights * gains.max(), np.maximum(gains / gains.max(), 1e-4)
         up, down = pulls.sum(axis=1)
-        self.noise = np.maximum(self.noise * (up / down) ** 0.5, FAINT)
+        self.noise = np.maximum(self.noise * (up / down) ** 0.5, self._least_noise)
+
+    def _pulls(self, echoes: Powers, effects: Powers) -> Powers:
+        """How hard each lesson pulls what is expected up, and down."""
+        inverse = 1 / (echoes * self._gains + self.noise)
+        return np.stack([effects * inverse**2, inverse])

@@ -11,12 +11,12 @@ TAPER = np.hanning(512)
 VOICE_BINS = slice(10, 150)
 LONGEST_DELAY = int(0.6 * SAMPLE_RATE)
 WINDOW = SAMPLE_RATE  # of the microphone, compared with what was played
-CHECK_EVERY = SAMPLE_RATE // 10
+CHECK_EVERY, CHECK_FOUND_EVERY = SAMPLE_RATE // 10, SAMPLE_RATE // 2
 LEVEL_FRAME = SAMPLE_RATE // 50
 SAME_SOUND = 1.75  # the likeness of an echo is above this, and that of any other voice below
 AUDIBLE = 0.01  # root mean square
 INAUDIBLE_ECHO = 10 ** (-45 / 20)
-CHECKS_TO_DOUBT, CHECKS_TO_FORGET = 6, 50  # in a row without a likeness, for an echo that was presumed, or found
+CHECKS_TO_DOUBT, CHECKS_TO_FORGET = 6, 16  # in a row without a likeness, for an echo that was presumed, or found
 
 
 class EchoPath:
@@ -26,7 +26,7 @@ class EchoPath:
         self._misses = 0
 
     def check(self, heard: Samples, played: Samples) -> None:
-        """Call every CHECK_EVERY with the latest WINDOW that was heard, and LONGEST_DELAY more of what was played."""
+        """Call regularly with the latest WINDOW that was heard, and LONGEST_DELAY more of what was played."""
         due = _levels(played[LONGEST_DELAY:-LONGEST_DELAY])  # any echo of this lies wholly in the window
         if np.count_nonzero(_levels(played) > AUDIBLE) > 3 and likeness(heard, played) > SAME_SOUND:
             self.exists = self.found = True

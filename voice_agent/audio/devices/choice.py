@@ -95,13 +95,14 @@ def choose(devices: Devices, wishes: Wishes, before: Choice) -> Choice:
 
 
 def find_microphone(microphones: Iterable[Device], which: str) -> Device | None:
+    microphones = sorted(microphones, key=lambda device: device.loopback)
     if which == LAPTOP:
         own = [d for d in microphones if d.link is Link.BUILT_IN or OWN.search(d.name)]
         return _first(device for device in own if not device.is_worn)
     if which == EARBUDS:
         return _first(device for device in microphones if device.is_worn)
     named = (device for device in microphones if device.is_called(which))
-    return min(named, key=lambda device: len(device.name), default=None)
+    return min(named, key=lambda device: (device.loopback, len(device.name)), default=None)
 
 
 def _choose_output(devices: Devices, before: Choice) -> tuple[Device | None, Device | None]:
