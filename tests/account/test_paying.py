@@ -6,8 +6,7 @@ from vybespk_relay.purchases import PackState
 
 from evals.harness.relay_stripe import MONTH_S, post_event
 from evals.harness.relay_upstream import ANSWER
-from voice_agent.storage.keys import save_key
-from voice_agent.storage.settings import load_settings
+from voice_agent.storage.account import llm_relay
 
 USD = 10**9
 HAIKU = "claude-haiku-5-5"
@@ -107,12 +106,19 @@ def test_a_plans_caps_are_named_and_a_failed_question_is_not_counted(start_relay
 
 def test_own_keys_sends_calls_straight_to_the_provider(signed_in, vybespk, failure, paths, monkeypatch):
     monkeypatch.setattr(webbrowser, "open", lambda url: signed_in.stripe.pay())
-    save_key(paths, "openai", "dummy-key")
     assert "Plan: Own Keys" in vybespk("buy", "Own Keys")
-    assert load_settings(paths.settings_file).llm.provider == "openai"
+    assert llm_relay(paths, "auto") is None
+    assert llm_relay(paths, "relay") == (signed_in.url, signed_in.token)
     signed_in.ask(model=HAIKU)
     assert signed_in.credit() == 2 * USD - 300_000
     assert "vybespk billing" in failure("buy", "pro")
+
+    subscription = signed_in.stripe.last("subscription")
+    subscription["items"]["data"][0]["price"] = {"id": "price_pro"}
+    signed_in.stripe.change(subscription, "customer.subscription.updated")
+    signed_in.stripe.deliver(signed_in.url)
+    assert "Plan: Pro" in vybespk("plan")
+    assert llm_relay(paths, "auto") == (signed_in.url, signed_in.token)
 
 
 def test_refunds_and_disputes_reverse_a_pack_and_their_failure_restores_it(relay):

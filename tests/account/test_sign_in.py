@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from vybespk_relay import tables
 
+from voice_agent.runtime import control
 from voice_agent.storage.account import Account, account_file, load_account, save_account
 
 EMAIL = "someone@example.com"
@@ -49,6 +50,14 @@ def test_login_survives_a_typo_and_keeps_only_hashes_on_the_server(relay, vybesp
         value for table in tables.metadata.tables.values() for row in relay.rows(table) for value in map(str, row)
     }
     assert not stored & {relay.token, relay.inbox.last_code(), *pending}
+
+
+def test_login_and_logout_tell_a_running_listener(start_relay, vybespk, paths, monkeypatch):
+    relay, told = start_relay(), []
+    monkeypatch.setattr(control, "request", lambda _, message: told.append((message, bool(load_account(paths)))))
+    vybespk("login", "--relay", relay.url, typing=[EMAIL, relay.inbox.last_code])
+    vybespk("logout")
+    assert told == [({"do": "reload"}, True), ({"do": "reload"}, False)]
 
 
 def test_a_fourth_machine_is_offered_a_place_and_signing_out_frees_one(relay, vybespk, failure):

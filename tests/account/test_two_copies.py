@@ -72,7 +72,7 @@ async def test_200_calls_on_two_copies_with_dropped_clients_and_a_kill(around, p
         first = Counter(await asyncio.gather(*calls))
         assert first["credit_reserved"] == CALLS + 2 - admitted
 
-        # Then as many again with no pause, each using twice what it reserved, until the money is gone.
+        # Then as many again with no pause, each using more than it reserved, until the money is gone.
         await asyncio.to_thread(eventually, lambda: not rows(tables.reservations))
         assert rows(tables.pots)[0].balance == BALANCE - survived * COST
         upstream.usage = {"input_tokens": 10_000, "output_tokens": 1000}

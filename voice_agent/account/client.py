@@ -64,6 +64,10 @@ class Standing(BaseModel):
     offers: list[Offer]
     sharing: SharingProgress
 
+    @property
+    def own_keys(self) -> bool:
+        return bool(self.plan and self.plan.own_keys)
+
 
 class Checkout(BaseModel):
     id: str

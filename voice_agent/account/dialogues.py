@@ -12,18 +12,25 @@ from typing import TypeVar
 import typer
 
 from voice_agent.account import wording
-from voice_agent.account.client import Checkout, Machine, Refused, RelayClient, RelayDown, relay_url, secure_url
+from voice_agent.account.client import (
+    Checkout,
+    Machine,
+    Refused,
+    RelayClient,
+    RelayDown,
+    Standing,
+    relay_url,
+    secure_url,
+)
 from voice_agent.account.outbox import Outbox
 from voice_agent.domain.failure import Failure
 from voice_agent.language.plain import printable
 from voice_agent.storage.account import Account, forget_account, load_account, save_account
-from voice_agent.storage.keys import Service, load_key
 from voice_agent.storage.paths import Paths
-from voice_agent.storage.settings import load_settings, save_setting
+from voice_agent.storage.settings import load_settings
 
 CODE_DIGITS = 6
 PAYMENT_CHECK_S = 2
-OWN_KEY_SERVICES: tuple[Service, ...] = ("anthropic", "openai")
 
 Result = TypeVar("Result")
 
@@ -65,7 +72,7 @@ def sign_out(paths: Paths) -> None:
 
 def show_plan(paths: Paths, as_json: bool) -> None:
     account = _signed_in(paths)
-    standing = _ask_as(account, RelayClient.standing)
+    standing = _standing(paths, account)
     if as_json:
         typer.echo(json.dumps({"relay": account.url, **standing.model_dump()}))
     else:
@@ -130,24 +137,19 @@ def show_sharing(paths: Paths, as_json: bool) -> None:
         _say(*lines)
 
 
-def _start_using(paths: Paths, account: Account) -> None:
+def _standing(paths: Paths, account: Account) -> Standing:
+    """Also keeps the saved sign-in in step with the plan."""
     standing = _ask_as(account, RelayClient.standing)
-    _say(*wording.allowances(standing))
-    _say(_where_calls_go(paths, own_keys=bool(standing.plan and standing.plan.own_keys)))
+    saved = load_account(paths)  # afresh, in case sharing was switched while we waited
+    if saved and saved.token == account.token and saved.own_keys != standing.own_keys:
+        save_account(paths, saved.model_copy(update={"own_keys": standing.own_keys}))
+    return standing
 
 
-def _where_calls_go(paths: Paths, own_keys: bool) -> str:
+def _start_using(paths: Paths, account: Account) -> None:
+    standing = _standing(paths, account)
     provider = load_settings(paths.settings_file).llm.provider
-    if provider not in ("auto", "relay"):
-        return wording.OTHER_PROVIDER.format(provider=provider)
-    if not own_keys:
-        return wording.THROUGH_RELAY
-    # "auto" would prefer the relay, which this plan does not pay for.
-    for service in OWN_KEY_SERVICES:
-        if load_key(paths, service):
-            save_setting(paths.settings_file, "llm", "provider", service)
-            return wording.OWN_KEY.format(provider=service)
-    return wording.NO_OWN_KEY
+    _say(*wording.allowances(standing), wording.where_calls_go(provider, standing.own_keys))
 
 
 def _redeem(url: str, old_token: str, challenge: str) -> str:

@@ -6,12 +6,6 @@ from voice_agent.account.client import Machine, Offer, SharingProgress, Standing
 
 NANOS_PER_CENT = 10_000_000
 
-THROUGH_RELAY = "Drafts and questions go through the relay to Claude. The coding agent uses your own account."
-OTHER_PROVIDER = (
-    'Your [llm] provider is "{provider}", so drafts and questions skip the relay. `vybespk setup` changes it.'
-)
-OWN_KEY = 'Calls now go straight to the provider on your own key: [llm] provider is "{provider}".'
-NO_OWN_KEY = "This plan covers no calls, so run `vybespk setup` to add your own key. Until then they use your credit."
 SHARING_ON = """Sharing is on, with {url}.
 It gets the audio, words and route of what you say to Vybespk, the prompts that you send, and research answers.
 It never gets another or an unsure voice, an aside, muted speech, or anything that may hold a secret.
@@ -34,6 +28,17 @@ def allowances(standing: Standing) -> list[str]:
         f", and {_dollars(standing.reserved_nanos)} set aside for running calls" if standing.reserved_nanos else ""
     )
     return [*lines, f"Credit: {_dollars(standing.credit_nanos)}{running}"]
+
+
+def where_calls_go(provider: str, own_keys: bool) -> str:
+    match provider, own_keys:
+        case "auto" | "relay", False:
+            return "Drafts and questions go through the relay to Claude. The coding agent uses your own account."
+        case "auto", True:
+            return "Calls go straight to the provider, on the key that you give `vybespk setup`."
+        case "relay", True:
+            return "This plan covers no calls, so they use your credit until you choose a key in `vybespk setup`."
+    return f'Your [llm] provider is "{provider}", so drafts and questions skip the relay. `vybespk setup` changes it.'
 
 
 def offers(on_sale: list[Offer]) -> list[str]:

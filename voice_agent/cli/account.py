@@ -49,8 +49,13 @@ def deactivate() -> None:
 def plan(as_json: AsJson = False) -> None:
     """Show your plan, credit, research questions and machines, and what is on sale."""
     from voice_agent.account import dialogues
+    from voice_agent.storage.account import load_account
 
-    dialogues.show_plan(Paths.from_environment(), as_json)
+    paths = Paths.from_environment()
+    before = load_account(paths)
+    dialogues.show_plan(paths, as_json)
+    if load_account(paths) != before:  # the plan was changed on the billing page
+        _reload_listener(paths)
 
 
 def buy(

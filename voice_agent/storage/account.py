@@ -19,6 +19,7 @@ class Account(BaseModel):
     token: Token = Field(repr=False)
     email: str
     sharing_since: float | None = None  # nothing said before this is shared; None while sharing is off
+    own_keys: bool = False  # on a plan that covers no calls, when the relay was last asked
 
 
 def account_file(paths: Paths) -> Path:
@@ -34,6 +35,12 @@ def load_account(paths: Paths) -> Account | None:
     except ValidationError:
         # Not chained: the detail would put the token in the log.
         raise Failure(f"{path} is damaged or from a newer Vybespk, so run `vybespk login` again.") from None
+
+
+def llm_relay(paths: Paths, provider: str) -> tuple[str, str] | None:
+    """The address and token for model calls. A member on their own keys skips the relay unless they ask for it."""
+    account = load_account(paths)
+    return (account.url, account.token) if account and (provider == "relay" or not account.own_keys) else None
 
 
 def save_account(paths: Paths, account: Account) -> None:
