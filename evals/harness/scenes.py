@@ -39,6 +39,9 @@ class StillListener:
     def post(self, event: ev.Event) -> None:
         self.talk.post(event)
         self.talk.listen()
+        self.redraw()
+
+    def redraw(self) -> None:
         self._changed.set()
 
     def level(self) -> float:

@@ -31,17 +31,13 @@ class Project:
         refs = self.sh("git for-each-ref; git rev-parse HEAD; git stash list; git count-objects")
         return refs, (self.folder / ".git/index").read_bytes()
 
-    async def settle(self):
-        with pytest.raises(Failure):
-            await self.keeper.review(AgentInfo("nobody", "nobody", "claude_code", self.folder))
-
     async def begin(self, agent=None):
         self.keeper.observe(agent or self.agent, ev.TurnStarted("", ""))
-        await self.settle()
+        await self.keeper.caught_up()
 
     async def end(self, runs=A_COMMAND, agent=None):
         self.keeper.observe(agent or self.agent, ev.TurnEnded("", "", "", runs))
-        await self.settle()
+        await self.keeper.caught_up()
 
     async def turn(self, script, runs=A_COMMAND):
         await self.begin()
@@ -173,7 +169,7 @@ async def test_an_interrupted_turn_can_be_undone_after_a_restart(project):
     with pytest.raises(Failure, match="still going on"):
         await project.undo()
     project.keeper.observe(project.agent, ev.AgentChanged("", AgentState.READY))
-    await project.settle()
+    await project.keeper.caught_up()
     await TurnKeeper(project.paths).undo(project.agent)
     assert (project.folder / "poem.txt").read_text() == POEM
 

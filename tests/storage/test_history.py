@@ -20,7 +20,7 @@ def history(paths):
         (0, "answer", "Is a cache worth it?\nOnly for slow queries."),
         (0, "prompt", "Rename the billing module."),
     ]:
-        history.add(kind, "shop", text, (NOW - timedelta(days=days)).timestamp())
+        history.add(((NOW - timedelta(days=days)).timestamp(), kind, "shop", text))
     return history
 
 
@@ -51,8 +51,8 @@ def test_a_query_is_only_ever_words(history, words):
 
 
 def test_old_records_go_and_zero_days_keeps_nothing(history, paths):
-    history.add("prompt", "shop", "Ancient words.", time.time() - 31 * DAY_S)
-    History(paths, keep_days=0).add("prompt", "shop", "Private words.")
+    history.add((time.time() - 31 * DAY_S, "prompt", "shop", "Ancient words."))
+    History(paths, keep_days=0).add((time.time(), "prompt", "shop", "Private words."))
     assert history.search(["words"], 5) == []
 
 

@@ -3,7 +3,6 @@ from textual import events
 
 from evals.harness.scenes import SCENES, StillListener, conversing, destructive_request
 from voice_agent.domain.agents import Allow, Deny, Permission
-from voice_agent.domain.events import Tick
 from voice_agent.tui.app import VybespkApp
 from voice_agent.tui.main_screen import REACTION_S
 from voice_agent.tui.text import with_change_marked
@@ -68,7 +67,8 @@ async def test_a_yes_typed_before_the_question_appeared_does_not_answer_it():
     async with VybespkApp(listener).run_test() as pilot:
         await pilot.press("y", "e")
         talk.request(LINT)
-        listener.post(Tick())
+        talk.listen()
+        listener.redraw()
         await pilot.pause(REACTION_S + 0.2)
         await pilot.press("s", "enter")
     assert talk.answers == []

@@ -21,7 +21,7 @@ from voice_agent.llm.assistant import Assistant
 from voice_agent.routing.remote import connect
 from voice_agent.routing.rubric import situation
 from voice_agent.runtime.fetching import needed_models
-from voice_agent.storage.account import Account, load_account
+from voice_agent.storage.account import Account, llm_relay, load_account
 from voice_agent.storage.models import ModelStore
 from voice_agent.storage.paths import Paths
 from voice_agent.storage.settings import default_settings, load_settings
@@ -61,8 +61,7 @@ def examine(paths: Paths) -> Iterator[Finding]:
 
 
 def assistant_for(settings: Settings, paths: Paths) -> Assistant:
-    account = load_account(paths)
-    return Assistant(settings, paths, lambda _: None, (account.url, account.token) if account else None)
+    return Assistant(settings, paths, lambda _: None, llm_relay(paths, settings.llm.provider))
 
 
 async def try_language_model(settings: Settings, paths: Paths) -> None:

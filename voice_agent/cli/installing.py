@@ -43,9 +43,10 @@ def offer_to_install(agent: AgentKind, ask: bool) -> None:
         command = shlex.join(program.install)
         if not ask or not shutil.which(program.install[0]):
             print(f"{program.name} is not installed. To install it: {command}")
-        elif typer.confirm(f"{program.name} is not installed. Run `{command}`?", default=True):
-            if subprocess.run(program.install).returncode:
-                print(f"{program.name} could not be installed; see the message above.", file=sys.stderr)
+            continue
+        agreed = typer.confirm(f"{program.name} is not installed. Run `{command}`?", default=True)
+        if agreed and subprocess.run(program.install).returncode:
+            print(f"{program.name} could not be installed; see the message above.", file=sys.stderr)
 
 
 def _system_install(*packages: str) -> tuple[str, ...]:

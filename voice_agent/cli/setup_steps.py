@@ -92,6 +92,9 @@ class Setup:
             account.login(typer.prompt("The relay's address"))
             if typer.confirm("Choose a plan or buy credit now?", default=False):
                 account.buy()
+        if provider == "relay" and (member := load_account(self._paths)) and member.own_keys:
+            keyed = {name: PROVIDERS[name] for name in ("anthropic", "openai")}
+            provider = _choose("Your plan uses your own key. Which?", keyed, "anthropic")
         self._save("llm", "provider", provider)
         if provider in SERVICES:
             self._get_key(provider, is_decider=False)

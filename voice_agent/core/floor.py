@@ -150,9 +150,11 @@ class Floor:
         if self._playing:
             self._cut()
 
-    def judge(self, verdict: Verdict) -> str | None:
+    def judge(self, verdict: Verdict, typed: bool) -> str | None:
         """Resume or drop what was talked over, and say which. None if nothing was."""
-        if verdict is not Verdict.NO_WORDS:
+        # Typing drowns nothing out, so what would only be resumed at once, or in any case, is not cut at all.
+        goes_on = verdict is Verdict.GO_ON or (self._playing is not None and self._playing.line.must_be_heard)
+        if verdict is Verdict.BE_QUIET or not (verdict is Verdict.NO_WORDS or (typed and goes_on)):
             self.yield_to_person()
         if self._playing:
             return "ignored" if self._ducked else None

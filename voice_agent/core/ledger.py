@@ -105,7 +105,7 @@ class Ledger:
 
     def release_audio(self, entry: Entry) -> None:
         if clips := entry.clips:
-            self._orders.give(OfferToShare(clips, entry.text, entry.route, entry.speaker))
+            self._orders.give(OfferToShare(clips, entry.text, entry.route, entry.speaker, entry.pieces[0].began_at))
             self._orders.give(Forget(clips))
         entry.has_audio = False
 

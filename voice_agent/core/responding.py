@@ -108,7 +108,7 @@ class Responding:
         return Verdict.FOR_US
 
     def _judge_interruption(self, utterance: Utterance, intent: Intent, verdict: Verdict) -> None:
-        handling = self._m.floor.judge(verdict)
+        handling = self._m.floor.judge(verdict, utterance.typed)
         if handling and not utterance.typed:
             route = intent.route if utterance.text else "noise"
             self._m.orders.publish("barge_in", speaker=utterance.speaker, route=route, handling=handling)

@@ -201,6 +201,7 @@ class OfferToShare:
     text: str
     route: Route
     speaker: Speaker
+    said_at: float
 
 
 @dataclass(frozen=True, slots=True)

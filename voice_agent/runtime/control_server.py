@@ -21,7 +21,8 @@ FOLLOWER_BACKLOG_BYTES = 16 * MAX_PROMPT_BYTES
 
 
 @contextmanager
-def sole_listener(paths: Paths) -> Iterator[None]:
+def sole_listener(paths: Paths) -> Iterator[bool]:
+    """Yields whether the listener before this one crashed."""
     lock, owner = FileLock(paths.state / "listener.lock", mode=0o600), paths.state / "listener.owner"
     try:
         lock.acquire(blocking=False)
@@ -29,9 +30,11 @@ def sole_listener(paths: Paths) -> Iterator[None]:
         who = owner.read_text(errors="replace") if owner.exists() else "still starting"
         raise Failure(f"Another listener is already running ({who}). Quit that one, or use `vybespk tell`.") from None
     try:
+        crashed = owner.exists()
         write_private(owner, os.fsencode(f"process {os.getpid()}, started in {Path.cwd()}"))
-        yield
+        yield crashed
     finally:
+        owner.unlink(missing_ok=True)
         lock.release()
 
 

@@ -6,10 +6,9 @@ from collections.abc import Awaitable
 from pathlib import Path
 
 from voice_agent.agents.roster import Roster
-from voice_agent.domain.events import Problem
+from voice_agent.domain.events import Notice, Problem
 from voice_agent.domain.failure import Failure
 from voice_agent.domain.protocols import Window
-from voice_agent.domain.settings import Settings
 from voice_agent.runtime.control_server import sole_listener
 from voice_agent.runtime.fetching import fetch_models
 from voice_agent.runtime.listener import Listener
@@ -19,25 +18,28 @@ from voice_agent.runtime.tasks import explain
 from voice_agent.storage.paths import Paths
 from voice_agent.storage.settings import load_settings
 
+AFTER_A_CRASH = "I'm back, after stopping unexpectedly."
+
 
 def launch(
     paths: Paths, wiring: Wiring | None = None, window: Window | None = None, start_agent_in: Path | None = None
 ) -> None:
+    async def listen(crashed: bool) -> None:
+        listener = Listener(settings, paths, wiring or Wiring(), print_events=window is None)
+        if crashed:
+            listener.post(Notice(AFTER_A_CRASH))
+        if start_agent_in:
+            try:
+                await Roster(paths, settings).ensure_here(start_agent_in)
+            except Failure as error:  # dictating still works, and the draft waits for an agent
+                listener.post(Problem(explain(error)))
+        await run_until_one_ends(listener.run(), *([window(listener)] if window else []))
+
     settings = load_settings(paths.settings_file)
-    with sole_listener(paths):
+    with sole_listener(paths) as crashed:
         open_logs(paths)
         fetch_models(settings, paths)  # here, where progress bars can be seen; the adapters report what is missing
-        asyncio.run(_listen(settings, paths, wiring or Wiring(), window, start_agent_in))
-
-
-async def _listen(settings: Settings, paths: Paths, wiring: Wiring, window: Window | None, folder: Path | None) -> None:
-    listener = Listener(settings, paths, wiring, print_events=window is None)
-    if folder:
-        try:
-            await Roster(paths, settings).ensure_here(folder)
-        except Failure as error:  # dictating still works, and the draft waits for an agent
-            listener.post(Problem(explain(error)))
-    await run_until_one_ends(listener.run(), *([window(listener)] if window else []))
+        asyncio.run(listen(crashed))
 
 
 async def run_until_one_ends(*work: Awaitable[object]) -> None:

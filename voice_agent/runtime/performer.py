@@ -1,12 +1,14 @@
 """Carries out the conversation's effects, each through its adapter. Nothing here waits: slow work becomes a task."""
 
 import asyncio
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 from voice_agent.account.sharing import Sharing
 from voice_agent.agents.roster import Roster
 from voice_agent.domain import effects as fx
 from voice_agent.domain import events as ev
+from voice_agent.domain.failure import Failure
 from voice_agent.domain.protocols import Classifier, Post
 from voice_agent.domain.settings import Settings
 from voice_agent.llm.assistant import Assistant
@@ -17,7 +19,7 @@ from voice_agent.runtime.crew import Crew
 from voice_agent.runtime.errands import Errands
 from voice_agent.runtime.senses import Senses, Wiring
 from voice_agent.runtime.tasks import Tasks
-from voice_agent.storage.account import load_account
+from voice_agent.storage.account import llm_relay
 from voice_agent.storage.history import History
 from voice_agent.storage.models import ModelStore
 from voice_agent.storage.paths import Paths
@@ -107,8 +109,8 @@ class Performer:
                 save_setting(self._paths.settings_file, section, key, value)
             case fx.Remember():
                 self._tasks.spawn(self._remember(effect))
-            case fx.OfferToShare(utterances=utterances, text=text, route=route, speaker=speaker):
-                self._sharing.offer_utterance(ears.clip(utterances), text, route, speaker)
+            case fx.OfferToShare(utterances=utterances, text=text, route=route, speaker=speaker) if self._sharing.on:
+                self._sharing.offer_utterance(ears.clip(utterances), text, route, speaker, effect.said_at)
 
     def _configure(self, settings: Settings) -> None:
         self._settings = settings
@@ -116,8 +118,11 @@ class Performer:
         self.crew.roster.configure(settings)
 
     async def _load_understanding(self) -> None:
-        account = load_account(self._paths)
-        relay = (account.url, account.token) if account else None
+        try:
+            relay = llm_relay(self._paths, self._settings.llm.provider)
+        except Failure as failure:
+            relay = None
+            self._post(ev.Problem(str(failure)))
         self._assistant = Assistant(self._settings, self._paths, self._post, relay)
         await self._assistant.start()
         loading = asyncio.to_thread(load_classifier, self._settings, self._paths, self._models, self._post)
@@ -141,4 +146,4 @@ class Performer:
         if record.kind != "result":
             self._sharing.offer_text(record.kind, record.text)
         loop, agent = asyncio.get_running_loop(), info.name if info else ""
-        await loop.run_in_executor(self._scribe, self._history.add, record.kind, agent, record.text)
+        await loop.run_in_executor(self._scribe, self._history.add, (time.time(), record.kind, agent, record.text))

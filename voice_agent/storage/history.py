@@ -41,10 +41,11 @@ class History:
     def __init__(self, paths: Paths, keep_days: int) -> None:
         self._path, self._keep_days = paths.state / "history.db", keep_days
 
-    def add(self, kind: str, agent: str, text: str, t: float | None = None) -> None:
-        if self._keep_days and text:
+    def add(self, *records: tuple[float, str, str, str]) -> None:
+        """Each is a time, a kind, an agent's name and a text."""
+        if self._keep_days:
             with self._open() as database:
-                database.execute("INSERT INTO records VALUES (NULL, ?, ?, ?, ?)", (t or time.time(), kind, agent, text))
+                database.executemany("INSERT INTO records VALUES (NULL, ?, ?, ?, ?)", records)
 
     def recent(self, limit: int, since: float = 0, until: float = inf, agent: str = "") -> list[Record]:
         return self._select(f"SELECT * FROM records WHERE {WITHIN} ORDER BY t DESC LIMIT ?", since, until, agent, limit)

@@ -61,6 +61,10 @@ class TurnKeeper:
     async def redo(self, agent: AgentInfo) -> str:
         return await self._ask(agent, TurnBook.redo)
 
+    async def caught_up(self) -> None:
+        """Return once every snapshot asked for so far has been taken."""
+        await asyncio.wrap_future(self._worker.submit(lambda: None))
+
     def close(self) -> None:
         self._worker.shutdown(cancel_futures=True)
 
