@@ -23,6 +23,7 @@ from voice_agent.storage.history import DAY_S, History
 from voice_agent.tui.app import VybespkApp
 
 RECORDS_A_DAY = 400  # a prompt and a result every two minutes, all day
+RECALL = "what did we decide about the payment service yesterday?"
 COMMANDS = ("state", "sessions", "mode", "config", "usage", "voices", "setup show", "--help")
 
 
@@ -90,8 +91,7 @@ def time_recall(sandbox: Sandbox, figures: Figures) -> None:
         filled = total
         searched = median_ms(partial(sandbox.vybespk, "history", "payment", "service"))
         with RunningListener(sandbox) as listener:
-            question = "what did we decide about the payment service yesterday?"
-            spoken = median_ms(lambda: listener.wait_for("say", listener.tell(question), saying="Yesterday"))
+            spoken = median_ms(lambda: listener.wait_for("say", listener.tell(RECALL), saying="Yesterday"))
         figures.note(f"{total:,} records: vybespk history, recall's first audio", f"{searched}, {spoken}")
 
 

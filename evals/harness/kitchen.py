@@ -120,7 +120,7 @@ class Kitchen:
 
     def make_noise(self) -> None:
         if self._noises:
-            self.pulse.play("microphone", self.rng.choice(self._noises).samples[: 6 * SAMPLE_RATE] * 0.5).wait()
+            self.pulse.play("microphone", self.rng.choice(self._noises).samples()[: 6 * SAMPLE_RATE] * 0.5).wait()
         self.wait_for_quiet()
 
     def ask_to_send(self) -> bool:

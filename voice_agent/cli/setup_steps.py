@@ -143,7 +143,7 @@ def _choose(question: str, options: Mapping[str, str], current: str) -> str:
     names = list(options)
     print(f"\n{question}", *(f"  {number}. {options[name]}" for number, name in enumerate(names, 1)), sep="\n")
     while True:
-        number = typer.prompt("Number", names.index(current) + 1 if current in names else 1, type=int)
+        number: int = typer.prompt("Number", names.index(current) + 1 if current in names else 1, type=int)
         if 1 <= number <= len(names):
             return names[number - 1]
         print(f"Choose a number from 1 to {len(names)}.")

@@ -45,13 +45,13 @@ WITHOUT_KEYS = {
 
 class MainScreen(Screen[None]):
     AUTO_FOCUS = "InputBox"
-    HORIZONTAL_BREAKPOINTS: ClassVar[list[tuple[int, str]] | None] = [(0, "-narrow"), (120, "-wide")]
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding(key, act, label, show=bool(label), priority=True) for key, act, label, _ in KEYS
     ]
 
     def __init__(self, listener: Listening) -> None:
         super().__init__()
+        self.HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (120, "-wide")]
         self._listener = listener
         self._view = View(loading=True)
         self._asked_at = 0.0
