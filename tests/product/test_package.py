@@ -23,7 +23,7 @@ def test_the_wheel_installs_outside_the_checkout_and_gives_the_tour(tmp_path):
         tour = subprocess.run([tmp_path / "bin/vybespk", "demo"], cwd=tmp_path, env=environment, capture_output=True)
     told = tour.stdout.decode()
     assert tour.returncode == 0, told + tour.stderr.decode()
-    assert re.search(r"shoes.*\[aside\].*Draft: [^\n]*(five|5) attempts.*\[yes\].*words arrived", told, re.S), told
+    assert re.search(r"shoes.*\[aside\].*Draft: [^\n]*(five|5) seconds.*\[yes\].*words arrived", told, re.S), told
 
 
 def test_the_lock_file_names_only_the_public_index():

@@ -25,12 +25,12 @@ from voice_agent.storage.settings import default_settings
 from voice_agent.storage.told import first_time
 
 SCRIPT = (
-    "Add a retry to the upload client, and give up after three attempts.",
-    "Sweetie, please put your shoes on, we are leaving soon.",
-    "Actually, make it five attempts.",
+    "Please make the payment service time out after three seconds.",
+    "Sweetie please go and put your shoes on.",
+    "Actually make it five seconds.",
     "What folder are we in?",
-    "Okay, send it.",
-    "Yes, go ahead.",
+    "Okay send it.",
+    "Yes go ahead and send it.",
 )
 
 
@@ -48,7 +48,7 @@ def give_tour(models: Path, window: Window | None) -> None:
 
 async def _tour(settings: Settings, paths: Paths, window: Window) -> None:
     roster = Roster(paths, settings)
-    agent = await roster.start(private_folder(paths.state / "shop"))
+    agent = await roster.start(private_folder(paths.state / "projects" / "shop"))
     reading, writing = os.pipe()
     try:
         with os.fdopen(reading, "rb") as microphone, os.fdopen(writing, "wb", buffering=0) as air:

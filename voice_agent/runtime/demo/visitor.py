@@ -12,7 +12,8 @@ import soxr
 from voice_agent.audio.devices import play
 from voice_agent.audio.playback import PLAY_RATE
 from voice_agent.audio.recordings import to_pcm
-from voice_agent.audio.voice import SYSTEM, Voice, load_voice
+from voice_agent.audio.steady_voice import steady_speech
+from voice_agent.audio.voice import SystemVoice
 from voice_agent.domain.failure import Failure
 from voice_agent.domain.protocols import SAMPLE_RATE, Listening, Samples
 from voice_agent.domain.settings import Settings
@@ -22,7 +23,7 @@ from voice_agent.storage.models import ModelStore
 
 BLOCK_SAMPLES = SAMPLE_RATE // 20
 BETWEEN_LINES_S = 1.7
-PATIENCE_S = 90
+PATIENCE_S = 60
 
 
 class Visitor:
@@ -31,12 +32,12 @@ class Visitor:
         self._view = View(loading=True)
 
     async def converse(self, script: Sequence[str]) -> None:
-        voice = await asyncio.to_thread(self._load_voice)
+        speeches = await asyncio.to_thread(lambda: [self._synthesise(line) for line in script])
         watching = asyncio.create_task(self._watch())
         try:
-            for line in script:
+            for speech in speeches:
                 await self._wait_until(lambda view: view.activity == "listening" and not view.loading)
-                await self._say(np.concatenate(await asyncio.to_thread(list, voice.synthesise(line))))
+                await asyncio.gather(asyncio.to_thread(self._aloud, speech), self._make(speech))
             await self._wait_until(lambda view: view.activity == "listening" and bool(view.agents[0].last_result))
         finally:
             watching.cancel()
@@ -54,9 +55,6 @@ class Visitor:
             await (asyncio.sleep(0.05) if self._view.loading else self._make(np.zeros(BLOCK_SAMPLES, np.float32)))
             since = since if holds(self._view) else time.monotonic()
 
-    async def _say(self, speech: Samples) -> None:
-        await asyncio.gather(asyncio.to_thread(self._aloud, speech), self._make(_for_the_ears(speech)))
-
     async def _make(self, sound: Samples) -> None:
         began = time.monotonic()
         for start in range(0, len(sound), BLOCK_SAMPLES):
@@ -65,14 +63,11 @@ class Visitor:
 
     def _aloud(self, speech: Samples) -> None:
         with suppress(Failure):  # the listener has already said so if there is no loudspeaker
-            play([speech], self._settings)
+            play([soxr.resample(speech, SAMPLE_RATE, PLAY_RATE)], self._settings)
 
-    def _load_voice(self) -> Voice:
+    def _synthesise(self, line: str) -> Samples:
         try:
-            return load_voice(self._models, TOUR_VOICE)
+            return steady_speech(self._models.voice(TOUR_VOICE), line)
         except Failure:
-            return load_voice(self._models, SYSTEM)
-
-
-def _for_the_ears(speech: Samples) -> Samples:
-    return np.asarray(soxr.resample(speech, PLAY_RATE, SAMPLE_RATE), np.float32)
+            spoken = np.concatenate([*SystemVoice().synthesise(line)])
+            return np.asarray(soxr.resample(spoken, PLAY_RATE, SAMPLE_RATE), np.float32)
