@@ -26,10 +26,10 @@ COMMANDS = {
 HELP = """Run Claude Code or Codex by voice. With no command, start the agent in this folder and listen."""
 EXAMPLES = """\b
 Examples:
-  vybespk demo                       a spoken tour, with no microphone or account
-  cd my-project && vybespk           start the agent here, and talk to it
-  vybespk send "run the tests"       prompt it from a script
-  vybespk doctor                     find out what is wrong, and the fix
+  vybespk demo                   a spoken tour that needs no microphone
+  cd my-project && vybespk       start the agent here, and talk to it
+  vybespk send "run the tests"   prompt it from a script
+  vybespk doctor                 find out what is wrong, and the fix
 """
 
 

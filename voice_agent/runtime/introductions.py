@@ -2,17 +2,28 @@
 
 import hashlib
 
-from voice_agent.domain.events import EnrolmentChanged, Event, LlmChanged
+from voice_agent.domain.events import EnrolmentChanged, Event, LlmChanged, MicrophoneChanged
 from voice_agent.storage.paths import Paths
 from voice_agent.storage.told import first_time
 
 EVERY_VOICE_COUNTS = "Until I know your voice, anyone's counts. To teach me, say: calibrate my voice."
 
 
-def introduction(paths: Paths, event: Event) -> str | None:
-    match event:
-        case EnrolmentChanged(status="nobody") if first_time(paths, "enrolment"):
-            return EVERY_VOICE_COUNTS
-        case LlmChanged(available=True, label=label) if first_time(paths, hashlib.sha256(label.encode()).hexdigest()):
-            return f"Your questions and drafts go to {label}."
-    return None
+class Introductions:
+    def __init__(self, paths: Paths) -> None:
+        self._paths = paths
+        self._nobody_enrolled = self._can_hear = False
+
+    def due_after(self, event: Event) -> str | None:
+        match event:
+            case LlmChanged(available=True, label=label):
+                is_news = first_time(self._paths, hashlib.sha256(label.encode()).hexdigest())
+                return f"Your questions and drafts go to {label}." if is_news else None
+            case EnrolmentChanged(status=status):
+                self._nobody_enrolled = status == "nobody"
+            case MicrophoneChanged(name=name):
+                self._can_hear = name is not None
+            case _:
+                return None
+        anyone_counts = self._nobody_enrolled and self._can_hear
+        return EVERY_VOICE_COUNTS if anyone_counts and first_time(self._paths, "enrolment") else None

@@ -15,7 +15,7 @@ from voice_agent.domain.session import Session
 from voice_agent.domain.settings import Settings
 from voice_agent.domain.view import View
 from voice_agent.runtime.control_server import ControlServer
-from voice_agent.runtime.introductions import introduction
+from voice_agent.runtime.introductions import Introductions
 from voice_agent.runtime.logs import spoken_log
 from voice_agent.runtime.performer import Performer
 from voice_agent.runtime.senses import Wiring
@@ -37,6 +37,7 @@ class Listener:
         self._control = ControlServer(paths, self._obey, echo=print_events)
         self._saved: Session | None = self._load_session()
         self._conversation = Conversation(settings, self._saved)
+        self._introductions = Introductions(paths)
         self._stepped = asyncio.Event()
         self._alarm: asyncio.TimerHandle | None = None
         self._lively = True
@@ -122,7 +123,7 @@ class Listener:
                 self._performer.learn_project(agent)
         elif isinstance(event, ev.TurnEnded):
             self._performer.learn_project(event.agent)  # the turn may have made new names
-        elif text := introduction(self._paths, event):
+        if text := self._introductions.due_after(event):
             self.post(ev.Notice(text))
 
     def _save(self) -> None:
