@@ -87,6 +87,7 @@ class Board:
         if session != self.session:
             self.session = session
             self.files.save_session(session)
+            self._wake()
 
     def notice(self, text: str) -> None:
         self._publish(AgentNotice(self.files.id, text))
@@ -167,5 +168,8 @@ class Board:
     def _publish(self, event: AgentEvent | None) -> None:
         for watcher in self._watchers:
             watcher(event)
+        self._wake()
+
+    def _wake(self) -> None:
         self._changed.set()
         self._changed.clear()

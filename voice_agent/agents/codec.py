@@ -29,5 +29,5 @@ def decode(data: Any) -> Any:
         case {"type": name, "text": text} if name in SCALARS:
             return SCALARS[name](text)
         case {"type": name, **fields}:
-            return CLASSES[name](**{key: decode(value) for key, value in fields.items()})
+            return CLASSES[name](**{str(key): decode(value) for key, value in fields.items()})
     return data

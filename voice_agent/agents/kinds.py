@@ -46,7 +46,8 @@ def split_flags(
     flags: Sequence[str], valued: Sequence[str] = (), bare: Sequence[str] = ()
 ) -> tuple[list[str], list[str]]:
     """The values of the named flags (for a bare one, itself), and all the other flags."""
-    taken, others = [], []
+    taken: list[str] = []
+    others: list[str] = []
     words = iter(flags)
     for word in words:
         name, equals, value = word.partition("=")

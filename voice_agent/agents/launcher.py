@@ -18,7 +18,7 @@ from voice_agent.domain.agents import AgentKind, AgentState
 from voice_agent.domain.events import TurnFailed
 from voice_agent.domain.failure import Failure
 from voice_agent.domain.settings import AgentSettings
-from voice_agent.storage.paths import private_folder
+from voice_agent.storage.paths import private_folder, write_private
 
 HOST_WAIT_S = 60
 STOP_WAIT_S = 10
@@ -45,6 +45,7 @@ async def start_host(files: AgentFiles, launch: Launch) -> None:
     if not launch.conversation:
         files.save_session(Session())
     files.leave_launch(launch)
+    write_private(files.log, "")
     # -P keeps the project's own modules from shadowing ours.
     host = (sys.executable, "-P", "-m", "voice_agent.agents.host", str(state_folder), files.id)
     try:

@@ -85,7 +85,7 @@ class Dialogs:
         elif sum(not each.is_hidden for each in self._open.values()) > 1:
             raise Failure("Claude has several dialogs on its screen, so answer this one at the keyboard.")
         else:
-            await self._keyboard.answer_permission(isinstance(answer, Allow))
+            await self._keyboard.answer_permission(isinstance(answer, Allow), lambda: request_id in self._open)
         self._close(request_id)
         return True
 

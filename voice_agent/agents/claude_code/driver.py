@@ -28,6 +28,7 @@ IDLE_POLL_S = 0.5
 SCREEN_POLL_S = 1.5
 HOOK_LAG_S = 2  # how far a hook and the status file may trail each other
 INTERRUPT_S = 5
+REDRAW_S = 0.1
 NO_HOOKS = "runs no hooks, so I can't follow it. Turn off disableAllHooks in its settings, and restart it"
 NO_STATUS = "is a version that I can't follow, so I will press no keys. Update Vybespk and Claude Code"
 SAFE_TO_CYCLE = ("manual", "accept_edits", "plan", "auto")
@@ -69,7 +70,11 @@ class ClaudeCode(Driver):
 
     async def run_slash_command(self, command: str) -> None:
         await self._enter(command)
-        if await self.pane.text_when(lambda shown: not self._holds(shown, command), styled=True) is None:
+
+        def taken(shown: str) -> bool:
+            return not ((box := screen.input_box(shown)) and box.text.startswith(command))
+
+        if await self.pane.text_when(taken, styled=True) is None:
             await self._keyboard.take_back()
             raise Failure(f"Claude did not run {command}.")
 
@@ -85,9 +90,7 @@ class ClaudeCode(Driver):
             await self.pane.press("Escape")
             if not await self._until_interrupted():
                 raise Failure("Claude has not stopped. Run `vybespk attach` to look, or `vybespk stop` to end it.")
-            # Interrupted before its first word, Claude puts the prompt back in the box.
-            if prompt and await self._settled_box_holds(prompt):
-                await self._keyboard.clear()
+            await self._clear_if_returned(prompt)
         self._turns.on_interrupt()
         return self._turns.task_names()
 
@@ -115,17 +118,12 @@ class ClaudeCode(Driver):
             raise AgentBusy("Claude became busy as the prompt went in, so it was not sent.")
         await self._keyboard.submit()
 
-    def _holds(self, shown: str, text: str) -> bool:
-        box = screen.input_box(shown)
-        return (
-            box is not None
-            and bool(box.text)
-            and fingerprint(box.text) in map(fingerprint, (text, not_a_command(text)))
-        )
-
-    async def _settled_box_holds(self, text: str) -> bool:
-        await asyncio.sleep(0.1)
-        return self._holds(await self.pane.text(styled=True), text)
+    async def _clear_if_returned(self, prompt: str) -> None:
+        """Interrupted before its first word, Claude puts the prompt back in the box."""
+        await asyncio.sleep(REDRAW_S)
+        box = await self._keyboard.box()
+        if box and box.text and fingerprint(box.text) == fingerprint(not_a_command(prompt)):
+            await self._keyboard.clear()
 
     async def _until_interrupted(self) -> bool:
         def stopped(shown: str) -> bool:

@@ -13,7 +13,7 @@ from voice_agent.domain.failure import Failure
 # A larger paste reaches the model wrapped in a tag which says that it may not be the user's words.
 PIECE = re.compile(r"[^\n]{1,350}|\n[^\n]{0,349}")
 UNKNOWN_SCREEN = "Claude's screen is not as I expect, so I pressed nothing. Run `vybespk attach` to look."
-DIALOG_DEAF_S = 0.3  # a new dialog drops keys
+DIALOG_DEAF_S = 0.5  # a new dialog drops keys
 
 
 def pieces(text: str) -> Iterator[str]:
@@ -39,7 +39,7 @@ class Keyboard:
         ending = _squeezed(text)[-20:]
         try:
             await self._pane.paste(*pieces(text))
-            await self._box_when(lambda box: _squeezed(box.text).endswith(ending) and bool(box.text), len(text) / 1000)
+            await self._box_when(lambda box: bool(box.text) and ending in _squeezed(box.text), len(text) / 1000)
         except Failure:
             await self.take_back()
             raise
@@ -86,10 +86,15 @@ class Keyboard:
         await self._pane.press("Enter")
         return True
 
-    async def answer_permission(self, allowed: bool) -> None:
-        if not screen.awaits_permission_key(await self._pane.text()):
+    async def answer_permission(self, allowed: bool, still_open: Callable[[], bool]) -> None:
+        shown = await self._pane.text_when(screen.permission_dialog)
+        await asyncio.sleep(DIALOG_DEAF_S)
+        dialog = screen.permission_dialog(shown or "")
+        if not dialog or screen.permission_dialog(await self._pane.text()) != dialog or not still_open():
             raise Failure(UNKNOWN_SCREEN)
         await self._pane.press("1" if allowed else "Escape")
+        if await self._pane.text_when(lambda now: screen.permission_dialog(now) != dialog) is None:
+            raise Failure("Claude did not take that answer. Give it again, or run `vybespk attach`.")
 
     async def _changes_from(self, box: InputBox) -> bool:
         return await self._pane.text_when(lambda shown: input_box(shown) != box, styled=True) is not None

@@ -59,8 +59,10 @@ def trust_is_selected(screen: str) -> bool:
     return re.search(rf"❯ (\d\. )?{TRUST_YES}", plain(screen)) is not None
 
 
-def awaits_permission_key(screen: str) -> bool:
-    return input_box(screen) is None and re.search(r"❯ 1\. Yes\s*$", plain(screen), re.MULTILINE) is not None
+def permission_dialog(screen: str) -> str:
+    """Its text, if one is on the screen with the focus on its "Yes"."""
+    dialog = RULE.split(plain(screen))[-1]
+    return dialog if re.search(r"❯ 1\. Yes\s*$", dialog, re.MULTILINE) else ""
 
 
 def retry_reason(screen: str) -> str | None:

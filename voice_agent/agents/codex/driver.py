@@ -24,6 +24,7 @@ log = logging.getLogger(__name__)
 INTERRUPT_S = 15
 MENU_POLL_S = 0.3
 RETRIES_WORTH_A_WORD = 2
+NEW_THREAD_COMMANDS = ("/clear", "/new")
 
 
 class Codex(Driver):
@@ -34,6 +35,7 @@ class Codex(Driver):
         self._tasks = asyncio.TaskGroup()
         self._thread = ""
         self._seen_threads: set[str] = set()
+        self._examining = asyncio.Lock()
         self._started = False
         self._mode = launch.mode
         self._turns: dict[str, str] = {}  # thread -> its turn in progress; any but ours is a subagent's
@@ -66,7 +68,14 @@ class Codex(Driver):
         await self.board.until(lambda: self.board.turns_started > turns_before, TAKE_PROMPT_S)
 
     async def run_slash_command(self, command: str) -> None:
+        before = self._thread
         await screen.type_command(self.pane, command)
+        if command.split()[0] in NEW_THREAD_COMMANDS:  # or the next prompt could go to the old one
+            await self.board.until(lambda: self._thread != before, TAKE_PROMPT_S)
+
+    async def refresh(self) -> None:
+        async with self._examining:
+            pass
 
     async def interrupt(self) -> list[str]:
         for thread, turn in list(self._turns.items()):
@@ -122,18 +131,24 @@ class Codex(Driver):
 
     async def _examine(self, thread_id: str) -> None:
         """The screen has opened this thread, or it is a subagent's, or Codex's own for naming a conversation."""
-        thread = (await self._server.call("thread/read", threadId=thread_id))["thread"]
-        if thread["ephemeral"]:
-            return
-        if thread["parentThreadId"]:
-            await self._server.call("thread/resume", threadId=thread_id, excludeTurns=True)
-            return
-        if not thread["preview"]:
+        async with self._examining:
+            thread = (await self._server.call("thread/read", threadId=thread_id))["thread"]
+            if thread["ephemeral"]:
+                return
+            if thread["parentThreadId"]:
+                await self._server.call("thread/resume", threadId=thread_id, excludeTurns=True)
+            else:
+                await self._adopt(thread_id, is_new=not thread["preview"])
+
+    async def _adopt(self, thread: str, is_new: bool) -> None:
+        if is_new:
             # Subscribing fails until a thread is on disk. Asking for its turns puts it there.
-            await self._server.call("thread/read", threadId=thread_id, includeTurns=True)
-        self.board.remember(Session(thread_id if thread["preview"] else ""))
-        await self._subscribe(thread_id)
-        self._thread = thread_id
+            await self._server.call("thread/read", threadId=thread, includeTurns=True)
+        self._seen_threads.discard(self._thread)  # the person may go back to it
+        self._thread = thread
+        self.board.drop_turn()
+        self.board.remember(Session("" if is_new else thread))
+        await self._subscribe(thread)
         self._show()
 
     async def _subscribe(self, thread: str) -> None:
@@ -163,7 +178,7 @@ class Codex(Driver):
     def _on_notification(self, method: str, params: Json, thread: str) -> None:
         ours = thread == self._thread
         match method:
-            case "thread/started" | "thread/status/changed":
+            case "thread/started" | "thread/status/changed" if params.get("status") != {"type": "notLoaded"}:
                 if (thread := thread or params["thread"]["id"]) not in self._seen_threads:
                     self._seen_threads.add(thread)
                     self._spawn(self._examine(thread))

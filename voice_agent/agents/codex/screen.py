@@ -52,14 +52,12 @@ async def type_command(pane: Pane, command: str) -> None:
         raise Failure("Codex has half-typed text in its box. Send or clear that first.")
     await pane.paste(command)
     await asyncio.sleep(ENTER_DELAY_S)
-    if await pane.text_when(lambda shown: _holds(shown, command)):
-        await pane.press("Enter")
-        if await pane.text_when(lambda shown: not _holds(shown, command) or "Unrecognized command" in shown):
-            if not _holds(await pane.text(), command):
-                return
-    if _holds(await pane.text(), command):
-        await pane.press("C-u")
-    raise Failure(f"Codex did not run {command}.")
+    if not await pane.text_when(lambda shown: _holds(shown, command)):
+        raise Failure(f"Codex did not show {command}, so I did not run it.")
+    await pane.press("Enter")
+    if not await pane.text_when(lambda shown: not _holds(shown, command)):
+        await pane.press("C-u")  # an unknown command stays in the box
+        raise Failure(f"Codex does not know {command}.")
 
 
 def _holds(screen: str, command: str) -> bool:
