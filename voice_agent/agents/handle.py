@@ -5,7 +5,7 @@ import contextlib
 from collections.abc import AsyncIterator, Callable
 from typing import Any
 
-from voice_agent.agents import link
+from voice_agent.agents import client
 from voice_agent.agents.codec import decode, encode
 from voice_agent.agents.files import AgentFiles
 from voice_agent.agents.kinds import KINDS
@@ -49,10 +49,10 @@ class Handle:
             await asyncio.sleep(RECONNECT_S)
 
     async def state(self) -> AgentState:
-        return await link.state_of(self.files.socket)
+        return await client.state_of(self.files.socket)
 
     async def requests(self) -> list[Request]:
-        with contextlib.suppress(link.HostGone):
+        with contextlib.suppress(client.HostGone):
             return list(await self._call("requests"))
         return []
 
@@ -65,12 +65,12 @@ class Handle:
 
     async def took(self, text: str, since: float) -> bool:
         text = plain_prompt(text)
-        with contextlib.suppress(link.HostGone):
+        with contextlib.suppress(client.HostGone):
             return bool(await self._call("took", text=text, since=since))
         return self.files.took(text, since)
 
     async def answer(self, request: str, answer: Answer) -> bool:
-        with contextlib.suppress(link.HostGone):
+        with contextlib.suppress(client.HostGone):
             return bool(await self._call("answer", request=request, answer=encode(answer)))
         return False
 
@@ -95,7 +95,7 @@ class Handle:
 
     async def is_at_rest(self) -> bool:
         """Ready, with nothing running in the background, or stopped: ending it would lose no work."""
-        with contextlib.suppress(link.HostGone):
+        with contextlib.suppress(client.HostGone):
             return bool(await self._call("is_at_rest"))
         return True
 
@@ -104,12 +104,12 @@ class Handle:
         return str(await self._call("obstacle"))
 
     async def _events(self) -> AsyncIterator[AgentEvent]:
-        async for message in link.replies(self.files.socket, "watch"):
+        async for message in client.replies(self.files.socket, "watch"):
             for event in [message["event"]] if message["event"] else self.files.collect_results():
                 yield decode(event)
 
     async def _call(self, do: str, **arguments: object) -> Any:
-        reply = await link.call(self.files.socket, do, **arguments)
+        reply = await client.call(self.files.socket, do, **arguments)
         if "failure" in reply:
             raise (AgentBusy if reply.get("busy") else Failure)(reply["failure"])
         return decode(reply["value"])

@@ -19,7 +19,7 @@ from voice_agent.agents.board import Board
 from voice_agent.agents.codec import decode, encode
 from voice_agent.agents.driver import Driver
 from voice_agent.agents.files import AgentFiles, Launch
-from voice_agent.agents.kinds import KINDS
+from voice_agent.agents.kinds import KINDS, MODEL_FLAGS, split_flags
 from voice_agent.agents.link import MAX_LINE_BYTES, VERSION, Json, line
 from voice_agent.agents.strength import is_weaker
 from voice_agent.domain.agents import AgentState, Allow, Answer, Choice, Picks, Request
@@ -187,7 +187,7 @@ class Host:
         self.board.show(AgentState.STARTING)
         self.board.close_all()
         print("\x1bc", end="", flush=True)  # or the old screen would pass for the new one
-        flags = kind.without_session_flags(launch.flags)
+        flags = kind.without_session_flags(split_flags(launch.flags, MODEL_FLAGS)[1])
         self.driver = self._new_driver(replace(launch, flags=flags, mode=mode, model=model, conversation=conversation))
         self._following = asyncio.create_task(self._follow())
         await self.board.until(lambda: self.board.state != AgentState.STARTING, RESTART_S)

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 from voice_agent.domain.agents import AgentKind
 
+MODEL_FLAGS = ("--model", "-m")
+
 
 @dataclass(frozen=True)
 class Kind:
@@ -12,12 +14,14 @@ class Kind:
     driver: str  # by name, so that only a host loads it
     program: str = ""  # empty: `[agent] command`
     package: str = ""  # on npm
-    # The person's flags that choose a mode, a model or a conversation, with a value and without one.
+    # The person's flags that choose a mode or a conversation, with a value and without one.
     valued_flags: tuple[str, ...] = ()
     bare_flags: tuple[str, ...] = ()
 
     def without_session_flags(self, flags: Sequence[str]) -> list[str]:
-        return split_flags(flags, self.valued_flags, self.bare_flags)[1]
+        """Those that still apply after a restart. An opening prompt must not be sent again."""
+        others = split_flags(flags, self.valued_flags, self.bare_flags)[1]
+        return others[1:] if self.program and others and not others[0].startswith("-") else others
 
 
 KINDS: dict[AgentKind, Kind] = {
@@ -26,7 +30,7 @@ KINDS: dict[AgentKind, Kind] = {
         "voice_agent.agents.claude_code.driver:ClaudeCode",
         "claude",
         "@anthropic-ai/claude-code",
-        ("--permission-mode", "--model", "--resume", "-r", "--session-id"),
+        ("--permission-mode", "--resume", "-r", "--session-id"),
         ("--dangerously-skip-permissions", "--continue", "-c", "--fork-session"),
     ),
     "codex": Kind(
@@ -34,7 +38,7 @@ KINDS: dict[AgentKind, Kind] = {
         "voice_agent.agents.codex.driver:Codex",
         "codex",
         "@openai/codex",
-        ("--sandbox", "-s", "--ask-for-approval", "-a", "--model", "-m"),
+        ("--sandbox", "-s", "--ask-for-approval", "-a"),
         ("--approve-for-me", "--dangerously-bypass-approvals-and-sandbox", "--yolo"),
     ),
     "terminal": Kind("The terminal agent", "voice_agent.agents.terminal:Terminal"),

@@ -9,7 +9,7 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from voice_agent.agents import link
+from voice_agent.agents import client
 from voice_agent.agents.codec import decode
 from voice_agent.agents.files import AgentFiles, Launch, Session
 from voice_agent.agents.kinds import KINDS
@@ -42,8 +42,7 @@ def prepare(kind: AgentKind, folder: Path, flags: Sequence[str], settings: Agent
 async def start_host(files: AgentFiles, launch: Launch) -> None:
     """Returns once the host answers. The agent itself is still starting."""
     state_folder = private_folder(files.folder.parent).parent
-    if not launch.conversation:
-        files.save_session(Session())
+    files.save_session(Session(launch.conversation))
     files.leave_launch(launch)
     write_private(files.log, "")
     # -P keeps the project's own modules from shadowing ours.
@@ -62,10 +61,10 @@ async def start_host(files: AgentFiles, launch: Launch) -> None:
 
 
 async def stop_host(files: AgentFiles) -> None:
-    with contextlib.suppress(link.HostGone, TimeoutError):
+    with contextlib.suppress(client.HostGone, TimeoutError):
         async with asyncio.timeout(STOP_WAIT_S):
-            await link.call(files.socket, "stop")
-            while await link.state_of(files.socket) != AgentState.STOPPED:
+            await client.call(files.socket, "stop")
+            while await client.state_of(files.socket) != AgentState.STOPPED:
                 await asyncio.sleep(0.02)
     with contextlib.suppress(Failure):  # as a rule it has gone already
         await tmux("kill-session", "-t", f"={files.id}")
@@ -79,7 +78,7 @@ def start_failure(files: AgentFiles, kind: AgentKind) -> Failure:
 async def _answers_soon(files: AgentFiles) -> bool:
     for _ in range(5):
         await asyncio.sleep(0.02)
-        if await link.state_of(files.socket) != AgentState.STOPPED:
+        if await client.state_of(files.socket) != AgentState.STOPPED:
             return True
     return False
 

@@ -147,11 +147,11 @@ async def _report_start(roster: "Roster", target: "Handle") -> None:
 
 
 def _attach(name: str | None, *options: str) -> None:
-    from voice_agent.agents import link, tmux
+    from voice_agent.agents import client, tmux
 
     target = open_roster().find(name, Path.cwd())
     if asyncio.run(target.state()) == AgentState.STOPPED:
-        raise link.HostGone
+        raise client.HostGone
     if not sys.stdin.isatty():
         raise Failure("Showing the agent's screen needs a terminal.")
     os.execvpe("tmux", [*tmux.COMMAND, "attach-session", *options, "-t", f"={target.info.id}"], tmux.outside_tmux())

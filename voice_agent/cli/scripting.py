@@ -91,17 +91,9 @@ def interrupt(agent: AgentName = None) -> None:
 
 def state(agent: AgentName = None) -> None:
     """Print starting, trust, ready, busy, dialog or stopped."""
-    from voice_agent.agents.files import AgentFiles
-    from voice_agent.agents.link import state_of
-    from voice_agent.agents.register import NoAgent, Register
+    from voice_agent.agents.peek import peek_state
 
-    paths = Paths.from_environment()
-    try:
-        info = Register(paths).find(agent, Path.cwd())
-    except NoAgent:
-        print(AgentState.STOPPED)
-    else:
-        print(asyncio.run(state_of(AgentFiles(paths, info.id).socket)))
+    print(peek_state(agent))
 
 
 def mode(

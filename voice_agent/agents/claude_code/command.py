@@ -36,10 +36,13 @@ ANSWER_TIMEOUT_S = 7 * 24 * 3600
 def command_line(launch: Launch, files: AgentFiles) -> list[str]:
     own_settings, flags = split_flags(launch.flags, ["--settings"])
     settings = _read_settings(own_settings[-1]) if own_settings else {}
-    hook = [sys.executable, "-I", "-S", str(Path(__file__).with_name("hook.py")), str(files.program_socket)]
+    # Python exits with 2 if the script has been uninstalled, and to Claude Code that means "block this".
+    script = str(Path(__file__).with_name("hook.py"))
+    forward = shlex.join([sys.executable, "-IS", script, str(files.program_socket)])
+    hook = f"test -r {shlex.quote(script)} && exec {forward}"
     for event in HOOKS:
         _add_hook(settings, event, hook, HOOK_TIMEOUT_S)
-    _add_hook(settings, "PermissionRequest", [*hook, "wait"], ANSWER_TIMEOUT_S)
+    _add_hook(settings, "PermissionRequest", f"{hook} wait", ANSWER_TIMEOUT_S)
     if launch.mode == "bypass":
         settings["skipDangerousModePermissionPrompt"] = True  # they have just said "I'm sure" to us
     file = files.folder / "claude-settings.json"
@@ -55,8 +58,8 @@ def command_line(launch: Launch, files: AgentFiles) -> list[str]:
     return command + flags
 
 
-def _add_hook(settings: Json, event: str, command: list[str], timeout_s: int) -> None:
-    hook = {"type": "command", "command": f"exec {shlex.join(command)}", "timeout": timeout_s}
+def _add_hook(settings: Json, event: str, command: str, timeout_s: int) -> None:
+    hook = {"type": "command", "command": command, "timeout": timeout_s}
     settings.setdefault("hooks", {}).setdefault(event, []).append({"hooks": [hook]})
 
 

@@ -15,6 +15,7 @@ from voice_agent.agents.claude_code.status import Status, StatusFile
 from voice_agent.agents.claude_code.turns import Turns
 from voice_agent.agents.driver import NEEDS_KEYBOARD, TAKE_PROMPT_S, Driver, api_problem, new_id, permission, running
 from voice_agent.agents.files import Launch, fingerprint
+from voice_agent.agents.kinds import MODEL_FLAGS, split_flags
 from voice_agent.agents.link import MAX_LINE_BYTES, Json
 from voice_agent.agents.prompts import not_a_command
 from voice_agent.domain.agents import AgentState, Plan, Request
@@ -23,7 +24,7 @@ from voice_agent.domain.protocols import AgentBusy
 
 log = logging.getLogger(__name__)
 
-POLL_S = 0.025
+POLL_S = {AgentState.BUSY: 0.03, AgentState.DIALOG: 0.1}  # for the status file; hooks need no polling
 IDLE_POLL_S = 0.5
 SCREEN_POLL_S = 1.5
 HOOK_LAG_S = 2  # how far a hook and the status file may trail each other
@@ -38,7 +39,8 @@ class ClaudeCode(Driver):
     def __init__(self, launch: Launch, board: Board) -> None:
         super().__init__(launch, board)
         self._keyboard = Keyboard(self.pane)
-        self._turns = Turns(board, launch.model)
+        models = [launch.model, *split_flags(launch.flags, MODEL_FLAGS)[0]]
+        self._turns = Turns(board, models[-1])
         self._dialogs = Dialogs(board, self._keyboard)
         self._status_file: StatusFile | None = None
         self._started = False
@@ -145,14 +147,13 @@ class ClaudeCode(Driver):
         self._started, looked_at = True, 0.0
         while True:
             await self.refresh()
-            resting = self.board.state == AgentState.READY
-            if not resting and time.time() > looked_at + SCREEN_POLL_S:
+            if self.board.state != AgentState.READY and time.time() > looked_at + SCREEN_POLL_S:
                 looked_at = time.time()
                 await self._look()
             self._turns.tell_interim_reply()
             self._stirred.clear()
             with contextlib.suppress(TimeoutError):
-                async with asyncio.timeout(IDLE_POLL_S if resting else POLL_S):
+                async with asyncio.timeout(POLL_S.get(self.board.state, IDLE_POLL_S)):
                     await self._stirred.wait()
 
     def _has_started(self, shown: str) -> bool:

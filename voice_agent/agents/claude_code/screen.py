@@ -7,7 +7,7 @@ STYLE = re.compile(r"\x1b\[[0-9;:]*m|\x1b\].*?(?:\x1b\\|\x07)")
 RULE = re.compile(r"(?=─).*─{8}")  # it may carry a label, such as "↑ 3 more"
 # A suggestion in the empty box is dim, perhaps with the cursor on its first letter.
 SUGGESTION = re.compile(r"❯\s(?:\x1b\[[0-9;]*m)*(?:\x1b\[7m.)?(?:\x1b\[[0-9;]*m)*\x1b\[(?:0;)?2m")
-RETRYING = re.compile(r"^\S (.*) · retrying in .* · attempt (\d+)/\d+", re.IGNORECASE | re.MULTILINE)
+RETRYING = re.compile(r"^\S (.*) · retrying in (.*) · attempt (\d+)/\d+", re.IGNORECASE | re.MULTILINE)
 FOOTERS = {
     "manual mode on": "manual",
     "accept edits on": "accept_edits",
@@ -67,7 +67,7 @@ def permission_dialog(screen: str) -> str:
 
 def retry_reason(screen: str) -> str | None:
     """Why an API call keeps failing. The first attempts don't say, and one blip is not worth a word."""
-    retries = RETRYING.findall(plain(screen))
-    if retries and (int(retries[-1][1]) > 2 or retries[-1][0] != "API error"):
-        return str(retries[-1][0])
+    for reason, wait, attempt in RETRYING.findall(plain(screen))[-1:]:
+        if reason != "API error" or int(attempt) > 2 or not re.fullmatch("[0-4]s", wait):
+            return str(reason)
     return None

@@ -19,8 +19,8 @@ def screen_arguments(launch: Launch) -> list[str]:
     arguments = ["--cd", launch.folder, *(["--model", launch.model] if launch.model else []), *launch.flags]
     if launch.conversation:
         return ["resume", launch.conversation, *arguments]  # which refuses mode flags, so the mode is set afterwards
-    unrelated = split_flags(launch.flags, ["--model", "-m"])[1] == KINDS["codex"].without_session_flags(launch.flags)
-    return [*MODES[launch.mode][0], *arguments] if unrelated else arguments
+    own_mode, _ = split_flags(launch.flags, KINDS["codex"].valued_flags, KINDS["codex"].bare_flags)
+    return arguments if own_mode else [*MODES[launch.mode][0], *arguments]
 
 
 def settings_for(mode: str) -> Json:
