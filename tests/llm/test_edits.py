@@ -18,6 +18,11 @@ Write the importer in [Go>Rust]. | Sorry, I meant Rust.
 Go through the importer and port it to [Python>Go]. | Make it Go.
 Install it with [npm>pnpm]. | Let's go with pnpm instead.
 Export the report as [CSV>JSON]. | JSON instead.
+Export the report as [CSV>JSON]. | And make it JSON.
+Put the logo on the [left>right]. | No, on the right.
+Default the flag to [true>false]. | Actually, false.
+Fix the bug in [parser.py>lexer.py]. | Sorry, lexer.py.
+Add a [login>signup] page. | I meant signup page.
 Make the banner [dark blue>green]. | Make it green.
 Make the header [blue>red] and the footer grey. | Make the header red.
 Add [a red>an orange] badge. | Orange, not red.
@@ -85,6 +90,11 @@ Fix the parser.[ Add a test. Then deploy it.>] | Remove the last two sentences.
 Fix the parser[ quickly>] | Delete the last word.
 """
 UNCLEAR = """
+Export the report as CSV. | And JSON.
+Export the report as CSV. | Or JSON.
+Fix it right now. | No, the left.
+Show how many are left. | Okay, right.
+Swap the top and bottom rows. | No, the top.
 Migrate from MySQL to SQLite. | Make it Postgres.
 Migrate from MySQL to Postgres. | Postgres, not MySQL.
 Don't use MySQL. | Make it Postgres.

@@ -7,7 +7,7 @@ accounts for it. That refuses some honest paraphrases, which costs little: the p
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from itertools import groupby, pairwise
+from itertools import groupby, islice, pairwise
 
 from voice_agent.language.edits import apply_edit
 from voice_agent.language.kinds import mentions_in, opens_sentence
@@ -47,13 +47,22 @@ _ASKS_TO_ADD = re.compile(
 )
 _ASKS_TO_REMOVE = re.compile(
     r"\b(?:(?:take|leave|cut)\b.{0,80}\bout|get rid|remove|delete|drop|scratch|strike|skip|lose|forget|never ?mind"
-    r"|ditch|without|no need|don't|no longer|after all)\b"
+    r"|ditch|without|no need|don't|no longer|after all)\b|\bno \w+[.!]?\Z"
 )
 _LIFTS_A_BAN = re.compile(r"\b(?:do(?! not)|can|may|fine|okay|ok|allow|go ahead|part|bit)\b(?!')")
-# These hold a negative word but forbid nothing.
-_NOT_A_NEGATION = re.compile(
-    r"(?:don't|do not) (?:forget|know)|not sure|(?<=why )not|(?<=or )not\b(?! \w)|no(?=[,.!]| no\b| wait\b)", re.I
+# Turns of speech that ask for nothing, though their words do elsewhere. The first few forbid nothing either.
+_PADDING = re.compile(
+    r"(?:don't|do not) (?:forget|know)|not sure|(?<=why )not|(?<=or )not\b(?! \w)|\bno(?=[,.!]| no\b| wait\b)"
+    r"|\b(?:(?:take|have) a (?:quick )?look|(?:forgot|meant|wanted) to (?:mention|say)|(?:the other|another|one more"
+    r"|one last) thing|(?:and|then) after that|if you (?:could|can|don't mind)|when you get a chance|a little bit"
+    r"|(?:that|it)(?: would|'d) be (?:helpful|awesome|perfect)|i was (?:wondering|hoping)(?: if)?|i feel like|hang on"
+    r"|hold on|at the moment|(?:while|since) you're (?:at it|(?:in )?there)|by the way|what else|that's (?:it|all))\b",
+    re.IGNORECASE,
 )
+_SECOND_THOUGHT = re.compile(
+    r"[,.]? \b((?:no,? wait|wait,? no|actually|sorry|i meant?)\b.{1,80}?)(?:(?=,? and |, then )|[.!](?= |\Z)|\Z)", re.I
+)
+_MOST_SECOND_THOUGHTS = 20
 _EDITING_WORDS = {stem(word) for word in word_set("change delete part sentence line replace swap switch take scratch")}
 _CLAUSE_OPENERS = word_set("and but then so because i we i'd i'm also just instead")
 _LONGEST_NAME_WORDS = 3
@@ -70,7 +79,7 @@ class _Text:
         self.negated_first: set[str] = set()
         self.forms: set[str] = set()
         self.joined = defaultdict[str, set[str]](set)  # a term, and the compounds that it makes with its neighbours
-        text = _NOT_A_NEGATION.sub(lambda match: " " * len(match[0]), text.replace("’", "'"))
+        text = _PADDING.sub(lambda match: " " * len(match[0]), text.replace("’", "'"))
         text = re.sub(r"(?m)^ *\d{1,2}[.)] ", "- ", text)
         for sentence in sentences_of(text):
             self._read_sentence(text, words_of(text, sentence))
@@ -104,6 +113,24 @@ class _Text:
 
 def is_faithful(before: str, after: str, instruction: str = "", discussion: str = "") -> bool:
     """`discussion` is what a "use that" refers to. When it is given, any number or name that is added must be in it."""
+    if _says_the_same(before, after, instruction, discussion):
+        return True
+    corrected = before if instruction else _with_second_thoughts(before)
+    return corrected != before and _says_the_same(corrected, after, "", discussion)
+
+
+def _with_second_thoughts(text: str) -> str:
+    """A tidy-up may drop what the person took back themselves: "three retries, no wait, make it five"."""
+    corrected, end = "", 0
+    for thought in islice(_SECOND_THOUGHT.finditer(text), _MOST_SECOND_THOUGHTS):
+        corrected += text[end : thought.start()]
+        edited = apply_edit(corrected, thought[1])
+        corrected = f"{edited}{'.' * thought[0].endswith('.')}" if edited else corrected + thought[0]
+        end = thought.end()
+    return corrected + text[end:]
+
+
+def _says_the_same(before: str, after: str, instruction: str, discussion: str) -> bool:
     asked = instruction.lower().replace("’", "'")
     if not after.strip() or _talks_about_itself(after, f"{before}\n{instruction}"):
         return False

@@ -1,5 +1,7 @@
 """Spoken corrections that need no model. A wrong edit is worse than none, so any doubt gives None."""
 
+from functools import lru_cache
+
 from voice_agent.language.edits.asks import Ask, Cut, CutEnd, Swap, readings
 from voice_agent.language.edits.cutting import cut, cut_end
 from voice_agent.language.edits.draft import Change, Draft
@@ -26,6 +28,7 @@ def corrected_word(draft: str, instruction: str) -> tuple[str, str] | None:
     return next((pair for pair in pairs if is_mishearing(*pair)), None)
 
 
+@lru_cache(maxsize=2)  # an edit is applied when heard and again when settled, and then searched for a word to learn
 def _changes(text: str, instruction: str) -> list[Change]:
     """Nothing, unless all the readings that fit the draft agree."""
     if len(instruction) > MAX_INSTRUCTION_CHARS or not (asks := list(readings(instruction))):

@@ -57,6 +57,9 @@ _PREFER = (
     r"|(?:call|name) it|it's called)"
 )
 _ADDS = re.compile(r"\b(?:too|also|as well|another|extra|not just|not only)\b", re.IGNORECASE)
+# "And JSON" adds a format, while "and make it JSON" changes one.
+_CARRIES_ON = re.compile(r"(?:and|or)\b(?!.*\b(?:make|change|switch|set|instead|rather|actually|not|meant?)\b)", re.I)
+_APOLOGY = re.compile(r"(?:\w+, )?(?:sorry|oops|my bad)\b", re.IGNORECASE)
 # "Probably not the admin" offers nothing in the admin's place.
 _STANCE = re.compile(
     r"(?:\A| )(?:\w{4,}(?<!hour)(?<!week)(?<!night)(?<!month)(?<!year)(?<!quarter)ly|really|better|best|wrong|try"
@@ -97,12 +100,13 @@ def readings(instruction: str) -> Iterator[Ask]:
     text = re.sub(r"\b[Ss]lash (?=\w)", "/", text).replace("twice", "two times")
     if cuts := list(_cuts(text)):
         yield from cuts
-    elif _ADDS.search(text):
+    elif _ADDS.search(text) or _CARRIES_ON.match(whole):
         return
     elif pairs := list(_pairs(text, whole)):
         yield from pairs
     elif text:
-        yield _swap({"new": text}, "prefer", whole)
+        is_a_slip = _APOLOGY.match(whole) and not _FRAME.match(text)  # "sorry, lexer.py"
+        yield _swap({"new": text}, "said" if is_a_slip else "prefer", whole)
 
 
 def _cuts(text: str) -> Iterator[Cut | CutEnd]:

@@ -28,6 +28,11 @@ _PROPERTIES = word_set(
     "margin timeout limit delay interval port path url address version default value format type language database "
     "framework theme icon level status prefix suffix order threshold count rate schedule branch subject placeholder"
 )
+_OPPOSITES = dict(
+    way
+    for pair in word_set("left/right top/bottom true/false above/below enabled/disabled oldest/newest")
+    for way in (pair.split("/"), pair.split("/")[::-1])
+)
 _VOWEL_SOUND = re.compile(r"(?i:[aei]|o(?!ne)|u(?!ni|s[ea]|rl|i|uid|til)|hour|8|1[18]\b)|[FHLMNRSX][A-Z]{1,2}\b|HT")
 _SHAPES = [re.compile(r"[\w/]{2,}\.[a-z]{1,5}"), re.compile(r"/[\w/]+"), re.compile(r"[a-z]+(?:_\w+|[A-Z]\w+)")]
 _LONGEST_ECHO_WORDS = 6
@@ -63,9 +68,20 @@ def _swap_unquoted(draft: Draft, ask: Swap) -> list[Change]:
         )
     if about or not words or any(word.negates for word in words):
         return []
+    if words[-1].key in _OPPOSITES and len(topic_of(words)) == 1 and ask.new.lower() != "right":
+        return _swap_opposite(draft, words[-1].key)
     if ask.manner == "said":
         return _replace_term(misheard_as(draft, ask.new), ask.new) or _swap_alike(draft, ask.new, words)
     return _swap_alike(draft, ask.new, words) if words[0].key == "the" else []
+
+
+def _swap_opposite(draft: Draft, new: str) -> list[Change]:
+    """ "No, on the right" finds "on the left"."""
+    spans = [Span(word.start, word.end) for word in draft.words if word.key in (new, _OPPOSITES[new])]
+    if len(spans) != 1 or not _is_recent(draft, spans[0]) or _is_ruled_out(draft, spans[0]):
+        return []
+    is_a_side = [word.key for word in draft.before(spans[0])[-1:]] in (["the"], ["top"], ["bottom"], ["align"])
+    return [Change(spans[0], new)] if new not in ("left", "right") or is_a_side else []  # not "right now"
 
 
 def _swap_alike(draft: Draft, new: str, words: list[Word]) -> list[Change]:
@@ -81,10 +97,11 @@ def _swap_alike(draft: Draft, new: str, words: list[Word]) -> list[Change]:
     for start in range(len(draft.words) - len(words) + 1):
         pairs = zip(draft.words[start : start + len(words)], words, strict=True)
         differing = [(old, word) for old, word in pairs if old.key != word.key]
-        if len(differing) == 1 and len(topic_of(differing[0])) == 2:
+        is_a_phrase = len(words) > 2 or (start > 0 and draft.words[start - 1].key in ARTICLES)
+        if len(differing) == 1 and len(topic_of(differing[0])) == 2 and is_a_phrase:
             old, word = differing[0]
             changes.append(Change(Span(old.start, old.end), new[word.start : word.end]))
-    return changes if len(changes) == 1 and len(words) > 2 else []
+    return changes if len(changes) == 1 else []
 
 
 def _replace_term(spans: list[Span], term: str) -> list[Change]:
