@@ -33,7 +33,7 @@ def agent_named(name: str) -> AgentInfo:
 class StandInAgent:
     state: AgentState = AgentState.READY
     prompts: list[str] = field(default_factory=list)
-    open_requests: set[str] = field(default_factory=set)
+    open_requests: dict[str, Request] = field(default_factory=dict)
     answers: list[tuple[str, Answer]] = field(default_factory=list)
     interrupts: int = 0
     background: str = ""  # what survives an interrupt
@@ -62,16 +62,22 @@ class Replay:
         self._timeline: list[tuple[float, int, Callable[[], None]]] = []
         self._order = itertools.count()
         self._utterance, self._speech_ended_at = 0, 0.0
-        self.post(ev.RosterChanged(tuple(agent_named(name) for name in agents)))
-        for name in agents:
-            self.set_state(AgentState.READY, name)
+        self._seat_agents()
 
     # The script
+
+    def restart(self) -> None:
+        """A crash: only the saved session and the agents live on."""
+        self.conversation = Conversation(self.settings, self.conversation.snapshot())
+        self._timeline.clear()
+        self._seat_agents()
 
     def post(self, event: ev.Event) -> None:
         for effect in self.conversation.handle(event, self.now):
             self.effects.append(effect)
             self._perform(effect)
+        if (deadline := self.conversation.next_deadline()) is not None and deadline <= self.now:
+            raise AssertionError(f"After {event}, the conversation would spin on a deadline that has passed.")
 
     def wait(self, seconds: float) -> None:
         until = self.now + seconds
@@ -144,12 +150,12 @@ class Replay:
         self.set_state(AgentState.READY, agent)
 
     def request(self, request: Request, agent: str = "shop") -> None:
-        self.agents[agent].open_requests.add(request.id)
+        self.agents[agent].open_requests[request.id] = request
         self.set_state(AgentState.DIALOG, agent)
         self.post(ev.RequestOpened(agent, request))
 
     def withdraw(self, request: str, agent: str = "shop") -> None:
-        self.agents[agent].open_requests.discard(request)
+        self.agents[agent].open_requests.pop(request, None)
         self.post(ev.RequestClosed(agent, request))
         if not self.agents[agent].open_requests:
             self.set_state(AgentState.BUSY, agent)
@@ -186,6 +192,13 @@ class Replay:
         return [effect for effect in self.effects if isinstance(effect, kind)]
 
     # The stand-ins. Models and errands have none: a script posts their results itself.
+
+    def _seat_agents(self) -> None:
+        self.post(ev.RosterChanged(tuple(agent_named(name) for name in self.agents)))
+        for name, agent in self.agents.items():
+            self.set_state(agent.state, name)
+            for request in agent.open_requests.values():
+                self.post(ev.RequestOpened(name, request))
 
     def _after(self, seconds: float, action: Callable[[], None]) -> None:
         heapq.heappush(self._timeline, (self.now + seconds, next(self._order), action))

@@ -1,15 +1,19 @@
+from dataclasses import replace
+
 import pytest
 
-from evals.harness.replay import Replay
+from evals.harness.replay import Replay, agent_named
 from voice_agent.domain import effects as fx
 from voice_agent.domain import events as ev
 from voice_agent.domain.agents import AgentState, Allow, Choice, Deny, Option, Permission, Picks, Plan, Poll, Trust
 from voice_agent.domain.intents import Intent, Route, Speaker
+from voice_agent.domain.session import SavedDesk, SavedPrompt, Session
 
 RETRY = "Add a retry to the upload."
 TESTS = Permission("tests", "run the tests", "pytest", destructive=False)
 LINT = Permission("lint", "run the linter", "ruff check", destructive=False)
 PUSH = Permission("push", "push to origin", "git push", destructive=True)
+PLAN = Plan("plan", "# Plan\n\n1. Add a cache.\n2. Test it.")
 DATABASE = Poll("Which database?", (Option("Postgres"), Option("MySQL"), Option("Redis")))
 
 
@@ -214,7 +218,7 @@ def test_several_polls_are_asked_in_turn(talk):
 
 @pytest.mark.parametrize(("words", "answer"), [("Yes.", Allow()), ("Skip the cache.", Deny("Skip the cache."))])
 def test_a_plan_is_approved_or_sent_back(talk, words, answer):
-    asked(talk, Plan("plan", "# Plan\n\n1. Add a cache.\n2. Test it.")).say(words)
+    asked(talk, PLAN).say(words)
     assert talk.answers == [("plan", answer)]
 
 
@@ -277,3 +281,136 @@ def test_a_send_cut_short_by_a_crash_is_never_repeated(confirming, arrived):
     again.agents["shop"].prompts += [RETRY] * arrived
     again.listen()
     assert (again.given(fx.Deliver), again.draft) == ([], "" if arrived else RETRY)
+
+
+def test_a_second_yes_in_an_unsure_voice_does_not_strand_the_first(talk):
+    asked(talk, TESTS).say("Yes.", pause_s=0.4)
+    talk.say("Yes.", speaker=Speaker.UNSURE)
+    assert talk.answers == [("tests", Allow())]
+
+
+def test_a_television_does_not_hold_up_a_yes(talk):
+    asked(talk, TESTS).say("Yes.", pause_s=0.4)
+    talk.say("And now " + "more of the weather " * 10, speaker=Speaker.OTHER, pause_s=0.3)
+    assert talk.answers == [("tests", Allow())]
+
+
+def test_a_yes_is_asked_again_if_the_microphone_stops_within_the_breath_gap(talk):
+    asked(talk, TESTS).post(ev.SpeechStarted(1, talk.now, 5))
+    for event in (ev.SpeechEnded(1), ev.Transcribed(1, "Yes.", Speaker.ME), ev.Problem("The microphone is gone.")):
+        talk.post(event)
+    talk.wait(20)
+    assert talk.answers == []
+    assert talk.said[1:] == ["The microphone is gone.", "Claude is waiting to run the tests. Allow it?"]
+
+
+def test_a_draft_that_changes_under_the_question_is_asked_about_afresh(confirming):
+    confirming.post(ev.DraftEdited("shop", RETRY, "Add two retries."))
+    confirming.say("Yes.")
+    assert (confirming.sent, confirming.said[-1]) == ([], "Add two retries. Send it to Claude?")
+    confirming.say("Yes.")
+    assert confirming.sent == ["Add two retries."]
+
+
+def test_cancel_right_after_send_it_cancels_the_send_and_not_the_agent():
+    talk = Replay(delay=lambda: 0.4)
+    talk.start_turn()
+    talk.say(RETRY, pause_s=0.5)
+    talk.say("Send it.", pause_s=0.9)
+    talk.say("Cancel.", pause_s=10)
+    assert (talk.agents["shop"].interrupts, talk.said, talk.draft) == (0, [], RETRY)
+
+
+def test_no_to_a_held_remark_does_not_forget_the_send(talk):
+    talk.say(RETRY)
+    talk.say("Don't push.", Route.UNCLEAR, pause_s=0.9)
+    for words in ("Send it.", "No.", "Yes."):
+        talk.say(words)
+    assert talk.sent == [RETRY]
+
+
+@pytest.mark.parametrize(
+    "successor", [agent_named("billing"), replace(agent_named("shop"), folder=agent_named("billing").folder)]
+)
+def test_a_waiting_prompt_never_goes_to_another_agent_or_project(confirming, successor):
+    confirming.start_turn()
+    confirming.say("Yes.")
+    confirming.post(ev.RosterChanged((successor,)))
+    confirming.post(ev.AgentChanged(successor.id, AgentState.READY))
+    confirming.listen()
+    assert (confirming.given(fx.Deliver), confirming.draft) == ([], RETRY)
+    assert confirming.times_said("The agent changed") == 1
+
+
+def test_a_request_leaves_with_its_agent(talk):
+    asked(talk, TESTS).post(ev.RosterChanged((agent_named("billing"),)))
+    talk.say("Allow it.")
+    assert talk.given(fx.AnswerRequest) == []
+
+
+def test_undo_is_only_for_the_turn_that_was_asked_about(talk):
+    talk.say("Undo that turn.")
+    talk.start_turn()
+    talk.say("Yes, I'm sure.")
+    assert talk.given(fx.RunErrand) == []
+
+
+def test_okay_after_feedback_does_not_approve_the_plan(talk):
+    asked(talk, PLAN).say("Skip the cache.", pause_s=1)
+    talk.say("Okay.")
+    assert talk.answers == [("plan", Deny("Skip the cache."))]
+
+
+@pytest.mark.parametrize(
+    "mishap",
+    [
+        lambda talk: talk.withdraw("plan"),
+        lambda talk: talk.say("Put your shoes on, sweetie.", Route.ASIDE),
+        lambda talk: talk.say("No, that was for the prompt."),
+        lambda talk: talk.agents["shop"].open_requests.clear(),
+    ],
+)
+def test_feedback_that_does_not_reach_the_agent_goes_to_the_draft_once(talk, mishap):
+    asked(talk, PLAN).say("Skip the cache.", pause_s=1.1)
+    mishap(talk)
+    talk.listen()
+    assert (talk.answers, talk.draft) == ([], "Skip the cache.")
+
+
+def test_dictation_is_not_taken_as_the_answer_to_a_choice_not_yet_spoken(talk):
+    talk.say(RETRY, pause_s=0.5)
+    talk.request(Choice("db", (DATABASE,)))
+    talk.say("Use a backoff.")
+    assert (talk.answers, talk.draft) == ([], f"{RETRY} Use a backoff.")
+
+
+def test_only_a_listed_mode_answers_which_mode(talk):
+    talk.say("Command, permission mode.")
+    talk.post(ev.JobDone(talk.given(fx.RunErrand)[0].job, "manual"))
+    talk.listen()
+    talk.say("Use a backoff.")
+    assert (len(talk.given(fx.RunErrand)), talk.draft) == (1, "Use a backoff.")
+
+
+def test_when_a_send_fails_those_behind_it_return_too_and_in_order(confirming):
+    confirming.start_turn()
+    for words in ("Yes.", "Log each failure.", "Send it.", "Yes."):
+        confirming.say(words)
+    confirming.agents["shop"].refusal = "Claude did not take the prompt."
+    confirming.end_turn()
+    confirming.listen()
+    assert (confirming.draft, len(confirming.given(fx.Deliver))) == (f"{RETRY} Log each failure.", 1)
+
+
+def test_an_agent_that_looks_idle_but_takes_nothing_is_not_tried_for_ever(confirming):
+    confirming.agents["shop"].state = AgentState.BUSY
+    confirming.say("Yes.", pause_s=60)
+    assert (confirming.draft, confirming.said[-1]) == (RETRY, "Not sent. Your draft is kept.")
+
+
+def test_a_prompt_that_arrived_before_a_crash_does_not_return_with_those_that_did_not():
+    outbox = (SavedPrompt("Commit it."), SavedPrompt(RETRY, sending_since=1))
+    talk = Replay(session=Session(desks=(SavedDesk("shop", "/projects/shop", outbox=outbox),)))
+    talk.agents["shop"].prompts.append(RETRY)
+    talk.listen()
+    assert talk.draft == "Commit it."

@@ -226,3 +226,94 @@ def test_audio_is_let_go_and_memory_stays_flat_with_a_television_on(talk):
     talk.wait(601)
     assert {clip for each in talk.given(fx.Forget) for clip in each.utterances} == set(range(1, 701))
     assert len(talk.conversation.view().remarks) == 100
+
+
+@pytest.mark.parametrize(
+    ("spoken", "merged"),
+    [
+        ([("Actually, make it Postgres.", Route.EDIT)], "Store the orders in Postgres and add two indexes."),
+        ([("Start over.",), ("Store nothing.",)], "Store the orders in SQLite and add two indexes. Store nothing."),
+    ],
+)
+def test_editing_by_hand_neither_doubles_nor_loses_what_speech_changed_meanwhile(talk, spoken, merged):
+    opened = "Store the orders in SQLite and add an index."
+    talk.say(opened)
+    for words in spoken:
+        talk.say(*words)
+    talk.post(ev.DraftEdited("shop", opened, opened.replace("an index", "two indexes")))
+    assert talk.draft == merged
+
+
+def test_words_from_before_an_edit_by_hand_can_still_join_the_draft(talk):
+    talk.say(RETRY)
+    talk.say("Log each failure.", Route.ASIDE)
+    talk.post(ev.DraftEdited("shop", RETRY, "Add two retries."))
+    talk.say("That was for the prompt.")
+    assert talk.draft == "Add two retries. Log each failure."
+
+
+def test_a_sentence_that_broke_off_before_an_edit_by_hand_does_not_swallow_the_next(talk):
+    talk.say("Rename the", pause_s=0.5)
+    talk.post(ev.DraftEdited("shop", "Rename the", "Rename the module."))
+    talk.listen()
+    talk.say("Log each failure.")
+    assert talk.draft == "Rename the module. Log each failure."
+
+
+def test_a_scratched_edit_comes_back_as_an_edit(talk):
+    talk.say("Store the orders in SQLite.")
+    talk.say("Actually, make it Postgres.", Route.EDIT)
+    talk.say("Scratch that.")
+    assert talk.draft == "Store the orders in SQLite."
+    talk.say("Bring it back.")
+    assert talk.draft == "Store the orders in Postgres."
+
+
+def test_each_scratch_takes_back_one_breath(talk):
+    for sentence in (RETRY, "Log it.", "Delete all of the old logs once a week."):
+        talk.say(sentence, pause_s=0.8)
+    talk.listen()
+    talk.say("Scratch that.")
+    talk.say("Scratch that.")
+    assert talk.draft == RETRY
+
+
+def test_a_breathless_talker_is_not_transcribed_from_the_start_each_time(talk):
+    for number in range(60):
+        talk.say(f"and check rule {number} as well", pause_s=0.5)
+    talk.listen()
+    assert talk.draft == " ".join(f"and check rule {number} as well" for number in range(60))
+    assert max(len(each.utterances) for each in talk.given(fx.Settle)) < 20
+
+
+@pytest.mark.parametrize(
+    ("lines", "draft"),
+    [
+        ([RETRY, "mute", "Log each failure.", "unmute", "Test it."], f"{RETRY} Test it."),
+        ([RETRY, "mute", "My password is hunter two.", "stop", "mute"], RETRY),
+        ([RETRY, "Log each failure.", "scratch that", "Test it.", "send it", "yes"], f"{RETRY} Test it."),
+    ],
+)
+def test_lines_typed_all_at_once_apply_in_order(talk, lines, draft):
+    for line in lines:
+        talk.post(ev.Typed(line))
+    talk.listen()
+    assert (talk.draft, talk.sent) == (draft, [])
+
+
+def test_stop_while_muted_does_not_let_earlier_speech_in():
+    delays = iter(())
+    talk = Replay(delay=lambda: next(delays, 0.05))
+    talk.say("Mute.")
+    delays = iter([5.0])
+    talk.say("My password is hunter two.", pause_s=1)
+    talk.say("Stop.", pause_s=10)
+    assert "hunter" not in repr(talk.effects)
+
+
+def test_the_keyboard_works_during_enrolment_which_ends_by_itself(talk):
+    talk.say("Command, calibrate my voice.")
+    talk.tell(RETRY)
+    talk.end_turn()
+    talk.wait(60)
+    assert (talk.draft, talk.times_said("stopped calibrating"), talk.times_said("finished")) == (RETRY, 1, 1)

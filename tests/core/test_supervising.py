@@ -206,3 +206,47 @@ def test_a_slash_command_is_confirmed_like_a_prompt(talk):
     assert talk.given(fx.Deliver) == []
     talk.say("Yes.")
     assert [(each.text, each.slash_command) for each in talk.given(fx.Deliver)] == [("/compact", True)]
+
+
+@pytest.mark.parametrize("wait_s", [0, 0.3, 5])
+def test_carry_on_works_however_soon_it_follows_stop(talk, wait_s):
+    talk.start_turn()
+    talk.post(ev.Typed("stop"))
+    talk.wait(wait_s)
+    talk.tell("carry on")
+    assert talk.sent == ["Carry on from where you were interrupted."]
+
+
+@pytest.mark.parametrize("spoken", [["What were you saying?"], ["Hang on.", "Go ahead."]])
+def test_words_about_our_speech_do_not_set_a_stopped_agent_going(talk, spoken):
+    talk.start_turn()
+    for words in ("Stop.", *spoken):
+        talk.say(words)
+    assert talk.sent == []
+
+
+def test_a_prompt_for_another_agent_may_take_two_breaths(pair):
+    pair.say("Tell billing to rerun the tests", pause_s=0.8)
+    pair.say("and fix what fails.")
+    pair.say("Yes.")
+    assert (pair.agents["billing"].prompts, pair.draft) == (["rerun the tests and fix what fails."], "")
+
+
+def test_a_follow_up_confirmed_behind_a_waiting_prompt_depends_on_that_prompts_turn(talk):
+    talk.start_turn()
+    for words in (RETRY, "Send it.", "Yes.", "When it finishes, commit the change.", "Yes."):
+        talk.say(words)
+    talk.end_turn()
+    talk.listen()
+    talk.post(ev.TurnFailed("shop", "hit a rate limit"))
+    talk.set_state(AgentState.READY)
+    talk.listen()
+    assert (talk.sent, talk.draft) == ([RETRY], "commit the change")
+
+
+def test_an_update_is_not_started_over_and_over_against_a_television(talk):
+    talk.start_turn()
+    talk.post(ev.StepTaken("shop", "running the unit tests of the upload client"))
+    for _ in range(60):
+        talk.say("And now the weather.", speaker=Speaker.OTHER, pause_s=0.8)
+    assert 1 <= talk.times_said("Running") <= 3

@@ -1,5 +1,6 @@
 """Which machine each command goes to, and the few commands that span several."""
 
+import re
 from functools import partial
 
 from voice_agent.core.corrections import CORRECTIONS
@@ -7,14 +8,15 @@ from voice_agent.core.desks import Desk
 from voice_agent.core.floor import Kind
 from voice_agent.core.ledger import Entry
 from voice_agent.core.machines import Machines
-from voice_agent.core.utterance import Utterance
-from voice_agent.domain.agents import AgentState
+from voice_agent.core.utterance import NOT_FOR_US, Utterance
 from voice_agent.domain.effects import LearnWord
 from voice_agent.domain.intents import Act, Intent, Route
 from voice_agent.domain.session import Change
 from voice_agent.language import lines
 
 KEYWORD_WAIT_S = 2
+# "What were you saying?" shares its route with "carry on", but must never set an agent going.
+ABOUT_OUR_SPEECH = re.compile(r"\b(?:say|tell|talk|read|speak|listen|sentence|thought|answer|where)", re.IGNORECASE)
 
 
 class Commands:
@@ -39,7 +41,7 @@ class Commands:
                 m.consenting.refuse(utterance, intent)
             case Route.SEND:
                 if intent.text:
-                    m.desks.add(desk, Change("append", intent.text))
+                    desk.draft.put(entry.id, Change("append", intent.text))
                 m.sending.send_draft(desk, at_once=intent.act is Act.SEND_NOW)
             case Route.READ_BACK:
                 m.sending.read_back(desk)
@@ -104,11 +106,15 @@ class Commands:
 
     def _go_on(self, utterance: Utterance) -> None:
         m = self._m
-        stopped = [desk for desk in (m.desks.focus, *m.desks) if desk.interrupted and desk.state is AgentState.READY]
-        if stopped and utterance.may_consent:
-            m.delivery.carry_on(stopped[0])
-        elif stopped:
-            m.errands.confirm(stopped[0], lines.CARRY_ON_DEED, partial(m.delivery.carry_on, stopped[0]))
+        stopped = [desk for desk in (m.desks.focus, *m.desks) if desk.interrupted and desk.info]
+        if stopped and not ABOUT_OUR_SPEECH.search(utterance.text):
+            carry_on = partial(m.delivery.carry_on, stopped[0])
+            # After "hang on", "go ahead" may only mean that the person is back.
+            earlier = m.ledger.latest(set(Route) - NOT_FOR_US - {Route.GO_ON})
+            if utterance.may_consent and not (earlier and earlier.route is Route.HANG_ON):
+                carry_on()
+            else:
+                m.errands.confirm(stopped[0], lines.CARRY_ON_DEED, carry_on)
         elif m.consenting.question:
             m.consenting.ask_again()
         elif not m.floor.take_up_again():
@@ -154,7 +160,7 @@ class Commands:
                 m.desks.focus = desk
                 m.floor.say(lines.switched(m.reports.status(desk), bool(desk.draft.text)))
             case Act.TELL_AGENT | Act.FOLLOW_UP | Act.SLASH_COMMAND:
-                m.sending.send_apart(desk, intent.text, intent.act is Act.FOLLOW_UP, intent.act is Act.SLASH_COMMAND)
+                m.sending.send_apart(desk, intent)
             case Act.LIST_FOLLOW_UPS:
                 waiting = [(m.desks.title(each), parcel.text) for each in m.desks for parcel in each.outbox]
                 self._reply(lines.follow_ups(waiting))

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from voice_agent.core.floor import Floor, Kind, Line
 from voice_agent.core.orders import Orders
-from voice_agent.core.question import NAMED_BY, Question
+from voice_agent.core.question import Question
 from voice_agent.core.turns import Turns
 from voice_agent.core.utterance import Utterance
 from voice_agent.domain.intents import Intent, Route, Speaker
@@ -13,15 +13,18 @@ from voice_agent.language import lines
 
 PROMPT_REMINDERS = 3  # after these, each wait doubles
 LONGEST_REMINDER_FACTOR = 16
+TALKED_OVER_S = 2  # a television leaves no gaps, so this much longer without a word from the person stands for one
 
 
 @dataclass
 class Consent:
     """An answer that has been accepted but can still be taken back."""
 
-    after: Utterance
+    after: Utterance  # the answer, or the last sound that followed it
     gap_s: float
-    words: str
+    given_at: float
+    words: str = ""
+    own_words: bool = False  # feedback or a free answer, which must not be lost
 
 
 class Consenting:
@@ -50,7 +53,7 @@ class Consenting:
 
     def ask(self, question: Question) -> Question:
         self.close()
-        question.id = self._orders.next_id()
+        question.id, question.asked_of = self._orders.next_id(), question.subject()
         self.question, self._reminders, self._asked_for_more = question, 0, False
         self._speak(question.text)
         return question
@@ -60,13 +63,12 @@ class Consenting:
             in_full = in_full or question.first_spoken_at is None
             self._speak(f"{lead} {question.text if in_full else question.brief}".strip())
 
-    def close(self, question: Question | None = None) -> None:
-        """Close the open question, or only this one."""
-        if self.question is None or question not in (None, self.question):
-            return
-        self._floor.drop(self._line)
-        self._orders.publish("asking", kind=None, text="", agent=self.question.agent)
-        self.question = self.consent = self._line = None
+    def close(self) -> None:
+        if self.question:
+            self._drop_consent()
+            self._floor.drop(self._line)
+            self._orders.publish("asking", kind=None, text="", agent=self.question.agent)
+            self.question = self._line = None
 
     def close_our_own(self) -> None:
         if self.question and not self.question.from_agent:
@@ -80,13 +82,15 @@ class Consenting:
         question, pauses = self.question, self._orders.pauses
         if question is None:
             return
-        if utterance.speaker is Speaker.UNSURE:
-            self._ask_for_a_longer_phrase(question)
+        if self.consent and intent.route is not Route.CHOICE and not question.is_other_than(intent):
+            self.wait_past(utterance)  # "yes, yes"; and "skip the cache, okay?" does not approve the plan
+        elif utterance.speaker is Speaker.UNSURE:
+            self._ask_for_a_longer_phrase(question, utterance)
         elif not question.admits(utterance, pauses):
             self._ask_once_more(question, utterance)
         elif question.poll and intent.route is not Route.CHOICE:
             self.ask_again(in_full=True)
-        elif question.needs_sure and intent.route is not Route.YES_SURE and not self.consent:
+        elif question.needs_sure and intent.route is not Route.YES_SURE:
             self._speak(lines.NEEDS_SURE)
         else:
             self._accept(question, utterance, intent)
@@ -96,9 +100,7 @@ class Consenting:
         question = self.question
         if question is None:
             return
-        names_another = intent.act in NAMED_BY and question.kind not in NAMED_BY[intent.act]
-        begun = question.was_known_to(utterance) or (self._line is not None and self._line.begun)
-        if names_another or (question.from_agent and not begun):
+        if question.is_other_than(intent) or (question.from_agent and not question.had_reached(utterance)):
             self.ask_again()
             return
         self.close()
@@ -107,26 +109,22 @@ class Consenting:
     def take_back(self) -> None:
         """Something followed the answer within the breath gap, so the answer may not have been meant."""
         if self.consent:
-            self.consent = None
+            self._drop_consent()
             self.ask_again()
 
-    def wait_past(self, noise: Utterance) -> None:
-        if self.consent:
-            self.consent.after = noise
-
-    def act_on_consent(self) -> None:
-        if self.question and self.consent:
-            question, words = self.question, self.consent.words
-            self.close()
-            question.agree(words)
+    def wait_past(self, sound: Utterance) -> None:
+        if self.consent and not sound.typed:
+            self.consent.after = sound
 
     def advance(self) -> None:
         question = self.question
         if question is None:
             return
-        if self.consent:
-            if self._turns.silent_for(self.consent.after, self.consent.gap_s):
-                self.act_on_consent()
+        if question.subject() != question.asked_of:
+            self.close()
+            question.outdated()
+        elif self.consent:
+            self._wait_out_the_gap(question, self.consent)
         elif self._line:
             self._follow_line(question, self._line)
         elif self._floor.last_begun_at > question.last_spoken_at and question.undisturbed:
@@ -146,23 +144,39 @@ class Consenting:
         return QuestionView(asked.id, asked.kind, asked.text, asked.detail, asked.agent, asked.needs_sure)
 
     def _accept(self, question: Question, utterance: Utterance, intent: Intent) -> None:
-        pauses = self._orders.pauses
+        pauses, earlier = self._orders.pauses, self.consent
         gap_s = pauses.destructive_breath_gap_s if question.needs_sure else pauses.breath_gap_s
-        words = ""
-        if intent.route is Route.CHOICE:
-            words = f"{self.consent.words if self.consent else ''} {utterance.text}".strip()
-            gap_s = pauses.continuation_s if intent.text else gap_s
+        consent = Consent(utterance, pauses.continuation_s if intent.text else gap_s, self._orders.now)
+        said = [earlier.words if earlier else "", utterance.text if intent.route is Route.CHOICE else ""]
+        consent.words = " ".join(said).strip()
+        consent.own_words = bool(intent.text or (earlier and earlier.own_words))
         self._floor.drop(self._line)
-        self._line, self.consent = None, Consent(utterance, gap_s, words)
+        self._line, self.consent = None, consent
+
+    def _wait_out_the_gap(self, question: Question, consent: Consent) -> None:
+        turns, due = self._turns, self._orders.due
+        only_others = turns.another_voice_goes_on and due(consent.given_at + consent.gap_s + TALKED_OVER_S)
+        if only_others or turns.silent_for(consent.after, consent.gap_s):
+            self.consent = None
+            self.close()
+            question.agree(consent.words)
+        elif not turns.hearing and due(consent.given_at + consent.gap_s + self._orders.pauses.bare_yes_s):
+            self.take_back()  # the microphone stopped, and a "no" would not have been heard
+
+    def _drop_consent(self) -> None:
+        consent, self.consent = self.consent, None
+        if self.question and consent and consent.own_words:
+            self.question.keep(consent.words)
 
     def _ask_once_more(self, question: Question, utterance: Utterance) -> None:
-        self.consent = None
+        self._drop_consent()
         if self._line and not self._line.dropped:
             return  # it is being asked right now
         self.ask_again(lines.ONCE_MORE if question.was_known_to(utterance) else "")
 
-    def _ask_for_a_longer_phrase(self, question: Question) -> None:
-        if self.consent or question.first_spoken_at is None:
+    def _ask_for_a_longer_phrase(self, question: Question, utterance: Utterance) -> None:
+        self._drop_consent()  # it may have changed the answer
+        if not question.was_known_to(utterance):
             return
         if self.must_be_typed or self._asked_for_more:
             self._speak(lines.TYPE_THE_ANSWER if self.must_be_typed else lines.STILL_UNSURE)
@@ -171,6 +185,7 @@ class Consenting:
             self._speak(lines.longer_phrase(question.kind, question.needs_sure))
 
     def _follow_line(self, question: Question, line: Line) -> None:
+        question.begun |= line.begun
         if line.finished_at is not None:
             self._line = None
             question.first_spoken_at = question.first_spoken_at or line.finished_at

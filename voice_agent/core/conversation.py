@@ -10,7 +10,7 @@ from voice_agent.core.utterance import Utterance
 from voice_agent.domain import events as ev
 from voice_agent.domain.agents import MAX_PROMPT_BYTES
 from voice_agent.domain.effects import Effect
-from voice_agent.domain.intents import Context, Route, Speaker
+from voice_agent.domain.intents import Asking, Context, Route, Speaker
 from voice_agent.domain.session import SavedDesk, Session
 from voice_agent.domain.settings import Settings
 from voice_agent.domain.view import Activity, DraftView, View
@@ -71,6 +71,8 @@ class Conversation:
     def _apply_rules(self) -> None:
         m = self._m
         self._take_turns()
+        m.delivery.advance()
+        m.consenting.advance()  # a prompt that could not go has changed its draft
         speaking = m.turns.person_may_be_speaking
         attentive = not (m.floor.muted or m.enrolment.active)
         if not speaking:
@@ -81,9 +83,8 @@ class Conversation:
         if attentive and not speaking:
             m.corrections.advance()
             m.sending.grant_wish()
-        m.sending.advance()
         m.requests.advance(may_ask=attentive)
-        m.delivery.advance()
+        m.sending.advance()
 
         thinking_aloud = m.dictation.open or m.dictation.unfinished
         lull = attentive and not (speaking or thinking_aloud or m.consenting.awaits_answer or m.consenting.consent)
@@ -98,10 +99,10 @@ class Conversation:
         """A consent whose breath gap has passed takes effect before whatever was said after it."""
         m = self._m
         while True:
-            m.sending.advance()
             m.consenting.advance()
-            classify = not (m.floor.muted or m.enrolment.active)
-            utterance = m.turns.next_decided(self._context(), m.desks.focus.agent, m.consenting.question, classify)
+            m.sending.advance()
+            question = m.consenting.question
+            utterance = m.turns.next_decided(self._context(), m.desks.focus.agent, question, m.enrolment.active)
             if utterance is None or utterance.intent is None:
                 return
             self._responding.respond(utterance, utterance.intent)
@@ -147,7 +148,8 @@ class Conversation:
             case ev.EnrolmentChanged(status=status):
                 m.consenting.must_be_typed = status == "broken"
             case ev.RosterChanged():
-                m.desks.update(event)
+                for desk in m.desks.update(event):
+                    m.delivery.agent_replaced(desk)
             case ev.Notice(text=text):
                 m.floor.say(text, Kind.NEWS)
             case ev.Problem(text=text):
@@ -211,7 +213,7 @@ class Conversation:
         return Context(
             draft=desk.draft.text,
             previous=unfinished.text if unfinished else m.ledger.previous_text,
-            asking=question.kind if question else None,
+            asking=question.kind if question else Asking.SEND if m.sending.about_to_ask else None,
             last_answer=desk.discussion[-1].answer if desk.discussion else "",
             agents=tuple(each.name for each in m.desks.staffed),
         )

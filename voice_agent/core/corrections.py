@@ -3,6 +3,7 @@
 from functools import partial
 
 from voice_agent.core.consenting import Consenting
+from voice_agent.core.desks import Desks
 from voice_agent.core.dictation import Dictation
 from voice_agent.core.drafting import Drafting
 from voice_agent.core.floor import Floor
@@ -26,10 +27,16 @@ WORTH_ASKING_WORDS = 4
 
 class Corrections:
     def __init__(
-        self, floor: Floor, consenting: Consenting, ledger: Ledger, dictation: Dictation, drafting: Drafting
+        self,
+        floor: Floor,
+        consenting: Consenting,
+        ledger: Ledger,
+        desks: Desks,
+        dictation: Dictation,
+        drafting: Drafting,
     ) -> None:
         self._floor, self._consenting, self._ledger = floor, consenting, ledger
-        self._dictation, self._drafting = dictation, drafting
+        self._desks, self._dictation, self._drafting = desks, dictation, drafting
 
     def correct(self, correction: Route) -> None:
         if correction is Route.WAS_ME:
@@ -67,9 +74,6 @@ class Corrections:
         if entry and entry.route in REMOVALS:
             entry.route = Route.ASIDE
             self._drafting.bring_back(entry.desk)
-        elif entry and entry.route not in MOVABLE:
-            entry.route = Route.ASIDE
-            self._floor.cue(Cue.BOTTLE)
         else:
             self._move(entry, Route.ASIDE)
 
@@ -78,8 +82,14 @@ class Corrections:
             self._floor.say(lines.NOTHING_TO_MOVE)
         elif entry.before_last_send and entry.route in (Route.DICTATION, Route.EDIT):
             self._floor.say(lines.TOO_LATE_TO_MOVE)
+        elif route is Route.DICTATION and self._is_a_kept_answer(entry):
+            self._floor.cue(Cue.POP)
         else:
             self._dictation.move(entry, route)
+
+    def _is_a_kept_answer(self, entry: Entry) -> bool:
+        """An answer that came to nothing has gone to the draft already."""
+        return entry.route is Route.CHOICE and any(entry.text in desk.draft.text for desk in self._desks)
 
     def _worth_asking(self, entry: Entry) -> bool:
         if entry.speaker is Speaker.OTHER or not entry.text:

@@ -12,6 +12,8 @@ from voice_agent.domain.session import Change, SetAside
 from voice_agent.language import lines
 
 RETRY_AFTER_S = 1
+MOST_RETRIES = 30  # while it shows as idle, and yet says that it is busy
+WAITING = ("ready", "follow_up")
 
 
 class Delivery:
@@ -20,9 +22,11 @@ class Delivery:
         self._interrupting: set[Desk] = set()
 
     def confirm(self, desk: Desk, parcel: Parcel, follow_up: bool = False, at_once: bool = False) -> None:
-        turn_goes_on = desk.working or desk.progress is not None
+        on_its_way = any(each.stage in ("ready", "sending") for each in desk.outbox)
+        turn_goes_on = desk.working or desk.progress is not None or on_its_way
         parcel.stage = "follow_up" if follow_up and turn_goes_on else "ready"
         if at_once:
+            desk.outbox.sort(key=lambda each: each is not parcel)
             self.interrupt(desk, keep_outbox=True)
         elif parcel.stage == "follow_up" or desk.state not in (AgentState.READY, AgentState.STOPPED):
             self._floor.say(lines.kept_for_later(self._desks.title(desk), desk.state))
@@ -34,7 +38,8 @@ class Delivery:
     def put_back(self, desk: Desk, parcel: Parcel) -> None:
         desk.outbox.remove(parcel)
         if not parcel.slash_command and parcel.text != lines.CARRY_ON_PROMPT:
-            self._desks.add(desk, Change("prepend", parcel.text))
+            # A confirmed prompt is older than the draft, and one that was only just said is newer.
+            self._desks.add(desk, Change("append" if parcel.stage == "unconfirmed" else "prepend", parcel.text))
 
     def recall(self, desk: Desk, *stages: str) -> int:
         """Put back what waits at these stages, and count it."""
@@ -45,13 +50,20 @@ class Delivery:
 
     def cancel_waiting(self, desk: Desk) -> int:
         """Set aside what waits to be sent, where "bring it back" finds it."""
-        parcels = [parcel for parcel in desk.outbox if parcel.stage in ("ready", "follow_up")]
+        parcels = [parcel for parcel in desk.outbox if parcel.stage in WAITING]
         desk.outbox = [parcel for parcel in desk.outbox if parcel not in parcels]
         desk.set_aside += [SetAside(parcel.text) for parcel in parcels]
         return len(parcels)
 
+    def agent_replaced(self, desk: Desk) -> None:
+        """What was confirmed for one agent must not go to the one that took its place."""
+        desk.interrupted = False
+        if self._call_back(desk):
+            self._floor.say(lines.AGENT_REPLACED, Kind.NEWS)
+
     def turn_succeeded(self, desk: Desk) -> None:
-        if parcel := next((parcel for parcel in desk.outbox if parcel.stage == "follow_up"), None):
+        """A follow-up that was confirmed behind another prompt follows that one's turn."""
+        if parcel := next((parcel for parcel in desk.outbox if parcel.stage in WAITING), None):
             parcel.stage = "ready"
 
     def turn_fell_short(self, desk: Desk) -> None:
@@ -60,9 +72,11 @@ class Delivery:
 
     def interrupt(self, desk: Desk, keep_outbox: bool = False) -> None:
         # Otherwise the end of the turn would send the next prompt to an agent that was just told to stop.
-        recalled = 0 if keep_outbox else self.recall(desk, "ready", "follow_up")
+        recalled = 0 if keep_outbox else self._call_back(desk)
         self._interrupting.add(desk)
-        self._orders.start(lambda job: Interrupt(job, desk.agent), partial(self._stopped, desk, keep_outbox, recalled))
+        desk.interrupted = not keep_outbox
+        self.turn_fell_short(desk)
+        self._orders.start(lambda job: Interrupt(job, desk.agent), partial(self._stopped, desk, recalled))
 
     def advance(self) -> None:
         for desk in self._desks:
@@ -73,11 +87,16 @@ class Delivery:
             elif desk.state is AgentState.STOPPED:
                 self.turn_fell_short(desk)
 
+    def _call_back(self, desk: Desk) -> int:
+        for parcel in desk.outbox:
+            parcel.called_back = parcel.stage == "sending"
+        return self.recall(desk, *WAITING)
+
     def _move_on(self, desk: Desk, parcel: Parcel) -> None:
         if parcel.stage == "restored":
-            self._check_restored(desk, parcel)
+            self._check_restored(desk, next((each for each in desk.outbox if each.sending_since), parcel))
         elif desk.state is AgentState.STOPPED:
-            self.recall(desk, "ready")
+            self.recall(desk, *WAITING)
             self._floor.report(lines.not_running(self._desks.title(desk)))
         elif desk.state is AgentState.READY and self._orders.due(parcel.retry_at):
             parcel.stage, parcel.sending_since, desk.last_sent = "sending", self._orders.now, parcel.text
@@ -111,16 +130,18 @@ class Delivery:
                 desk.outbox.remove(parcel)
                 self._floor.cue(Cue.GLASS)
                 self._orders.publish("sent", text=parcel.text, agent=desk.name)
-            case JobFailed(problem="") if desk not in self._interrupting:
+            case JobFailed(problem="") if not parcel.called_back and parcel.retries < MOST_RETRIES:
+                parcel.retries += 1
                 parcel.stage, parcel.sending_since, parcel.retry_at = "ready", None, self._orders.now + RETRY_AFTER_S
             case JobFailed(problem=problem):
-                self.put_back(desk, parcel)
-                self._floor.report(f"{self._desks.prefix(desk)}{problem} {lines.DRAFT_IS_KEPT}".strip())
+                self.recall(desk, "sending", *WAITING)  # those behind it may build on it
+                self._floor.report(f"{self._desks.prefix(desk)}{problem or lines.NOT_SENT} {lines.DRAFT_IS_KEPT}")
 
-    def _stopped(self, desk: Desk, to_send: bool, recalled: int, event: JobEvent) -> None:
+    def _stopped(self, desk: Desk, recalled: int, event: JobEvent) -> None:
         self._interrupting.discard(desk)
         if isinstance(event, JobFailed):
+            desk.interrupted = False
             self._floor.report(event.problem)
         elif isinstance(event, JobDone):
-            desk.interrupted, desk.progress = not to_send, None
+            desk.progress = None
             self._floor.say(lines.stopped(self._desks.title(desk), event.text, recalled))

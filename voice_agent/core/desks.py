@@ -7,7 +7,6 @@ from typing import Literal
 from voice_agent.core.draft import Draft
 from voice_agent.core.orders import Orders
 from voice_agent.core.progress import Progress
-from voice_agent.core.question import Question
 from voice_agent.domain.agents import AgentInfo, AgentState
 from voice_agent.domain.effects import Exchange
 from voice_agent.domain.events import RosterChanged
@@ -22,10 +21,11 @@ class Parcel:
 
     text: str
     stage: Literal["unconfirmed", "follow_up", "ready", "sending", "restored"]
-    question: Question | None = None
     slash_command: bool = False
     sending_since: float | None = None
     retry_at: float = 0
+    retries: int = 0
+    called_back: bool = False  # while being sent, so it is not tried again
 
 
 @dataclass(eq=False)
@@ -42,12 +42,18 @@ class Desk:
     last_prompt: str = ""
     last_result: str = ""
     last_sent: str = ""
+    turns: int = 0
     interrupted: bool = False  # by us, so "carry on" resumes it
     published: tuple[str, bool] = ("", True)
 
     @property
     def name(self) -> str:
         return self.info.name if self.info else ""
+
+    @property
+    def address(self) -> tuple[str, str]:
+        """Whom a consent is for. An agent keeps its id when it is moved to another project."""
+        return self.agent, self.folder
 
     @property
     def working(self) -> bool:
@@ -67,7 +73,7 @@ class Desk:
         return SavedDesk(
             self.agent,
             self.folder,
-            tuple(self.draft.changes[key] for key in sorted(self.draft.changes)),
+            tuple(self.draft.changes.values()),
             tuple(self.discussion),
             tuple(self.set_aside),
             tuple(SavedPrompt(parcel.text, parcel.sending_since) for parcel in self.outbox if not parcel.slash_command),
@@ -122,7 +128,9 @@ class Desks:
     def add(self, desk: Desk, change: Change) -> None:
         desk.draft.put(self._orders.next_id(), change)
 
-    def update(self, roster: RosterChanged) -> None:
+    def update(self, roster: RosterChanged) -> list[Desk]:
+        """Seat the agents, and return the desks that now have another address."""
+        addresses = {desk: desk.address for desk in self._desks}
         present = {info.id for info in roster.agents}
         for desk in self.staffed:
             if desk.agent not in present:
@@ -134,6 +142,7 @@ class Desks:
         wanted = self.of(roster.focus) if roster.focus else None
         self.focus = wanted or (self.focus if self.focus.info else next(iter(self.staffed), self.focus))
         self._desks = [desk for desk in self._desks if desk.info or desk.holds_words or desk is self.focus]
+        return [desk for desk in self._desks if desk.address != addresses.get(desk, desk.address)]
 
     def publish_drafts(self) -> None:
         for desk in self._desks:

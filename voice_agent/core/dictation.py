@@ -31,6 +31,7 @@ CUES = {
 PRECEDENCE = (Route.EDIT, Route.QUESTION, Route.DICTATION, Route.UNCLEAR, Route.ASIDE)
 SHORT_WORDS = 3  # too few to route on their own, or to gain from the accurate recogniser as a question
 LONG_WORDS = 25  # past this, a finished sentence stands alone rather than being transcribed again with the next
+MOST_WORDS = 100  # and past this anything does, or a breathless talker would cost more with every piece
 STALLED_INPUT_S = 2
 OTHER_VOICE_CUE_S = 20
 
@@ -52,11 +53,14 @@ class Dictation:
         self.unfinished: Entry | None = None  # waiting for the rest
 
     def take(self, utterance: Utterance, route: Route) -> None:
-        if entry := self._continued_by(utterance, route):
+        entry = self._continued_by(utterance, route)
+        if entry and len(entry.text.split(maxsplit=MOST_WORDS)) <= MOST_WORDS:
             entry.pieces.append(utterance)
             entry.text, entry.at = join_pieces(entry.text, utterance.text), self._orders.now
             route = min(entry.route, route, key=PRECEDENCE.index)
         else:
+            if entry:  # its next words all the same, and not a remark of their own
+                route = min(entry.route, route, key=PRECEDENCE.index)
             if route not in (Route.ASIDE, Route.UNCLEAR):
                 self.close()
             entry = self._ledger.record(utterance, route, self._desks.focus)
@@ -84,9 +88,13 @@ class Dictation:
     def move(self, entry: Entry, route: Route) -> None:
         """The person corrected its route."""
         entry.moved_by_person, entry.before_last_send = True, False
+        unsettled = entry.job is not None and entry.route in OPEN_ENDED
         self._floor.cue(CUES[route])
         self._place(entry, route)
-        self._act(entry)
+        if unsettled:
+            self._settle(entry)
+        else:
+            self._act(entry)
 
     def reclaim(self, entry: Entry) -> None:
         """Route an utterance that was taken for another voice. It can be anything but a command."""
@@ -123,7 +131,7 @@ class Dictation:
         self._note_whether_finished(entry)
 
     def _note_whether_finished(self, entry: Entry) -> None:
-        is_latest = entry is self._ledger.latest(set(Route))
+        is_latest = entry in (self.unfinished, self._ledger.latest(set(Route)))
         if entry.route is not Route.ASIDE and is_latest and broke_off(entry.text):
             self.unfinished = entry
         elif self.unfinished is entry:

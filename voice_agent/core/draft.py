@@ -1,12 +1,11 @@
 """The draft is a pure fold over its changes, so a correction or a better transcript alters just one of them."""
 
-from functools import lru_cache
+from itertools import takewhile
 
 from voice_agent.domain.session import Change
 from voice_agent.language.edits import apply_edit
 
-# Each fold repeats the earlier edits on the same text.
-edit_by_rule = lru_cache(maxsize=128)(apply_edit)
+TEXTS_KEPT = 8  # nearly every change is to one of the last few, so the fold starts there and not at the beginning
 
 
 def apply(text: str, change: Change) -> str:
@@ -18,7 +17,7 @@ def apply(text: str, change: Change) -> str:
         case "prepend":
             return _joined(change.text, text)
         case "edit":
-            edited = edit_by_rule(text, change.text)
+            edited = apply_edit(text, change.text)
             return _joined(text, change.text) if edited is None else edited
         case "replace":
             return change.text
@@ -32,51 +31,66 @@ def _joined(first: str, second: str) -> str:
 
 class Draft:
     def __init__(self) -> None:
-        self.changes: dict[int, Change] = {}  # by ledger id, which is the order they were spoken in
+        self.changes: dict[int, Change] = {}  # by ledger id, in the order they were spoken
         self.text = ""
         self.before = ""
         self.revision = 0
         self._unsettled: set[int] = set()
+        self._text_after: dict[int, str] = {}
 
     def __contains__(self, key: int) -> bool:
         return key in self.changes
 
     @property
     def settled(self) -> bool:
-        return self._unsettled.isdisjoint(self.changes)
+        return not self._unsettled
 
     @property
     def tidied(self) -> bool:
         return any(change.kind in ("tidy", "replace") for change in self.changes.values())
 
     def last_own_change(self) -> int | None:
-        return max((key for key, change in self.changes.items() if change.kind != "tidy"), default=None)
+        return next((key for key in reversed(self.changes) if self.changes[key].kind != "tidy"), None)
+
+    def replaced_since(self, key: int) -> bool:
+        """Whether a change with this key would be hidden by a later edit by hand."""
+        return any(change.kind == "replace" and later > key for later, change in self.changes.items())
 
     def text_before(self, key: int) -> str:
-        text = ""
-        for earlier in sorted(self.changes):
-            if earlier < key:
-                text = apply(text, self.changes[earlier])
+        known = max((earlier for earlier in self._text_after if earlier < key), default=0)
+        text = self._text_after.get(known, "")
+        since = takewhile(lambda each: each > known, reversed(self.changes))
+        for earlier in reversed([each for each in since if each < key]):
+            text = self._text_after[earlier] = apply(text, self.changes[earlier])
+            if len(self._text_after) > TEXTS_KEPT:
+                del self._text_after[min(self._text_after)]
         return text
 
     def put(self, key: int, change: Change, settled: bool = True) -> None:
-        self.changes[key] = change
         self._unsettled = self._unsettled - {key} if settled else self._unsettled | {key}
-        self._refold()
+        if self.changes.get(key) == change:
+            return
+        out_of_order = key not in self.changes and key < next(reversed(self.changes), 0)
+        self.changes[key] = change
+        if out_of_order:
+            self.changes = dict(sorted(self.changes.items()))
+        self._refold(key)
 
     def remove(self, key: int) -> None:
+        self._unsettled.discard(key)
         if self.changes.pop(key, None):
-            self._refold()
+            self._refold(key)
 
     def take(self) -> str:
         text = self.text
         self.changes.clear()
         self._unsettled.clear()
-        self._refold()
+        self._refold(0)
         return text
 
-    def _refold(self) -> None:
-        text = self.text_before(max(self.changes, default=0) + 1)
+    def _refold(self, changed: int) -> None:
+        self._text_after = {key: text for key, text in self._text_after.items() if key < changed}
+        text = self.text_before(next(reversed(self.changes), 0) + 1)
         if text != self.text:
             self.before, self.text = self.text, text
             self.revision += 1

@@ -1,13 +1,11 @@
 """Changes to a draft. The person's own words go in at once; a model's version replaces them only if it is faithful."""
 
+from collections.abc import Container
 from dataclasses import replace
 from functools import partial
 from typing import Literal
 
-from rapidfuzz.distance import Prefix
-
 from voice_agent.core.desks import Desk, Desks
-from voice_agent.core.draft import edit_by_rule
 from voice_agent.core.floor import Floor
 from voice_agent.core.ledger import Entry, Ledger
 from voice_agent.core.orders import JobEvent, Orders
@@ -16,7 +14,8 @@ from voice_agent.domain.events import DraftEdited, JobDone, JobFailed
 from voice_agent.domain.intents import Route
 from voice_agent.domain.session import Change, Rewritten, SetAside
 from voice_agent.language import lines
-from voice_agent.language.edits import corrected_word
+from voice_agent.language.edits import apply_edit, corrected_word
+from voice_agent.language.edits.merging import merged
 from voice_agent.language.faithful import is_faithful
 from voice_agent.language.fillers import remove_fillers
 from voice_agent.language.speakable import gist, sentences
@@ -34,6 +33,8 @@ class Drafting:
     def file(self, entry: Entry, settled: bool) -> None:
         """Make the draft agree with this entry's words and route."""
         if entry.route in (Route.DICTATION, Route.EDIT):
+            if entry.id not in entry.desk.draft and entry.desk.draft.replaced_since(entry.id):
+                self._ledger.renumber(entry)
             change = Change("edit" if entry.route is Route.EDIT else "append", remove_fillers(entry.text))
             entry.desk.draft.put(entry.id, change, settled)
         else:
@@ -48,7 +49,7 @@ class Drafting:
         before, instruction = draft.text_before(entry.id), draft.changes[entry.id].text
         if word := corrected_word(before, instruction):
             self._orders.give(LearnWord(*word))
-        if before and edit_by_rule(before, instruction) is None:
+        if before and apply_edit(before, instruction) is None:
             entry.job = self._rewrite(entry.desk, entry.id, "edit", instruction)
 
     def use_answer(self, entry: Entry) -> None:
@@ -72,19 +73,19 @@ class Drafting:
         if key is None:
             self._floor.say(lines.NOTHING_TO_SCRATCH)
             return
-        change, entry = desk.draft.changes[key], self._ledger.find(key)
+        change, entry, unscratched = desk.draft.changes[key], self._ledger.find(key), desk.draft.text
         kept, gone = _without_last_piece(entry, change.text) if entry and change.kind == "append" else ("", change.text)
-        self._let_go(key)
+        self._let_go({key})
         if kept:
             desk.draft.put(key, Change("append", kept))
         else:
             desk.draft.remove(key)
-        self._set_aside(desk, SetAside(gone))
+        in_place = change.kind != "append" or change.rewritten
+        self._set_aside(desk, SetAside(gone, undo=Rewritten(desk.draft.text, unscratched) if in_place else None))
         self._floor.say(lines.SCRATCHED)
 
     def start_over(self, desk: Desk, new_topic: bool = False) -> None:
-        for key in desk.draft.changes:
-            self._let_go(key)
+        self._let_go(desk.draft.changes)
         self._set_aside(desk, SetAside(desk.draft.take(), tuple(desk.discussion) if new_topic else ()))
         if new_topic:
             desk.discussion.clear()
@@ -96,27 +97,27 @@ class Drafting:
             self._floor.say(lines.NOTHING_TO_BRING_BACK)
             return
         returned = desk.set_aside.pop()
-        self._desks.add(desk, Change("append", returned.text))
+        self._desks.add(desk, Change("append", returned.text, returned.undo))
         desk.discussion[:0] = returned.discussion
         self._floor.say(lines.BROUGHT_BACK)
 
     def edit_by_hand(self, event: DraftEdited) -> None:
         desk = self._desks.of(event.agent) or self._desks.focus
-        current = desk.draft.text
-        shared = Prefix.similarity(f"{event.before} ", f"{current} ")
-        # What was dictated while the editor was open follows the edited text, from a word's start.
-        since = current[f"{current} ".rfind(" ", 0, shared) + 1 :]
-        self._desks.add(desk, Change("replace", f"{event.after} {since}" if since else event.after))
+        self._let_go(desk.draft.changes)
+        for key, change in desk.draft.changes.items():
+            desk.draft.put(key, change)  # as settled as it will ever be
+        self._desks.add(desk, Change("replace", merged(event.before, event.after, desk.draft.text)))
 
-    def _let_go(self, key: int) -> None:
+    def _let_go(self, keys: Container[int]) -> None:
         """A result that is still on its way must not bring these words back."""
-        if entry := self._ledger.find(key):
-            self._orders.cancel(entry.job)
-            entry.job = None
+        for entry in self._ledger:
+            if entry.id in keys:
+                self._orders.cancel(entry.job)
+                entry.job, entry.doubts = None, ()
 
     def _set_aside(self, desk: Desk, item: SetAside) -> None:
-        if item.text or item.discussion:
-            desk.set_aside = [*desk.set_aside, item][-SET_ASIDE_KEPT:]
+        if item.text or item.discussion:  # only the latest can be undone in place, and each undo holds two drafts
+            desk.set_aside = [*(replace(each, undo=None) for each in desk.set_aside), item][-SET_ASIDE_KEPT:]
 
     def _rewrite(
         self, desk: Desk, key: int, purpose: Literal["edit", "use_answer", "tidy"], instruction: str = ""
@@ -146,10 +147,11 @@ class Drafting:
 
 def _without_last_piece(entry: Entry, text: str) -> tuple[str, str]:
     """Split off the sentences that the last breath held: pieces are joined, but "that" means only the last."""
-    if len(entry.pieces) < 2:
+    entry.pieces_scratched += 1
+    if len(entry.pieces) <= entry.pieces_scratched:
         return "", text
     kept, gone = sentences(text), list[str]()
-    wanted = len(entry.pieces[-1].text.split()) * MOST_OF_A_PIECE
+    wanted = len(entry.pieces[-entry.pieces_scratched].text.split()) * MOST_OF_A_PIECE
     while kept and len(" ".join(gone).split()) < wanted:
         gone.insert(0, kept.pop())
     entry.text = " ".join(kept) or entry.text

@@ -21,6 +21,7 @@ class Sitting:
     name: str
     to_say: list[str]
     prompt: Line
+    prompted_at: float
     clips: list[int] = field(default_factory=list)
     reply: Utterance | None = None  # the last piece heard of the current sentence
 
@@ -34,9 +35,15 @@ class Enrolment:
     def active(self) -> bool:
         return self._sitting is not None
 
+    def takes(self, utterance: Utterance, intent: Intent) -> bool:
+        """The keyboard keeps working meanwhile, and so does "mute"."""
+        steers = intent.route in (Route.STOP, Route.REPEAT) or intent.act is Act.SKIP
+        return self.active and intent.route is not Route.MUTE and (steers or not utterance.typed)
+
     def begin(self, name: str) -> None:
         first, *rest = SENTENCES_FOR_OTHERS if name else SENTENCES
-        self._sitting = Sitting(name, rest, self._floor.say(lines.enrolment_opening(name, first), Kind.REPLY))
+        prompt = self._floor.say(lines.enrolment_opening(name, first), Kind.REPLY)
+        self._sitting = Sitting(name, rest, prompt, self._orders.now)
 
     def hear(self, utterance: Utterance, intent: Intent) -> None:
         sitting = self._sitting
@@ -47,12 +54,13 @@ class Enrolment:
         elif intent.act is Act.SKIP:
             self._move_on(sitting)
         elif intent.route is Route.REPEAT:
-            self._floor.drop(sitting.prompt)
-            sitting.prompt = self._floor.say(sitting.prompt.sentences[-1], Kind.REPLY)
+            self._prompt(sitting, sitting.prompt.sentences[-1])
         elif utterance.id is not None and utterance.text:
             sitting.clips.append(utterance.id)
             sitting.reply = utterance
             return
+        elif sitting.reply and not utterance.typed:
+            sitting.reply = utterance  # a clatter came before the silence that we were waiting for
         if utterance.id is not None:
             self._orders.give(Forget((utterance.id,)))
 
@@ -69,14 +77,19 @@ class Enrolment:
             return
         if sitting.reply and self._turns.silent_for(sitting.reply, self._orders.pauses.destructive_breath_gap_s):
             self._move_on(sitting)
-        elif self._floor.idle and self._orders.due(self._floor.last_begun_at + GIVE_UP_AFTER_S):
+        elif self._orders.due((sitting.prompt.finished_at or sitting.prompted_at) + GIVE_UP_AFTER_S):
             self.abandon()
 
-    def _move_on(self, sitting: Sitting) -> None:
+    def _prompt(self, sitting: Sitting, sentence: str) -> None:
         self._floor.drop(sitting.prompt)
+        sitting.prompt, sitting.prompted_at = self._floor.say(sentence, Kind.REPLY), self._orders.now
+        sitting.reply = None
+
+    def _move_on(self, sitting: Sitting) -> None:
         if sitting.to_say:
-            sitting.reply, sitting.prompt = None, self._floor.say(sitting.to_say.pop(0), Kind.REPLY)
+            self._prompt(sitting, sitting.to_say.pop(0))
             return
+        self._floor.drop(sitting.prompt)
         self._sitting, clips = None, tuple(sitting.clips)
         self._orders.start(lambda job: Enroll(job, sitting.name, clips), partial(self._enrolled, clips))
 

@@ -50,16 +50,18 @@ class Errands:
             self._run_with_consent(desk, intent, utterance.may_consent)
 
     def confirm(self, desk: Desk, deed: str, act: Callable[[], None], needs_sure: bool = False) -> None:
-        agent, text = desk.agent, lines.confirm(deed, needs_sure)
+        text = lines.confirm(deed, needs_sure)
         self._consenting.ask(
             Question(
                 Asking.CONFIRM,
                 desk.name,
                 text,
                 text,
-                agree=lambda _: act() if desk.agent == agent else None,
+                agree=lambda _: act(),
                 refuse=self._cancelled,
                 needs_sure=needs_sure,
+                subject=lambda: (desk.address, desk.turns),
+                outdated=lambda: self._floor.say(lines.moved_on(self._desks.title(desk))),
             )
         )
 
@@ -96,13 +98,13 @@ class Errands:
         poll = Poll(lines.which_mode(self._desks.title(desk), current), tuple(Option(name) for name in others))
 
         def switch(words: str) -> None:
-            if picked := pick(words, poll):
+            if (picked := pick(words, poll)) and picked[0] in others:
                 self._run_with_consent(desk, Intent(Route.SETTING, Act.SET_MODE, name=others[picked[0]]), True)
 
         text = lines.poll(poll)
-        self._consenting.ask(
-            Question(Asking.CHOICE, desk.name, text, text, switch, self._cancelled, lines.options(poll), poll=poll)
-        )
+        question = Question(Asking.CHOICE, desk.name, text, text, switch, self._cancelled, lines.options(poll))
+        question.poll, question.subject = poll, lambda: desk.address
+        self._consenting.ask(question)
 
 
 def _modes(desk: Desk) -> tuple[str, ...]:

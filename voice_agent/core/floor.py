@@ -95,8 +95,9 @@ class Floor:
         return any(line.kind is Kind.REPLY for line in self._queue)
 
     @property
-    def interrupted(self) -> bool:
-        return any(line.begun for line in self._queue)
+    def midway(self) -> bool:
+        """Whether we have begun something that "go on" could mean. "Stopped Claude" is not that."""
+        return any(line.begun and line.kind is not Kind.ACK for line in self._queue)
 
     def say(self, text: str, kind: Kind = Kind.ACK, quiet_s: float = 0, complete: bool = True) -> Line:
         line = Line(kind, sentences(text), quiet_s, complete)
@@ -175,7 +176,8 @@ class Floor:
         line = self.last_begun
         if line is None or not line.unsaid or line.kind > Kind.NEWS:
             return False
-        self.say(" ".join(line.unsaid), Kind.REPLY)
+        if line.dropped:
+            self.say(" ".join(line.unsaid), Kind.REPLY)
         return True
 
     def set_muted(self, muted: bool) -> None:

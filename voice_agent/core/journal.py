@@ -22,6 +22,9 @@ class Journal:
         if len(self._remarks) > REMARKS_KEPT:
             del self._remarks[min(self._remarks)]
 
+    def remove(self, remark: int) -> None:
+        self._remarks.pop(remark, None)
+
     def clear(self) -> None:
         self._remarks.clear()
 

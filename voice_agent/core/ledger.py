@@ -29,6 +29,7 @@ class Entry:
     confident: bool = True
     doubts: tuple[Doubt, ...] = ()
     routed_text: str = ""  # the words that its route was decided on
+    pieces_scratched: int = 0
     moved_by_person: bool = False
     asked_about: bool = False
     before_last_send: bool = False
@@ -64,8 +65,14 @@ class Ledger:
     def show(self, entry: Entry) -> None:
         self._journal.put(Remark(entry.id, "heard", entry.text, entry.route, entry.speaker))
 
+    def renumber(self, entry: Entry) -> None:
+        """Let it count as said just now."""
+        self._journal.remove(entry.id)
+        entry.id = self._orders.next_id()
+
     def strike(self, entry: Entry) -> None:
         self._entries.remove(entry)
+        self._journal.remove(entry.id)
 
     def find(self, key: int) -> Entry | None:
         return next((entry for entry in reversed(self._entries) if entry.id == key), None)

@@ -7,6 +7,7 @@ from voice_agent.core.orders import Orders
 
 SLOWS_DOWN_OVER_S = 120  # each stretch this long adds one more interval between updates
 SLOWEST_FACTOR = 10
+MOST_ATTEMPTS = 3  # a television would cut every one short
 
 
 @dataclass(eq=False)
@@ -16,15 +17,18 @@ class Progress:
     _said: str = ""
     _said_at: float | None = None
     _line: Line | None = None
+    _attempts: int = 0  # at saying this step
 
     def advance(self, orders: Orders, floor: Floor, prefix: str = "") -> None:
         """Call only while the floor is free, so that an update is never stale when it is heard."""
         if not (self.step and orders.settings.tts.status_updates and floor.idle and not floor.silenced):
             return
-        was_cut = self._line is not None and self._line.dropped
+        was_cut = self._line is not None and self._line.dropped and self._attempts < MOST_ATTEMPTS
         if not was_cut and (self.step == self._said or not orders.due(self._next_at(orders))):
             return
-        if orders.due(floor.person_spoke_at + orders.pauses.update_quiet_s):
+        disturbed_at = max(floor.person_spoke_at, self._said_at or 0) if was_cut else floor.person_spoke_at
+        if orders.due(disturbed_at + orders.pauses.update_quiet_s):
+            self._attempts = self._attempts + 1 if was_cut else 1
             self._said, self._said_at = self.step, orders.now
             self._line = floor.say(f"{prefix}{self.step[:1].upper()}{self.step[1:]}.", Kind.UPDATE)
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from voice_agent.core.utterance import Utterance
 from voice_agent.domain.agents import Poll
-from voice_agent.domain.intents import Act, Asking, Route
+from voice_agent.domain.intents import Act, Asking, Intent, Route
 from voice_agent.domain.settings import Pauses
 
 NAMED_BY = {
@@ -16,7 +16,7 @@ NAMED_BY = {
 
 @dataclass(eq=False)
 class Question:
-    """About one revision or one request: when that changes, its owner closes this and asks another."""
+    """About one revision, request or turn. An answer can never outlive that: see `subject`."""
 
     kind: Asking
     agent: str  # its name
@@ -29,8 +29,13 @@ class Question:
     poll: Poll | None = None
     takes_words: frozenset[Route] = frozenset()  # open-ended speech that counts as its answer
     from_agent: bool = False
+    subject: Callable[[], object] = lambda: None  # once this gives something else, the question is closed
+    outdated: Callable[[], object] = lambda: None  # and this is called
+    keep: Callable[[str], None] = lambda _: None  # given the person's own words, if their answer came to nothing
 
     id: int = 0
+    asked_of: object = None  # the subject, as it was then
+    begun: bool = False
     first_spoken_at: float | None = None
     last_spoken_at: float = 0
     undisturbed: bool = False  # nothing else has been said since, by anyone
@@ -39,12 +44,20 @@ class Question:
         spoken_before = self.first_spoken_at is not None and self.first_spoken_at <= utterance.began_at
         return spoken_before or utterance.seen == self.id
 
+    def had_reached(self, utterance: Utterance) -> bool:
+        """Whether the person had met any of it. If not, whatever they said is about something else."""
+        return self.begun or self.was_known_to(utterance)
+
+    def is_other_than(self, intent: Intent) -> bool:
+        """Whether the words name an act that this is not about: "allow it" never sends."""
+        return intent.act in NAMED_BY and self.kind not in NAMED_BY[intent.act]
+
     def admits(self, utterance: Utterance, pauses: Pauses) -> bool:
         """Whether this utterance is consent to this question, should its words agree."""
         if not (utterance.may_consent and self.was_known_to(utterance)):
             return False
         if utterance.intent and utterance.intent.act in NAMED_BY:
-            return self.kind in NAMED_BY[utterance.intent.act]
+            return not self.is_other_than(utterance.intent)
         if utterance.typed:
             return utterance.seen in (None, self.id)
         return self.undisturbed and 0 <= utterance.began_at - self.last_spoken_at <= pauses.bare_yes_s

@@ -33,6 +33,7 @@ class Reports:
         if prompt.split() != desk.last_sent.split():
             self._delivery.turn_fell_short(desk)  # the keyboard took the work elsewhere
         desk.last_prompt, desk.interrupted, desk.progress = prompt, False, Progress(self._orders.now)
+        desk.turns += 1
         self._orders.give(Remember("prompt", desk.agent, prompt))
 
     def step_taken(self, desk: Desk, step: str) -> None:

@@ -23,6 +23,7 @@ from voice_agent.domain.agents import (
 from voice_agent.domain.effects import AnswerRequest
 from voice_agent.domain.events import JobDone, JobFailed
 from voice_agent.domain.intents import Asking, Route
+from voice_agent.domain.session import Change
 from voice_agent.language import lines
 from voice_agent.language.choices import pick
 from voice_agent.language.speakable import gist
@@ -33,9 +34,11 @@ FEEDBACK = frozenset({Route.DICTATION, Route.EDIT})
 @dataclass(eq=False)
 class Pending:
     desk: Desk
+    agent: str
     request: Request
     question: Question | None = None
     picks: list[tuple[str, ...]] = field(default_factory=list)
+    own_words: list[str] = field(default_factory=list)  # among the picks, or a refusal's reason
     answering: bool = False
 
 
@@ -47,15 +50,16 @@ class Requests:
     def opened(self, desk: Desk, request: Request) -> None:
         if not any(pending.desk is desk and pending.request == request for pending in self._queue):
             self.closed(desk, request.id)  # the same id with other contents is another request
-            self._queue.append(Pending(desk, request))
+            self._queue.append(Pending(desk, desk.agent, request))
 
     def closed(self, desk: Desk, request: str) -> None:
         for pending in [each for each in self._queue if each.desk is desk and each.request.id == request]:
             self._withdraw(pending)
 
     def advance(self, may_ask: bool) -> None:
-        for pending in [pending for pending in self._queue if pending.desk.state is AgentState.STOPPED]:
-            self._withdraw(pending)
+        for pending in list(self._queue):
+            if pending.desk.state is AgentState.STOPPED or pending.desk.agent != pending.agent:
+                self._withdraw(pending)
         answering = any(pending.answering for pending in self._queue)
         if self._queue and may_ask and not answering and self._consenting.can_give_way:
             head = self._queue[0]
@@ -63,11 +67,21 @@ class Requests:
 
     def _withdraw(self, pending: Pending) -> None:
         self._queue.remove(pending)
+        if not pending.answering:
+            self._keep(pending)
         question = pending.question
         if question and question is self._consenting.question:
             self._consenting.close()
             if question.first_spoken_at is not None:
                 self._floor.say(self._desks.prefix(pending.desk) + lines.WITHDRAWN)
+
+    def _keep(self, pending: Pending, words: str = "") -> None:
+        """Words that did not reach the agent go to its draft: these, or all that were said for this request."""
+        if not words:
+            words, pending.own_words = " ".join(pending.own_words), []
+        if words:
+            self._desks.add(pending.desk, Change("append", words))
+            self._floor.say(self._desks.prefix(pending.desk) + lines.ANSWER_KEPT)
 
     def _question(self, pending: Pending) -> Question:
         title, request = self._desks.title(pending.desk), pending.request
@@ -77,6 +91,7 @@ class Requests:
             agree=lambda words: self._answer(pending, Deny(words) if words else Allow()),
             refuse=lambda reason: self._answer(pending, Deny(reason)),
             from_agent=True,
+            keep=partial(self._keep, pending),
         )
         match request:
             case Permission(effect=effect, exact=exact, destructive=destructive):
@@ -98,19 +113,26 @@ class Requests:
                 return question
 
     def _picked(self, pending: Pending, choice: Choice, words: str) -> None:
-        pending.picks.append(pick(words, choice.polls[len(pending.picks)]) or (words,))
+        poll = choice.polls[len(pending.picks)]
+        pending.picks.append(picked := pick(words, poll) or (words,))
+        if all(option.label not in picked for option in poll.options):
+            pending.own_words.append(words)
         if len(pending.picks) == len(choice.polls):
             self._answer(pending, Picks(tuple(pending.picks)))
 
     def _answer(self, pending: Pending, answer: Answer) -> None:
         pending.answering = True
+        if isinstance(answer, Deny) and answer.message:
+            pending.own_words.append(answer.message)
         self._orders.start(
-            lambda job: AnswerRequest(job, pending.desk.agent, pending.request.id, answer),
+            lambda job: AnswerRequest(job, pending.agent, pending.request.id, answer),
             partial(self._answered, pending, answer),
         )
 
     def _answered(self, pending: Pending, answer: Answer, event: JobEvent) -> None:
         prefix = self._desks.prefix(pending.desk)
+        if isinstance(event, JobFailed):
+            self._keep(pending)
         if isinstance(event, JobFailed) and event.problem:
             pending.answering, pending.picks = False, []
             self._floor.report(prefix + event.problem)

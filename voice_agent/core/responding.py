@@ -5,7 +5,7 @@ from voice_agent.core.floor import Verdict
 from voice_agent.core.machines import Machines
 from voice_agent.core.utterance import AGREEMENT, NOT_FOR_US, OPEN_ENDED, Utterance
 from voice_agent.domain.effects import Cue, Forget
-from voice_agent.domain.intents import Act, Asking, Intent, Route, Speaker
+from voice_agent.domain.intents import Act, Intent, Route, Speaker
 from voice_agent.language import lines
 
 ANSWERS = AGREEMENT | {Route.CHOICE}
@@ -26,9 +26,9 @@ class Responding:
 
     def respond(self, utterance: Utterance, intent: Intent) -> None:
         m = self._m
-        if m.floor.muted and not utterance.overtaken:
+        if m.floor.muted and not utterance.precedes_mute:
             self._while_muted(utterance, intent)
-        elif m.enrolment.active and intent.route is not Route.MUTE:
+        elif m.enrolment.takes(utterance, intent):
             m.enrolment.hear(utterance, intent)
         elif not utterance.text:
             self._judge_interruption(utterance, intent, Verdict.NO_WORDS)
@@ -63,18 +63,27 @@ class Responding:
         m.dictation.drop_other_voice(utterance)
 
     def _in_context(self, utterance: Utterance, intent: Intent) -> Intent:
-        m = self._m
-        if intent.route in ALSO_ORDINARY_WORDS and not m.consenting.question and m.dictation.is_mid_sentence(utterance):
+        """The same words mean something else in mid-sentence, or when there is nothing for them to answer."""
+        m, question = self._m, self._m.consenting.question
+        if intent.route in ALSO_ORDINARY_WORDS and not question and m.dictation.is_mid_sentence(utterance):
             return Intent(Route.DICTATION)
-        if intent.route is Route.NO and intent.text and utterance.context.asking is Asking.SEND:
+        if intent.route in AGREEMENT and intent.act is Act.SEND_IT and not question:
+            return Intent(Route.SEND)
+        in_one_breath = utterance.gap_s < m.orders.pauses.continuation_s
+        if intent.route is Route.DICTATION and in_one_breath and (longer := m.sending.lengthen_apart(utterance.text)):
+            return longer
+        takes_a_reason = question is not None and question.from_agent and question.had_reached(utterance)
+        if intent.route is Route.NO and intent.text and not takes_a_reason:
             return Intent(Route.EDIT)
+        if intent.route is Route.CHOICE and intent.text and not takes_a_reason:
+            return Intent(Route.DICTATION)
         return intent
 
     def _to_the_person(self, utterance: Utterance, intent: Intent) -> None:
         m, route = self._m, intent.route
         self._publish(utterance, intent)
         m.floor.person_spoke_at = utterance.ended_at or m.floor.person_spoke_at
-        over_a_reply, paused = m.floor.replying, m.floor.interrupted
+        over_a_reply, paused = m.floor.replying, m.floor.midway
         self._judge_interruption(utterance, intent, self._verdict(intent))
         if route not in ANSWERS:
             self._turn_away_from_question(intent)
@@ -91,7 +100,7 @@ class Responding:
         m = self._m
         m.consenting.take_back()
         m.consenting.disturb()
-        if intent.route not in KEEP_THE_QUESTION or intent.route is Route.NO:
+        if intent.route not in KEEP_THE_QUESTION or (intent.route is Route.NO and not m.consenting.question):
             m.sending.forget_wish()
         if intent.route not in KEEP_THE_QUESTION:
             m.consenting.close_our_own()

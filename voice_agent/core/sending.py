@@ -1,6 +1,6 @@
 """From "send it" to the question that confirms it. The text is frozen once asked: any change closes the question."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 from voice_agent.core.consenting import Consenting
@@ -11,8 +11,9 @@ from voice_agent.core.floor import Floor, Kind
 from voice_agent.core.ledger import Ledger
 from voice_agent.core.question import Question
 from voice_agent.domain.agents import MAX_PROMPT_BYTES
-from voice_agent.domain.intents import Asking, Route
+from voice_agent.domain.intents import Act, Asking, Intent, Route
 from voice_agent.language import lines
+from voice_agent.language.fragments import join_pieces
 
 
 @dataclass(frozen=True)
@@ -25,10 +26,12 @@ class Wish:
 
 
 @dataclass(frozen=True)
-class Confirming:
+class Apart:
+    """A prompt that is not the draft, while it is being confirmed: "tell billing to ..."."""
+
     desk: Desk
-    agent: str
-    revision: int
+    intent: Intent
+    parcel: Parcel
     question: Question
 
 
@@ -39,10 +42,15 @@ class Sending:
         self._floor, self._consenting, self._ledger = floor, consenting, ledger
         self._desks, self._drafting, self._delivery = desks, drafting, delivery
         self._wish: Wish | None = None
-        self._confirming: Confirming | None = None
+        self._confirming: tuple[Desk, Question] | None = None
+        self._apart: Apart | None = None
+
+    @property
+    def about_to_ask(self) -> bool:
+        return self._wish is not None and self._wish.send
 
     def is_confirming(self, desk: Desk) -> bool:
-        return self._confirming is not None and self._confirming.desk is desk
+        return self._confirming == (desk, self._consenting.question)
 
     def send_draft(self, desk: Desk, at_once: bool = False) -> None:
         self._consenting.close_our_own()
@@ -54,26 +62,38 @@ class Sending:
     def forget_wish(self) -> None:
         self._wish = None
 
-    def send_apart(self, desk: Desk, text: str, follow_up: bool = False, slash_command: bool = False) -> None:
-        """Confirm a prompt that is not the draft. If it is not confirmed, its words go to that agent's draft."""
+    def send_apart(self, desk: Desk, intent: Intent) -> None:
+        """If it is not confirmed, its words go to that agent's draft."""
+        self.advance()
+        follow_up, slash_command = intent.act is Act.FOLLOW_UP, intent.act is Act.SLASH_COMMAND
+        parcel = Parcel(intent.text, "unconfirmed", slash_command=slash_command)
+        desk.outbox.append(parcel)
         if desk.info is None:
+            self._delivery.put_back(desk, parcel)
             self._floor.report(lines.NO_AGENT)
             return
-        parcel = Parcel(text, "unconfirmed", slash_command=slash_command)
-        asked = lines.send_apart(self._desks.title(desk), text, follow_up, slash_command)
-        parcel.question = self._ask(desk, asked, text, partial(self._delivery.confirm, desk, parcel, follow_up))
-        desk.outbox.append(parcel)
+        asked = lines.send_apart(self._desks.title(desk), parcel.text, follow_up, slash_command)
+        question = self._ask(desk, asked, parcel.text, partial(self._delivery.confirm, desk, parcel, follow_up))
+        self._apart = Apart(desk, intent, parcel, question)
+
+    def lengthen_apart(self, words: str) -> Intent | None:
+        """The person only drew breath. Withdraw that prompt, and return the command with these words added."""
+        apart = self._apart
+        if apart is None or apart.parcel.slash_command or apart.question.first_spoken_at is not None:
+            return None
+        self._apart = None
+        apart.desk.outbox.remove(apart.parcel)
+        return replace(apart.intent, text=join_pieces(apart.parcel.text, words))
 
     def advance(self) -> None:
-        if asked := self._confirming:
-            if (asked.desk.agent, asked.desk.draft.revision) != (asked.agent, asked.revision):
-                self._consenting.close(asked.question)
-            if asked.question is not self._consenting.question:
-                self._confirming = None
-        for desk in self._desks:
-            for parcel in list(desk.outbox):
-                if parcel.stage == "unconfirmed" and parcel.question is not self._consenting.question:
-                    self._delivery.put_back(desk, parcel)
+        apart = self._apart
+        if apart is None or apart.question is self._consenting.question:
+            return
+        self._apart = None
+        if apart.parcel.stage == "unconfirmed" and apart.parcel in apart.desk.outbox:
+            self._delivery.put_back(apart.desk, apart.parcel)
+            if not apart.parcel.slash_command:
+                self._floor.say(self._desks.prefix(apart.desk) + lines.KEPT_IN_DRAFT, Kind.NEWS)
 
     def grant_wish(self) -> None:
         if self._wish and self._is_ready(self._wish):
@@ -109,10 +129,11 @@ class Sending:
     def _confirm_draft(self, desk: Desk, at_once: bool) -> None:
         left_out = lines.left_out(self._ledger.held(desk), asides=len(self._ledger.left_out(desk, Route.ASIDE)))
         text = lines.send_question(self._desks.title(desk), desk.draft.text, at_once, left_out)
-        question = self._ask(desk, text, desk.draft.text, partial(self._confirmed, desk, at_once))
-        self._confirming = Confirming(desk, desk.agent, desk.draft.revision, question)
+        question = self._ask(desk, text, desk.draft.text, partial(self._confirmed, desk, at_once), is_draft=True)
+        question.outdated = partial(self.send_draft, desk, at_once)
+        self._confirming = desk, question
 
-    def _ask(self, desk: Desk, text: str, detail: str, act: partial[None]) -> Question:
+    def _ask(self, desk: Desk, text: str, detail: str, act: partial[None], is_draft: bool = False) -> Question:
         return self._consenting.ask(
             Question(
                 Asking.SEND,
@@ -122,6 +143,8 @@ class Sending:
                 agree=lambda _: act(),
                 refuse=self._not_sent,
                 detail=detail,
+                subject=lambda: (desk.address, desk.draft.revision if is_draft else None),
+                outdated=partial(self._not_sent, ""),
             )
         )
 
@@ -129,10 +152,7 @@ class Sending:
         self._floor.say(lines.NOT_SENT)
 
     def _confirmed(self, desk: Desk, at_once: bool) -> None:
-        asked, self._confirming = self._confirming, None
-        if asked is None or (desk.agent, desk.draft.revision) != (asked.agent, asked.revision):
-            self.send_draft(desk, at_once)
-        elif desk.info is None:
+        if desk.info is None:
             self._floor.report(lines.NO_AGENT)
         else:
             parcel = Parcel(desk.draft.take(), "unconfirmed")

@@ -35,7 +35,7 @@ class Tuning:
             case Intent(act=Act.FASTER | Act.SLOWER):
                 faster = intent.act is Act.FASTER
                 changed = self._change("tts", "rate", round(rate + (RATE_STEP if faster else -RATE_STEP), 2))
-                if changed and not self._floor.interrupted:  # a reply that resumes shows the new rate by itself
+                if changed and not self._floor.midway:  # a reply that resumes shows the new rate by itself
                     self._floor.say(lines.FASTER if faster else lines.SLOWER)
             case _:
                 return False

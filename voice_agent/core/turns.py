@@ -3,6 +3,7 @@
 from dataclasses import replace
 from functools import partial
 
+from voice_agent.core.floor import Floor
 from voice_agent.core.orders import JobEvent, Orders
 from voice_agent.core.question import Question
 from voice_agent.core.utterance import Utterance
@@ -20,8 +21,8 @@ DOUBTFUL_WORDS = 2  # a doubtful transcript this short is as likely a clatter
 
 
 class Turns:
-    def __init__(self, orders: Orders) -> None:
-        self._orders = orders
+    def __init__(self, orders: Orders, floor: Floor) -> None:
+        self._orders, self._floor = orders, floor
         self._line: list[Utterance] = []
         self._silence_after: dict[int, float] = {}
         self._latest: int | None = None
@@ -35,6 +36,10 @@ class Turns:
     @property
     def hearing(self) -> bool:
         return any(not utterance.typed for utterance in self._line)
+
+    @property
+    def another_voice_goes_on(self) -> bool:
+        return bool(self._line) and not self.person_may_be_speaking
 
     def find(self, number: int) -> Utterance | None:
         return next((utterance for utterance in self._line if utterance.id == number), None)
@@ -74,25 +79,31 @@ class Turns:
         """The accurate transcript shows that this was a command after all."""
         self._line.insert(0, replace(utterance, text=text, intent=intent))
 
-    def next_decided(self, context: Context, agent: str, question: Question | None, classify: bool) -> Utterance | None:
-        """The head of the line, once its intent is known. Without `classify`, only phrases are looked for."""
+    def next_decided(self, context: Context, agent: str, question: Question | None, sampling: bool) -> Utterance | None:
+        """The head of the line, once its intent is known. While `sampling` a voice, only phrases are looked for."""
         if not self._line or not self._line[0].transcribed:
             return None
         head = self._line[0]
         if head.intent is None and head.job is None:
             head.context = replace(context, asking=head.context.asking or context.asking)
-            self._understand(head, agent, question, classify or head.overtaken)
-        return None if head.intent is None else self._line.pop(0)
+            ignored = not head.precedes_mute if self._floor.muted else sampling and not head.typed
+            self._understand(head, agent, question, classify=not ignored)
+        if head.intent is None:
+            return None
+        if head.intent.route is Route.MUTE and head.overtaken and head.speaker is not Speaker.OTHER:
+            for later in self._line:
+                later.precedes_mute = False
+        return self._line.pop(0)
 
     def _let_urgent_through(self, utterance: Utterance, context: Context) -> None:
         earlier = self._line[: self._line.index(utterance)]
-        if not earlier or utterance.speaker is Speaker.OTHER:
+        if not earlier or utterance.speaker is Speaker.OTHER or self._floor.muted:
             return
         intent = utterance.intent or match_phrase(utterance.text, context)
         if intent and intent.route in SKIP_THE_LINE:
             utterance.intent = intent
             for other in earlier:
-                other.overtaken = True
+                other.overtaken, other.precedes_mute = True, intent.route is Route.MUTE
             self._line.remove(utterance)
             self._line.insert(0, utterance)
 
@@ -103,11 +114,11 @@ class Turns:
             utterance.intent = intent or Intent(Route.ASIDE)
         elif intent and intent.route in SKIP_THE_LINE:
             utterance.intent = intent
-        elif question and question.poll and text and pick(text, question.poll):
-            utterance.intent = Intent(Route.CHOICE)
+        elif question and (choice := _choice_in(utterance, question)):
+            self._decide(utterance, agent, choice)
         elif intent:
             self._decide(utterance, agent, intent)
-        elif not any(character.isalnum() for character in remove_fillers(text)) and not utterance.typed:
+        elif not utterance.typed and not any(character.isalnum() for character in remove_fillers(text)):
             utterance.text, utterance.intent = "", Intent(Route.ASIDE)
         elif not utterance.confident and len(text.split()) <= DOUBTFUL_WORDS:
             utterance.intent = Intent(Route.UNCLEAR)
@@ -141,3 +152,13 @@ class Turns:
         better = replace(intent, text=event.text) if is_reply else match_phrase(event.text, utterance.context)
         if better and (better.route, better.act) == (intent.route, intent.act):
             utterance.text, utterance.intent = event.text, better
+
+
+def _choice_in(utterance: Utterance, question: Question) -> Intent | None:
+    poll = question.poll
+    picked = pick(utterance.text, poll) if poll and question.had_reached(utterance) else None
+    if not (poll and picked):
+        return None
+    if any(option.label in picked for option in poll.options):
+        return Intent(Route.CHOICE)
+    return Intent(Route.CHOICE, text=utterance.text) if question.takes_words else None

@@ -24,6 +24,7 @@ class Utterance:
     intent: Intent | None = None
     job: int | None = None
     overtaken: bool = False  # a later "stop" or "mute" was applied first
+    precedes_mute: bool = False  # and it was a "mute", which does not cover what was said before it
 
     @property
     def typed(self) -> bool:

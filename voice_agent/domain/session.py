@@ -8,7 +8,7 @@ from voice_agent.domain.effects import Exchange
 
 @dataclass(frozen=True, slots=True)
 class Rewritten:
-    """A model's version of a change. It applies only to the text that the model saw."""
+    """A change written out in full, as a model does. It applies only to the text that it was based on."""
 
     before: str
     after: str
@@ -27,6 +27,7 @@ class SetAside:
 
     text: str
     discussion: tuple[Exchange, ...] = ()
+    undo: Rewritten | None = None  # puts a scratched edit back in place, if the draft has not changed since
 
 
 @dataclass(frozen=True, slots=True)

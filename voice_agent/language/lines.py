@@ -47,6 +47,8 @@ CANCELLED = "Cancelled."
 NOT_SENT = "Not sent."
 WITHDRAWN = "Never mind, that's no longer being asked."
 ANSWERED_ALREADY = "That had been answered already."
+KEPT_IN_DRAFT = "I kept that in the draft."
+ANSWER_KEPT = "Your answer was not given, so I put it in the draft."
 CARRY_ON_DEED = "Tell it to carry on"
 ENROL_DEED = "Learn a new voice"
 
@@ -55,6 +57,7 @@ NO_AGENT = "No agent is running. Start one with vybespk start."
 NOTHING_RUNNING = "Nothing is running."
 CARRY_ON_PROMPT = "Carry on from where you were interrupted."
 FOLLOW_UP_NOT_SENT = "I didn't send the follow-up, and put it in the draft."
+AGENT_REPLACED = "The agent changed, so what was waiting to be sent is back in the draft."
 UNSENT_AFTER_RESTART = "A prompt had not been sent when I stopped. It's back in the draft."
 SENT_BEFORE_RESTART = "Your last prompt was sent before I stopped."
 
@@ -150,6 +153,10 @@ def kept_for_later(title: str, state: AgentState) -> str:
     if state in (AgentState.STARTING, AgentState.TRUST):
         return f"I'll send it once {_within(title)} is ready."
     return f"{title} is busy, so I'll send it when this turn ends."
+
+
+def moved_on(title: str) -> str:
+    return f"{title} has moved on since I asked, so I did nothing."
 
 
 def not_running(title: str) -> str:
