@@ -2,7 +2,8 @@
 
     python -m evals.relay_load [--database sqlite|postgres|both] [--calls 200] [--streams 200]
 
-The same streamed request goes to a stand-in provider directly and through a real relay process, by turns.
+The same request goes to a stand-in provider directly and through a real relay process, by turns. A reply that is
+not streamed, as a decision model's is not, also waits for its charge to be recorded.
 """
 
 import argparse
@@ -24,6 +25,7 @@ from evals.harness.relay_upstream import UPSTREAM_KEY
 TARGET_ADDED_MS = 15
 TARGET_STREAMS = 200
 WARM_UP_CALLS = 20
+REPLIES = {"streamed": True, "whole": False}
 REQUEST = {
     "model": "claude-haiku-5-5",
     "max_tokens": 1024,
@@ -38,17 +40,17 @@ def client(key: str) -> httpx2.AsyncClient:
     return httpx2.AsyncClient(headers=headers, limits=httpx2.Limits(max_connections=None), timeout=30, trust_env=False)
 
 
-async def first_byte_ms(http: httpx2.AsyncClient, url: str) -> float:
+async def first_byte_ms(http: httpx2.AsyncClient, url: str, streamed: bool) -> float:
     began = time.perf_counter()
-    async with http.stream("POST", url, json=REQUEST) as response:
+    async with http.stream("POST", url, json=REQUEST | {"stream": streamed}) as response:
         arrivals = [time.perf_counter() async for _ in response.raise_for_status().aiter_bytes()]
     return (arrivals[0] - began) * 1000
 
 
-async def added_ms(direct_url: str, relayed_url: str, token: str, calls: int) -> list[float]:
+async def added_ms(direct_url: str, relayed_url: str, token: str, calls: int, streamed: bool) -> list[float]:
     async with client(UPSTREAM_KEY) as direct, client(token) as relayed:
         added = [
-            await first_byte_ms(relayed, relayed_url) - await first_byte_ms(direct, direct_url)
+            await first_byte_ms(relayed, relayed_url, streamed) - await first_byte_ms(direct, direct_url, streamed)
             for _ in range(WARM_UP_CALLS + calls)
         ]
     return added[WARM_UP_CALLS:]
@@ -84,16 +86,20 @@ def measure(database: str, calls: int, streams: int) -> bool:
         token, url = around.sign_in(relay.url, "load@example.com"), f"{relay.url}/anthropic/v1/messages"
         process = psutil.Process(relay.process.pid)
         cpu_before = sum(process.cpu_times()[:2])
-        added = asyncio.run(added_ms(around.config["upstreams"]["anthropic"]["url"], url, token, calls))
-        cpu_ms = (sum(process.cpu_times()[:2]) - cpu_before) * 1000 / (WARM_UP_CALLS + calls)
+        direct = around.config["upstreams"]["anthropic"]["url"]
+        added = {kind: asyncio.run(added_ms(direct, url, token, calls, streamed)) for kind, streamed in REPLIES.items()}
+        cpu_ms = (sum(process.cpu_times()[:2]) - cpu_before) * 1000 / (WARM_UP_CALLS + calls) / len(REPLIES)
         held = asyncio.run(held_streams(around, url, token, streams))
         memory_mb = process.memory_info().rss / 1e6
-    median, slow = statistics.median(added), statistics.quantiles(added, n=20)[-1]
     print(f"{database}:")
-    print(f"  added before the first byte  {median:.1f} ms median (target {TARGET_ADDED_MS}), {slow:.1f} ms p95")
+    for kind, times in added.items():
+        median, slow = statistics.median(times), statistics.quantiles(times, n=20)[-1]
+        print(
+            f"  added before the first byte  {median:.1f} ms median (target {TARGET_ADDED_MS}), {slow:.1f} p95, {kind}"
+        )
     print(f"  streams held by one copy     {held} of {streams} (target {TARGET_STREAMS}), in {memory_mb:.0f} MB")
     print(f"  the relay's CPU time a call  {cpu_ms:.1f} ms")
-    return median <= TARGET_ADDED_MS and held >= max(streams, TARGET_STREAMS)
+    return max(map(statistics.median, added.values())) <= TARGET_ADDED_MS and held >= max(streams, TARGET_STREAMS)
 
 
 def main() -> None:

@@ -29,7 +29,8 @@ KINDS = {
     **{f"{kind}s": kind for kind in ("customer", "dispute", "invoice", "invoice_payment", "payment_intent")},
     **{f"{kind}s": kind for kind in ("refund", "subscription")},
 }
-CHECKOUT_FIELDS = {"managed_payments", "mode", "line_items", "customer", "client_reference_id", "success_url"}
+COPIED_FIELDS = ("mode", "customer", "client_reference_id")
+CHECKOUT_FIELDS = {*COPIED_FIELDS, "managed_payments", "line_items", "metadata", "success_url"}
 
 
 class FakeStripe:
@@ -56,28 +57,34 @@ class FakeStripe:
             session["payment_intent"] = self._new("payment_intent", amount=PRICES[price["id"]])["id"]
         else:
             items = _listed([{"object": "subscription_item", "price": price}])
-            fields = {"status": "active", "cancel_at_period_end": False, "cancel_at": None}
+            fields = {
+                "status": "active",
+                "cancel_at_period_end": False,
+                "cancel_at": None,
+                "customer": session["customer"],
+            }
             subscription = self._new("subscription", items=items, metadata=session["for_subscription"], **fields)
             session["subscription"] = subscription["id"]
-            self.renew()
+            self.renew("subscription_create", cleared)
         self.change(
             session, "checkout.session.completed", status="complete", payment_status="paid" if cleared else "unpaid"
         )
 
-    def renew(self) -> None:
-        """Start and pay a period of the newest subscription."""
+    def renew(self, reason: str = "subscription_cycle", cleared: bool = True) -> None:
+        """Invoice the newest subscription, for a new period unless `reason` is a change of plan."""
         subscription, now = self.last("subscription"), int(self._clock())
-        item = subscription["items"]["data"][0]
-        item |= {"current_period_start": now, "current_period_end": now + MONTH_S}
-        invoice = self._new("invoice", parent={"subscription_details": {"subscription": subscription["id"]}})
+        item, owner = subscription["items"]["data"][0], {"subscription": subscription["id"]}
+        if reason != "subscription_update":
+            item |= {"current_period_start": now, "current_period_end": now + MONTH_S}
+        invoice = self._new("invoice", **owner, parent={"subscription_details": owner}, billing_reason=reason)
         intent = self._new("payment_intent", amount=PRICES[item["price"]["id"]])
-        payment = {"type": "payment_intent", "payment_intent": intent["id"]}
-        self._new("invoice_payment", invoice=invoice["id"], status="paid", payment=payment)
-        self.change(subscription, "customer.subscription.updated", latest_invoice=invoice["id"])
-        self.change(invoice, "invoice.paid")
+        payment, status = {"type": "payment_intent", "payment_intent": intent["id"]}, "paid" if cleared else "open"
+        self._new("invoice_payment", invoice=invoice["id"], status=status, payment=payment)
+        self.change(invoice, "invoice.paid" if cleared else "invoice.finalized", status=status, created=now)
+        self.change(subscription, "customer.subscription.updated")
 
-    def refund(self, cents: int | None = None) -> Json:
-        intent = self.last("payment_intent")
+    def refund(self, cents: int | None = None, payment: int = -1) -> Json:
+        intent = self.all("payment_intent")[payment]
         self.change(self._new("charge", payment_intent=intent["id"]), "charge.refunded")
         return self._new("refund", payment_intent=intent["id"], amount=cents or intent["amount"], status="succeeded")
 
@@ -105,13 +112,17 @@ class FakeStripe:
         if self.down or request.headers["authorization"] != f"Bearer {STRIPE_KEY}":
             return _error(500 if self.down else 401)
         path = request.path_params["path"]
+        if path.endswith("/expire"):
+            session = self.objects[path.split("/")[-2]]
+            self.change(session, "checkout.session.expired", status="expired")
+            return JSONResponse(_shown(session, expanded=False))
         if request.method == "POST":
             return self._create(KINDS[path], dict(parse_qsl((await request.body()).decode())))
         query = dict(request.query_params)
         expanded = "line_items" in query.pop("expand[0]", "")
         if path in KINDS:
             found = [one for one in self.all(KINDS[path]) if all(_at(one, key) == query[key] for key in query)]
-            return JSONResponse(_listed([_shown(one, expanded) for one in found]))
+            return JSONResponse(_listed([_shown(one, expanded) for one in reversed(found)]))
         one = self.objects.get(path.rpartition("/")[2])
         return JSONResponse(_shown(one, expanded)) if one else _error(404)
 
@@ -123,12 +134,14 @@ class FakeStripe:
         names = {name.partition("[")[0] for name in form} - {"subscription_data"}
         if names != CHECKOUT_FIELDS or form["managed_payments[enabled]"].lower() != "true":
             return _error(400)
-        prefix = "subscription_data[metadata]["
+        if form["line_items[0][price]"] not in PRICES:
+            return _error(400)
         session = self._new(
             kind,
-            **{name: form[name] for name in ("mode", "customer", "client_reference_id")},
+            **{name: form[name] for name in COPIED_FIELDS},
             line_items=_listed([{"object": "item", "price": {"object": "price", "id": form["line_items[0][price]"]}}]),
-            for_subscription={name[len(prefix) : -1]: form[name] for name in form if name.startswith(prefix)},
+            metadata=_nested(form, "metadata["),
+            for_subscription=_nested(form, "subscription_data[metadata]["),
             url="https://checkout.stripe.test/pay",
             status="open",
             payment_status="unpaid",
@@ -142,6 +155,10 @@ def post_event(relay: str, event: str, secret: str = WEBHOOK_SECRET, age_s: int 
     signature = WebhookSignature.generate_signature_header(event, secret, int(time.time()) - age_s)  # type: ignore[no-untyped-call,unused-ignore]
     headers = {"stripe-signature": signature}
     return httpx2.post(f"{relay}/stripe/webhook", content=event, headers=headers, timeout=60, trust_env=False)
+
+
+def _nested(form: dict[str, str], prefix: str) -> Json:
+    return {name[len(prefix) : -1]: form[name] for name in form if name.startswith(prefix)}
 
 
 def _at(value: Any, key: str) -> Any:

@@ -1,4 +1,6 @@
+import sqlite3
 import sys
+from contextlib import closing
 
 import pytest
 from vybespk_relay.main import main
@@ -44,8 +46,24 @@ def test_options_beat_the_environment_which_beats_the_file(tmp_path, monkeypatch
 def test_a_wrong_setting_is_named_without_its_value(command, tmp_path, text, complaint):
     (tmp_path / "relay.toml").write_text(text)
     with pytest.raises(SystemExit, match=complaint) as caught:
-        command("audit", "--config", "relay.toml")
+        command("--config", "relay.toml", "--port", "0")
     assert "sk_private" not in str(caught.value)
+
+
+def test_an_audit_in_the_wrong_place_vouches_for_nothing(command, tmp_path, monkeypatch, caplog):
+    monkeypatch.setenv("VYBESPK_RELAY_DATABASE__URL", "postgresql://user:sk_private@/name")
+    monkeypatch.setenv("VYBESPK_RELAY_MAIL__PORT", "2525")
+    with pytest.raises(SystemExit, match=r"there is no database at relay\.db"):
+        command("audit")
+    assert not (tmp_path / "relay.db").exists()
+    assert caplog.messages == ["VYBESPK_RELAY_DATABASE__URL is not a setting, so it is ignored."]
+
+
+def test_a_database_from_a_newer_relay_is_refused(command, tmp_path):
+    with closing(sqlite3.connect(tmp_path / "relay.db")) as database:
+        database.executescript("CREATE TABLE alembic_version AS SELECT 'later' AS version_num")
+    with pytest.raises(SystemExit, match="from a newer relay"):
+        command("--port", "0")
 
 
 def test_the_printed_defaults_are_a_working_file(command, tmp_path, capsys):

@@ -52,7 +52,7 @@ This = Annotated[Relay, Depends(_relay)]
 
 
 async def _caller(request: Request, relay: This) -> Caller:
-    return await relay.database.run(signin.identify, _token(request))
+    return await relay.database.read(lambda tx: signin.identify(tx, _token(request)))
 
 
 SignedIn = Annotated[Caller, Depends(_caller)]
@@ -70,7 +70,7 @@ Customer = Annotated[Caller, Depends(_customer)]
 
 @router.get("/health")
 async def health(relay: This) -> dict[str, bool]:
-    return {"ok": bool(await relay.database.run(lambda tx: tx.number(select(literal(1)))))}
+    return {"ok": bool(await relay.database.read(lambda tx: tx.number(select(literal(1)))))}
 
 
 @router.post("/v1/codes")
@@ -180,7 +180,8 @@ async def _refuse(_request: Request, problem: Exception) -> Response:
             return Refusal("not_found").response()
         case StripeError():
             log.error("Stripe failed: %s", problem)
-            return Refusal("stripe_failed").response()
+            misconfigured = problem.http_status in (400, 401, 403, 404)  # such as a wrong key or price id
+            return Refusal("stripe_refused" if misconfigured else "stripe_failed").response()
     return Refusal("broken").response()  # the server logs the traceback
 
 

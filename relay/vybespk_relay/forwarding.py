@@ -26,6 +26,8 @@ from vybespk_relay.spending import Reservation
 
 log = logging.getLogger(__name__)
 
+JSON = "application/json"
+NOTICE_HEADER = "x-vybespk-notice"
 PASSED_HEADERS = ("anthropic-version",)
 STREAM_HEADERS = {"cache-control": "no-cache", "x-accel-buffering": "no"}
 SETTLE_PAUSES_S = (0.5, 2, 5, 0)
@@ -37,13 +39,15 @@ class _Reply:
 
     response: asyncio.Future[Response] = field(default_factory=asyncio.Future)
     events: asyncio.Queue[bytes | None] = field(default_factory=asyncio.Queue)
+    headers: dict[str, str] = field(default_factory=dict)
 
     def start_stream(self) -> None:
-        self.response.set_result(StreamingResponse(self._stream(), 200, STREAM_HEADERS, "text/event-stream"))
+        headers = STREAM_HEADERS | self.headers
+        self.response.set_result(StreamingResponse(self._stream(), 200, headers, "text/event-stream"))
 
     def finish(self, last: bytes | Refusal) -> None:
         if not self.response.done():
-            whole = last.response() if isinstance(last, Refusal) else Response(last, media_type="application/json")
+            whole = last.response() if isinstance(last, Refusal) else Response(last, 200, self.headers, JSON)
             self.response.set_result(whole)
             return
         if isinstance(last, Refusal):
@@ -84,6 +88,8 @@ class Forwarder:
             # Settling charges even if the reservation was lost, so the first byte need not wait for the disk.
             reservation = await self._database.run_unflushed(lambda tx: spending.reserve(tx, account, call))
             self.open_reservations.add(reservation.id)
+            if reservation.notice:
+                reply.headers[NOTICE_HEADER] = reservation.notice
             meter = Meter()
             try:
                 last = await self._ask(call, reservation, headers, meter, reply)
@@ -104,7 +110,7 @@ class Forwarder:
         upstream = self._settings.upstreams[call.model.upstream]
         key = upstream.key.get_secret_value()
         sent = {name: headers[name] for name in PASSED_HEADERS if name in headers and headers[name].isascii()}
-        sent |= {"authorization": f"Bearer {key}", "content-type": "application/json"}
+        sent |= {"authorization": f"Bearer {key}", "content-type": JSON}
         try:
             async with (
                 asyncio.timeout(self._settings.limits.call_s),

@@ -1,7 +1,7 @@
 """The only code that moves money. Callers hold the account's lock.
 
-An account has pots: its credit, and the allowances of its plan. Each ledger entry changes one pot, and a pot's
-balance is always the sum of its entries. An entry's kind and reference are unique, so nothing is entered twice.
+An account has pots: its credit, and the allowances of its plan. Each ledger entry changes one pot, and a trigger
+keeps the pot's balance the sum of its entries. An entry's kind and reference are unique, so nothing is entered twice.
 """
 
 from typing import Any, Literal
@@ -18,12 +18,8 @@ Kind = Literal["trial", "purchase", "reversal", "reward", "allowance", "withdraw
 _ENTER = text("""
     INSERT INTO ledger (account, pot, kind, reference, amount, at, detail)
     VALUES (:account, :pot, :kind, :reference, :amount, :at, :detail)
-    ON CONFLICT DO NOTHING RETURNING id
+    ON CONFLICT DO NOTHING
 """).bindparams(bindparam("detail", type_=ledger.c.detail.type))
-_MOVE = text("""
-    INSERT INTO pots (account, name, balance) VALUES (:account, :pot, :amount)
-    ON CONFLICT (account, name) DO UPDATE SET balance = pots.balance + excluded.balance
-""")
 _BALANCE = select(pots.c.balance).where(pots.c.account == bindparam("account"), pots.c.name == bindparam("pot"))
 _ENTRY = select(ledger.c.id).where(ledger.c.kind == bindparam("kind"), ledger.c.reference == bindparam("reference"))
 
@@ -38,9 +34,7 @@ def enter(
     detail: dict[str, Any] | None = None,
 ) -> None:
     """Does nothing if this entry has been made before."""
-    move = {"account": account, "pot": pot, "amount": amount}
-    if tx.row(_ENTER, **move, kind=kind, reference=reference, at=tx.now, detail=detail):
-        tx.do(_MOVE, **move)
+    tx.do(_ENTER, account=account, pot=pot, kind=kind, reference=reference, amount=amount, at=tx.now, detail=detail)
 
 
 def has_entry(tx: Transaction, kind: Kind, reference: str) -> bool:
@@ -55,6 +49,10 @@ def balance(tx: Transaction, account: str, pot: str) -> int:
 def reserved(tx: Transaction, account: str, pot: str) -> int:
     mine = (reservations.c.account == account) & (reservations.c.pot == pot)
     return tx.number(select(func.sum(reservations.c.amount)).where(mine))
+
+
+def length(tx: Transaction) -> int:
+    return tx.number(select(func.count()).select_from(ledger))
 
 
 def discrepancies(tx: Transaction) -> list[str]:

@@ -9,6 +9,7 @@ from contextlib import closing, suppress
 from pathlib import Path
 
 import uvicorn
+from alembic.util import CommandError
 from pydantic import ValidationError
 from pydantic_settings import SettingsError
 from sqlalchemy.exc import DBAPIError, SQLAlchemyError
@@ -17,7 +18,7 @@ from vybespk_relay import ledger
 from vybespk_relay.app import build_app
 from vybespk_relay.database import Database
 from vybespk_relay.relay import Relay
-from vybespk_relay.settings import DEFAULTS_TEXT, Settings, load_settings
+from vybespk_relay.settings import DEFAULTS_TEXT, Settings, load_settings, stray_variables
 
 log = logging.getLogger(__name__)
 
@@ -36,13 +37,17 @@ def main() -> None:
         settings = load_settings(file, options)
     except ValidationError as error:
         first = error.errors()[0]  # only its place and reason, since the value may be a key
-        sys.exit(f"vybespk-relay: the setting {'.'.join(map(str, first['loc'])) or 'file'} is wrong: {first['msg']}.")
+        place, reason = ".".join(map(str, first["loc"])) or "file", first["msg"].removeprefix("Value error, ")
+        sys.exit(f"vybespk-relay: the setting {place} is wrong: {reason}.")
     except (OSError, tomllib.TOMLDecodeError, UnicodeDecodeError, SettingsError) as error:
         sys.exit(f"vybespk-relay: the settings can't be read: {error}")
+    for name in stray_variables():
+        log.warning("%s is not a setting, so it is ignored.", name)
     try:
         with closing(Database(settings)) as database:
-            database.migrate()
             _audit(database) if action == "audit" else _serve(settings, database)
+    except CommandError as error:
+        sys.exit(f"vybespk-relay: the database is from a newer relay, so update this one ({error}).")
     except (SQLAlchemyError, OSError) as error:
         sys.exit(f"vybespk-relay: {error.orig if isinstance(error, DBAPIError) else error}")
 
@@ -62,6 +67,7 @@ def build_server(settings: Settings, database: Database) -> uvicorn.Server:
 
 
 def _serve(settings: Settings, database: Database) -> None:
+    database.migrate()
     family = socket.AF_INET6 if ":" in settings.host else socket.AF_INET
     with socket.create_server((settings.host, settings.port), family=family, backlog=BACKLOG) as listener:
         if not any(upstream.key for upstream in settings.upstreams.values()):
@@ -75,9 +81,12 @@ def _serve(settings: Settings, database: Database) -> None:
 
 
 def _audit(database: Database) -> None:
+    """Changes nothing, so it neither creates nor migrates a database."""
+    if file := database.missing_file:
+        sys.exit(f"vybespk-relay: there is no database at {file}, so give the settings that the relay runs with.")
     if problems := database.run_blocking(ledger.discrepancies):
         sys.exit("\n".join(problems))
-    print("The ledger adds up.")
+    print(f"The ledger adds up. Entries checked: {database.run_blocking(ledger.length):,}.")
 
 
 def _parser() -> argparse.ArgumentParser:

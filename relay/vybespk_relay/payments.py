@@ -2,6 +2,7 @@
 
 import logging
 import re
+from contextlib import suppress
 from typing import Any, Literal
 
 import stripe
@@ -18,8 +19,10 @@ from vybespk_relay.signin import Caller
 log = logging.getLogger(__name__)
 
 ACCOUNT_KEY = "vybespk_account"
+OFFER_KEY = "vybespk_offer"  # for when a price is replaced between opening a Checkout and paying it
 PAID_SUBSCRIPTIONS = {"active", "trialing"}
 ENDED_SUBSCRIPTIONS = {"canceled", "incomplete", "incomplete_expired"}
+WRITTEN_OFF_INVOICES = {"void", "uncollectible"}
 VOID_REFUNDS = {"failed", "canceled"}
 # An inquiry withdraws no money.
 HARMLESS_DISPUTES = {"won", "warning_closed", "warning_needs_response", "warning_under_review"}
@@ -44,20 +47,24 @@ class Payments:
         offer = self._settings.offers.get(name)
         if offer is None:
             raise Refusal("not_on_sale")
-        if isinstance(offer, Plan) and self._run(purchases.is_subscribed, caller.account):
-            raise Refusal("already_subscribed")
+        customer = caller.customer or self._new_customer(caller)
+        metadata = {ACCOUNT_KEY: caller.account, OFFER_KEY: name}
         params: SessionCreateParams = {
             "managed_payments": {"enabled": True},
             "mode": "payment",
             "line_items": [{"price": offer.stripe_price, "quantity": 1}],
-            "customer": caller.customer or self._new_customer(caller),
+            "customer": customer,
             "client_reference_id": caller.account,
+            "metadata": metadata,
             "success_url": return_url,
         }
         if isinstance(offer, Plan):
             params["mode"] = "subscription"
-            params["subscription_data"] = {"metadata": {ACCOUNT_KEY: caller.account}}
-        return self._stripe.checkout.sessions.create(params)
+            params["subscription_data"] = {"metadata": metadata}
+        session = self._stripe.checkout.sessions.create(params)
+        if isinstance(offer, Plan):
+            self._rule_out_second_plan(caller.account, customer, session.id)
+        return session
 
     def check_checkout(self, caller: Caller, id: str) -> CheckoutState:
         """Also records a payment, so that the buyer need not wait for its event."""
@@ -104,6 +111,22 @@ class Payments:
             case "customer" if event == "customer.deleted":
                 self._run(purchases.forget_customer, subject["id"], ticket)
 
+    def _rule_out_second_plan(self, account: str, customer: str, newest: str) -> None:
+        """Another payment page may be open, or paid with its event still on the way.
+
+        This runs once `newest` exists, so that of two requests at the same moment at least one sees the other.
+        """
+        sessions = self._stripe.checkout.sessions
+        for session in sessions.list({"customer": customer, "status": "open"}).auto_paging_iter():
+            if session.mode == "subscription" and session.id != newest:
+                with suppress(stripe.InvalidRequestError):  # it was paid or expired just now
+                    sessions.expire(session.id)
+        ticket = self._run(purchases.draw_ticket)
+        for subscription in self._stripe.subscriptions.list({"customer": customer}).data:
+            self._record_subscription(subscription.id, ticket)
+        if self._run(purchases.is_subscribed, account):
+            raise Refusal("already_subscribed")
+
     def _new_customer(self, caller: Caller) -> str:
         customer = self._stripe.customers.create({"email": caller.email, "metadata": {ACCOUNT_KEY: caller.account}})
         return self._run(purchases.adopt_customer, caller.account, customer.id)
@@ -123,7 +146,7 @@ class Payments:
             self._record_subscription(str(session.subscription), ticket)
         elif session.payment_status != "unpaid" and session.line_items and (price := session.line_items.data[0].price):
             # By price, because tax and currency change the amount paid.
-            pack = self._settings.offer_priced(price.id)
+            pack = self._settings.offer_priced(price.id) or _noted(session, OFFER_KEY)
             paid, returned = self._paid_and_returned(str(session.payment_intent)) if session.payment_intent else (0, 0)
             state = PackState(session.id, session.client_reference_id, pack, paid, returned)
             self._run(purchases.record_pack, state, ticket)
@@ -147,20 +170,31 @@ class Payments:
     def _record_subscription(self, id: str, ticket: int) -> None:
         subscription = self._stripe.subscriptions.retrieve(id)
         item = subscription["items"].data[0]
-        invoice = subscription.latest_invoice
         ending = (
             subscription.cancel_at_period_end or (subscription.cancel_at or float("inf")) <= item.current_period_end
         )
         state = SubscriptionState(
             id=id,
-            account=subscription.metadata.to_dict().get(ACCOUNT_KEY, ""),
+            account=_noted(subscription, ACCOUNT_KEY),
             plan=self._settings.offer_priced(item.price.id) or "",
-            paid=subscription.status in PAID_SUBSCRIPTIONS and not (invoice and self._was_returned(str(invoice))),
+            paid=subscription.status in PAID_SUBSCRIPTIONS and self._period_stands(id, item.current_period_start),
             renews=subscription.status not in ENDED_SUBSCRIPTIONS and not ending,
             period_start=item.current_period_start,
             period_end=item.current_period_end,
         )
-        self._run(purchases.record_subscription, state, ticket)
+        self._run(purchases.record_subscription, state, _noted(subscription, OFFER_KEY), ticket)
+
+    def _period_stands(self, subscription: str, began_at: int) -> bool:
+        """Stripe calls a subscription active even if its money went back, or a bank debit is pending or failed."""
+        for invoice in self._stripe.invoices.list({"subscription": subscription}).auto_paging_iter():  # newest first
+            if self._was_returned(invoice.id):
+                return False
+            if invoice.billing_reason == "subscription_create":
+                return invoice.status == "paid"
+            # A renewal counts while it is being collected. Later invoices are for changes of plan.
+            if invoice.billing_reason == "subscription_cycle" or invoice.created <= began_at:
+                return invoice.status not in WRITTEN_OFF_INVOICES
+        return True
 
     def _was_returned(self, invoice: str) -> bool:
         """In full. Part of a month's price back is a gesture, and leaves the month standing."""
@@ -175,3 +209,7 @@ class Payments:
             return paid, paid
         refunds = self._stripe.refunds.list({"payment_intent": intent}).auto_paging_iter()
         return paid, sum(refund.amount for refund in refunds if refund.status not in VOID_REFUNDS)
+
+
+def _noted(sale: Session | stripe.Subscription, key: str) -> str:
+    return str(sale.metadata.to_dict().get(key, "")) if sale.metadata else ""

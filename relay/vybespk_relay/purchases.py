@@ -4,6 +4,7 @@ Events repeat and arrive in any order, so they are only a prompt to ask Stripe f
 look-up first draws a ticket, and an answer is ignored if one with a later ticket has been recorded.
 """
 
+import logging
 from dataclasses import asdict, dataclass
 
 from sqlalchemy import bindparam, func, select, update
@@ -14,16 +15,19 @@ from vybespk_relay.rules.money import kept, nanos
 from vybespk_relay.settings import Plan
 from vybespk_relay.tables import accounts, packs, questions, subscriptions
 
+log = logging.getLogger(__name__)
+
 RENEWAL_GRACE_S = counters.DAY  # the event that announces a renewal can be late
 
 _PAID_SUBSCRIPTIONS = select(subscriptions).where(subscriptions.c.account == bindparam("account"), subscriptions.c.paid)
+_QUESTIONS_USED = select(func.count()).where(questions.c.period == bindparam("period"))
 
 
 @dataclass(frozen=True, slots=True)
 class PackState:
     id: str  # of the Checkout
     account: str
-    pack: str | None  # None once its price is no longer in the settings
+    pack: str
     paid: int
     returned: int
 
@@ -32,7 +36,7 @@ class PackState:
 class SubscriptionState:
     id: str
     account: str
-    plan: str
+    plan: str  # empty once its price is no longer in the settings
     paid: bool
     renews: bool
     period_start: int
@@ -61,6 +65,7 @@ def record_pack(tx: Transaction, state: PackState, ticket: int) -> None:
     elif state.pack in tx.settings.packs:
         credit, before = nanos(tx.settings.packs[state.pack].credit_usd), 0
     else:
+        log.error("Checkout %s was paid for, but gives no credit until its pack is in the settings.", state.id)
         return
     granted = kept(credit, state.paid, state.returned)
     if change := granted - before:
@@ -71,13 +76,13 @@ def record_pack(tx: Transaction, state: PackState, ticket: int) -> None:
     tx.do(row.on_conflict_do_update(index_elements=["id"], set_=progress))
 
 
-def record_subscription(tx: Transaction, state: SubscriptionState, ticket: int) -> None:
+def record_subscription(tx: Transaction, state: SubscriptionState, bought_as: str, ticket: int) -> None:
     if not tx.lock_account(state.account):
         return
     values = asdict(state) | {"ticket": ticket}
     if not state.plan:
         del values["plan"]  # its price was retired, so the subscriber keeps the plan that they had
-    row = tx.upsert(subscriptions).values({"plan": ""} | values)
+    row = tx.upsert(subscriptions).values({"plan": bought_as} | values)
     tx.do(row.on_conflict_do_update(index_elements=["id"], set_=values, where=subscriptions.c.ticket < ticket))
 
 
@@ -92,7 +97,7 @@ def membership(tx: Transaction, account: str) -> Membership | None:
 
 
 def questions_used(tx: Transaction, current: Membership) -> int:
-    return tx.number(select(func.count()).where(questions.c.period == current.period))
+    return tx.number(_QUESTIONS_USED, period=current.period)
 
 
 def has_bought(tx: Transaction, account: str) -> bool:
@@ -100,9 +105,14 @@ def has_bought(tx: Transaction, account: str) -> bool:
 
 
 def is_subscribed(tx: Transaction, account: str) -> bool:
-    """Also true while a payment is overdue, when a second subscription would be charged alongside the first."""
+    """Also true in arrears, when a second subscription would be charged alongside the first."""
+    return bool(membership(tx, account)) or is_in_arrears(tx, account)
+
+
+def is_in_arrears(tx: Transaction, account: str) -> bool:
+    """A subscription goes on, but this period's payment has not cleared, has failed or has gone back."""
     renewing = select(subscriptions.c.id).where(subscriptions.c.account == account, subscriptions.c.renews)
-    return bool(membership(tx, account) or tx.row(renewing))
+    return bool(tx.row(renewing)) and not membership(tx, account)
 
 
 def adopt_customer(tx: Transaction, account: str, customer: str) -> str:

@@ -4,7 +4,15 @@ from typing import Any
 
 from fastapi.responses import JSONResponse
 
-BUY = 'so run "vybespk buy" to add credit'
+BUY = 'run "vybespk buy" to add credit'
+NOTHING_TO_BUY = "ask whoever runs the relay, which sells no credit"
+
+# A plan's allowances. Past one, a call goes on with a notice if there is credit, and is refused if there is not.
+SHORTFALLS = {
+    "questions_used": "This month's {count} research questions are used up",
+    "question_capped": "That question is larger than your plan covers",
+    "fair_use_reached": "This month's included calls are used up",
+}
 
 REFUSALS: dict[str, tuple[int, str]] = {
     "bad_request": (400, "The relay could not understand the request: {problem}."),
@@ -28,20 +36,17 @@ REFUSALS: dict[str, tuple[int, str]] = {
     "upstream_busy": (503, "The model's provider is busy or out of reach, so try again in a moment."),
     "upstream_denied": (502, "The model's provider turned the relay away, so tell whoever runs the relay."),
     # Allowances
-    "trial_used": (402, f"Your trial credit has run too low for that, {BUY}."),
-    "credit_used": (402, f"Your credit has run too low for that, {BUY}."),
+    "trial_used": (402, "Your trial credit has run too low for that, so {remedy}."),
+    "credit_used": (402, "Your credit has run too low for that, so {remedy}."),
     "credit_reserved": (402, "Your credit is set aside for calls that are still running, so try again in a moment."),
-    "questions_used": (
-        402,
-        f"This month's {{count}} research questions are used up and your credit is too low, {BUY}.",
-    ),
-    "question_capped": (402, f"That question is larger than your plan covers and your credit is too low, {BUY}."),
-    "fair_use_reached": (402, f"This month's included calls are used up and your credit is too low, {BUY}."),
+    "plan_unpaid": (402, 'Your plan is not paid for this month and your credit is too low, so run "vybespk billing".'),
+    **{code: (402, f"{words} and your credit is too low, so {{remedy}}.") for code, words in SHORTFALLS.items()},
     # Payment
     "not_on_sale": (400, 'The relay does not sell that, so run "vybespk plan" to see what it does.'),
     "already_subscribed": (409, 'You already have a subscription, so run "vybespk billing" to change it.'),
     "nothing_bought": (409, "You have not bought anything from this relay, so there is no billing page yet."),
     "stripe_failed": (503, "The payment service did not answer the relay, so try again later."),
+    "stripe_refused": (502, "The payment service turned the relay away, so tell whoever runs the relay."),
     "bad_signature": (400, "The Stripe signature is missing, wrong or too old."),
 }
 
@@ -57,6 +62,10 @@ class Refusal(Exception):
     def response(self) -> JSONResponse:
         retry = "true" if self.code == "upstream_busy" else "false"
         return JSONResponse(self.body, self.status, {"x-vybespk-refusal": self.code, "x-should-retry": retry})
+
+
+def notice(shortfall: str, count: int) -> str:
+    return f"{SHORTFALLS[shortfall].format(count=count)}, so I'm using your credit."
 
 
 def quoted(text: object, limit: int = 60) -> str:

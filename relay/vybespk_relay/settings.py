@@ -1,5 +1,6 @@
 """The shape of the settings. Their defaults and explanations are in `default_config.toml`."""
 
+import os
 import re
 import tomllib
 from decimal import Decimal
@@ -23,6 +24,7 @@ from vybespk_relay.rules.money import Usd
 from vybespk_relay.rules.pricing import Price
 
 DEFAULTS_TEXT = resources.files("vybespk_relay").joinpath("default_config.toml").read_text(encoding="utf-8")
+ENVIRONMENT_PREFIX = "VYBESPK_RELAY_"
 
 Service = Literal["anthropic", "jev", "openai"]
 Port = Annotated[int, Field(ge=0, le=65535)]
@@ -157,7 +159,7 @@ class Settings(Section):
 
 
 class _Environment(BaseSettings, Settings):
-    model_config = SettingsConfigDict(env_prefix="VYBESPK_RELAY_", env_nested_delimiter="__", env_ignore_empty=True)
+    model_config = SettingsConfigDict(env_prefix=ENVIRONMENT_PREFIX, env_nested_delimiter="__", env_ignore_empty=True)
 
 
 def settings_from(*layers: dict[str, Any]) -> Settings:
@@ -171,6 +173,13 @@ def settings_from(*layers: dict[str, Any]) -> Settings:
 def load_settings(file: Path | None, options: dict[str, Any]) -> Settings:
     own = tomllib.loads(file.read_text(encoding="utf-8-sig")) if file else {}
     return settings_from(own, EnvSettingsSource(_Environment)(), options)
+
+
+def stray_variables() -> list[str]:
+    """Those with our prefix that name no setting. They may be typing slips, or a container platform's own."""
+    ours = (name for name in os.environ if name.startswith(ENVIRONMENT_PREFIX))
+    known = {ENVIRONMENT_PREFIX + field.upper() for field in Settings.model_fields}
+    return sorted(name for name in ours if name.upper().partition("__")[0] not in known)
 
 
 def _merged(under: Any, over: Any) -> Any:

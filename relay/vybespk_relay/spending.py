@@ -5,7 +5,7 @@ and the ledger takes one charge for each call, so a settlement and the clean-up 
 """
 
 import secrets
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 
 from sqlalchemy import bindparam, delete, insert, select, update
 
@@ -14,7 +14,7 @@ from vybespk_relay.calls import Call
 from vybespk_relay.database import Record, Transaction
 from vybespk_relay.ledger import CREDIT
 from vybespk_relay.purchases import Membership
-from vybespk_relay.refusals import Refusal
+from vybespk_relay.refusals import BUY, NOTHING_TO_BUY, Refusal, notice
 from vybespk_relay.rules.money import charge, nanos
 from vybespk_relay.rules.pricing import Size, Tariff, Usage
 from vybespk_relay.rules.questions import Question
@@ -22,6 +22,13 @@ from vybespk_relay.tables import questions, reservations
 
 _HOLD = insert(reservations)
 _TAKE = delete(reservations).where(reservations.c.id == bindparam("id")).returning(reservations)
+_ASK = insert(questions)
+_OPEN_QUESTION = (
+    select(questions.c.pot)
+    .where(questions.c.account == bindparam("account"), questions.c.fingerprint == bindparam("fingerprint"))
+    .where(questions.c.asked_at > bindparam("since"))
+    .order_by(questions.c.asked_at.desc())
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,23 +39,26 @@ class Reservation:
     model: str
     tariff: Tariff
     size: Size  # may be less than was asked for
+    notice: str = ""  # why a member is paying from credit
 
 
 def reserve(tx: Transaction, account: str, call: Call) -> Reservation:
     """From the plan if it covers the call, else from credit. A refusal names the allowance that ran out."""
     tx.lock_account(account)
     counters.count(tx, "calls", account, tx.settings.limits.calls_per_minute, counters.MINUTE)
-    shortfall = None
+    shortfall, count = None, 0
     if membership := purchases.membership(tx, account):
         pot, shortfall = _allowance(tx, account, membership, call)
         if pot and (reservation := _reserve_from(tx, account, pot, call, Tariff(call.model.price))):
             return reservation
+        count = membership.plan.questions
     tariff = Tariff(call.model.price, tx.settings.credit.markup)
     if reservation := _reserve_from(tx, account, CREDIT, call, tariff):
-        return reservation
+        return replace(reservation, notice=notice(shortfall, count)) if shortfall else reservation
     if tariff.fit(call.size, ledger.balance(tx, account, CREDIT) + ledger.reserved(tx, account, CREDIT)):
         raise Refusal("credit_reserved")
-    raise shortfall or Refusal("credit_used" if purchases.has_bought(tx, account) else "trial_used")
+    remedy = BUY if tx.settings.offers else NOTHING_TO_BUY
+    raise Refusal(shortfall or _why_no_credit(tx, account), count=count, remedy=remedy)
 
 
 def settle(tx: Transaction, reservation: Reservation, usage: Usage) -> None:
@@ -81,8 +91,14 @@ def release(tx: Transaction, found: Record) -> None:
         _uncount_if_unanswered(tx, found.account, found.pot)
 
 
-def _allowance(tx: Transaction, account: str, membership: Membership, call: Call) -> tuple[str | None, Refusal | None]:
-    """The plan's pot for this call, and what to say if neither that nor credit is enough."""
+def _why_no_credit(tx: Transaction, account: str) -> str:
+    if purchases.is_in_arrears(tx, account):
+        return "plan_unpaid"
+    return "credit_used" if purchases.has_bought(tx, account) else "trial_used"
+
+
+def _allowance(tx: Transaction, account: str, membership: Membership, call: Call) -> tuple[str | None, str | None]:
+    """The plan's pot for this call, and the shortfall to name if that is not enough."""
     plan = membership.plan
     if not call.model.research:
         if not plan.included_usd:
@@ -90,30 +106,29 @@ def _allowance(tx: Transaction, account: str, membership: Membership, call: Call
         pot = f"included:{membership.period}"
         if not ledger.has_entry(tx, "allowance", pot):
             ledger.enter(tx, account, pot, "allowance", pot, nanos(plan.included_usd))
-        return pot, Refusal("fair_use_reached")
+        return pot, "fair_use_reached"
     if not plan.questions:
         return None, None
     if open_pot := _open_question(tx, account, call.question):
-        return open_pot, Refusal("question_capped")
+        return open_pot, "question_capped"
     if purchases.questions_used(tx, membership) >= plan.questions:
-        return None, Refusal("questions_used", count=plan.questions)
+        return None, "questions_used"
     fits = Tariff(call.model.price).fit(call.size, nanos(plan.question_cap_usd))
-    return _new_question(tx, account, membership, call.question) if fits else None, Refusal("question_capped")
+    return _new_question(tx, account, membership, call.question) if fits else None, "question_capped"
 
 
 def _open_question(tx: Transaction, account: str, question: Question) -> str | None:
     if not question.continued:
         return None
-    recent = questions.c.asked_at > tx.now - tx.settings.limits.question_life_s
-    same = (questions.c.account == account) & (questions.c.fingerprint == question.fingerprint)
-    found = tx.row(select(questions.c.pot).where(same, recent).order_by(questions.c.asked_at.desc()))
+    since = tx.now - tx.settings.limits.question_life_s
+    found = tx.row(_OPEN_QUESTION, account=account, fingerprint=question.fingerprint, since=since)
     return found.pot if found else None
 
 
 def _new_question(tx: Transaction, account: str, membership: Membership, question: Question) -> str:
     pot, cap = f"question:{secrets.token_hex(12)}", nanos(membership.plan.question_cap_usd)
     row = {"account": account, "period": membership.period, "fingerprint": question.fingerprint}
-    tx.do(insert(questions).values(**row, pot=pot, cap=cap, asked_at=tx.now))
+    tx.do(_ASK, **row, pot=pot, cap=cap, asked_at=tx.now)
     ledger.enter(tx, account, pot, "allowance", pot, cap)
     return pot
 

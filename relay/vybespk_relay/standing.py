@@ -17,6 +17,7 @@ def standing(tx: Transaction, caller: Caller) -> dict[str, Any]:
         "credit_nanos": ledger.balance(tx, account, ledger.CREDIT),
         "reserved_nanos": ledger.reserved(tx, account, ledger.CREDIT),
         "plan": _plan(tx, account),
+        "plan_unpaid": purchases.is_in_arrears(tx, account),
         "machines": [one | {"this": one["id"] == caller.machine} for one in signin.machines_of(tx, account)],
         "offers": [{"name": name, "description": _describe(tx, offer)} for name, offer in tx.settings.offers.items()],
         "sharing": shares.progress(tx, account),
@@ -42,7 +43,7 @@ def _describe(tx: Transaction, offer: Pack | Plan) -> str:
     if isinstance(offer, Pack):
         credit = dollars(nanos(offer.credit_usd))
         return f"{credit} of credit for {price}; a call costs {tx.settings.credit.markup:g} times its API price"
-    covered = ["quick calls"] if offer.included_usd else []
+    covered = ["quick calls within fair use"] if offer.included_usd else []
     covered += [f"{offer.questions} research questions"] if offer.questions else []
     what = f"{' and '.join(covered)}, then credit" if covered else "membership only, with calls on your own keys"
     return f"{offer.title}, {price} a month: {what}"

@@ -5,9 +5,11 @@ from contextlib import closing
 from pathlib import Path
 
 import anthropic
+import psycopg
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
+from sqlalchemy import event
 from sqlalchemy.exc import DBAPIError
 from vybespk_relay import ledger, spending, tables
 from vybespk_relay.calls import inspect_call
@@ -55,6 +57,42 @@ def test_a_call_that_outlives_its_lease_is_released_once_and_charged_once(relay)
     assert relay.credit() == 2 * 10**9 - 4_000_000
 
 
+def test_postgres_is_asked_little_before_the_first_byte_and_may_drop_its_connections(start_relay, postgres):
+    url = postgres.new_database()
+    relay, statements = start_relay(database_url=url, limits={"reservation_lease_s": 3600}).sign_in(), []
+    with psycopg.connect(url, autocommit=True) as admin:
+        others = "datname = current_database() AND pid != pg_backend_pid()"
+        admin.execute(f"SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity WHERE {others}")
+    relay.ask()
+    assert relay.credit() == 2 * 10**9 - 6_000_000
+
+    def note(_connection, _cursor, statement, *_):
+        statements.append(statement)
+
+    engine = relay.database.run_blocking(lambda tx: tx.connection.engine)
+    event.listen(engine, "before_cursor_execute", note)
+    event.listen(engine, "commit", lambda one: statements.append("COMMIT") if is_open(one) else None)
+    relay.upstream.hold()
+    with relay.claude() as claude, claude.messages.stream(**REQUEST):
+        assert len(statements) == 9, statements
+
+
+def is_open(connection):
+    return connection.connection.driver_connection.info.transaction_status != psycopg.pq.TransactionStatus.IDLE
+
+
+def test_a_refused_transaction_leaves_nothing_behind(relay):
+    account = relay.sign_in().rows(tables.accounts)[0].id
+
+    def give_and_fail(tx):
+        ledger.enter(tx, account, ledger.CREDIT, "reward", "undone", 5)
+        raise LookupError
+
+    with pytest.raises(LookupError):
+        relay.database.run_blocking(give_and_fail)
+    assert relay.credit() == 2 * 10**9
+
+
 def test_the_real_commands_sign_in_without_the_servers_libraries_and_stop_cleanly(around, tmp_path, paths):
     with around.relay_process(tmp_path, {}) as relay:
         assert relay.url.startswith("http://127.0.0.1:")
@@ -79,4 +117,6 @@ def test_the_real_commands_sign_in_without_the_servers_libraries_and_stop_cleanl
         assert database.execute("SELECT balance FROM pots").fetchall() == [(2 * 10**9 - 6_000_000,)]
     assert (tmp_path / "relay.db").stat().st_mode & 0o077 == 0
     audit = [Path(sys.executable).with_name("vybespk-relay"), "audit"]
-    assert subprocess.check_output(audit, cwd=tmp_path, env={}, text=True) == "The ledger adds up.\n"
+    assert (
+        subprocess.check_output(audit, cwd=tmp_path, env={}, text=True) == "The ledger adds up. Entries checked: 4.\n"
+    )

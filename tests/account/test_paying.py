@@ -1,4 +1,5 @@
 import webbrowser
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from vybespk_relay import purchases, tables
@@ -69,7 +70,15 @@ def test_pros_61st_question_takes_credit_and_then_is_refused_while_quick_calls_g
     assert "Research questions: 0 of 60 left" in vybespk("plan")
     assert relay.credit() == 2 * USD
 
-    relay.ask()
+    with relay.claude() as claude:
+        asked = {"max_tokens": 1000, "messages": [{"role": "user", "content": "Why?"}]}
+        covered = claude.messages.with_raw_response.create(model=HAIKU, **asked)
+        with claude.messages.stream(model="claude-sonnet-5-5", **asked) as stream:
+            stream.until_done()
+    assert "x-vybespk-notice" not in covered.headers
+    assert stream.response.headers["x-vybespk-notice"] == (
+        "This month's 60 research questions are used up, so I'm using your credit."
+    )
     assert relay.credit() == 2 * USD - 6_000_000
     relay.ask(tools=TOOLS, messages=with_tool_results(sixtieth, "A new question in disguise"))
     assert relay.credit() == 2 * USD - 12_000_000
@@ -151,6 +160,22 @@ def test_a_refund_that_arrives_before_its_purchase_grants_nothing(signed_in, vyb
     assert not signed_in.entries("purchase")
 
 
+def test_events_that_reach_two_copies_at_once_count_once(start_relay, postgres, vybespk):
+    url = postgres.new_database()
+    copies = [start_relay(database_url=url).sign_in(), start_relay(database_url=url)]
+    relay, stripe = copies[0], copies[0].stripe
+    vybespk("buy", "20", "--no-browser", "--wait", "0")
+    stripe.pay()
+    with ThreadPoolExecutor(8) as pool:
+        deliveries = [pool.submit(stripe.deliver, copy.url, stripe.events[:1]) for copy in copies * 4]
+        deliveries[0].result()
+        stripe.refund(600)  # while the rest are still being looked up
+        deliveries += [pool.submit(stripe.deliver, copy.url, stripe.events[1:]) for copy in copies * 2]
+    for delivery in deliveries:
+        delivery.result()
+    assert [entry.amount for entry in relay.entries("purchase") + relay.entries("reversal")] == [20 * USD, -5 * USD]
+
+
 def test_a_slow_look_up_cannot_undo_a_later_one(signed_in):
     account = signed_in.rows(tables.accounts)[0].id
     for ticket, returned in [(2, 1200), (1, 0)]:
@@ -178,6 +203,63 @@ def test_a_plan_follows_its_subscription(relay):
     assert not plan()["renews"]
     relay.clock.now += MONTH_S
     assert plan() is None
+
+
+def test_a_plan_paid_by_bank_waits_for_the_money_and_stops_if_a_renewal_bounces(start_relay, vybespk):
+    relay = start_relay(credit={"trial_usd": 0}).sign_in()
+    stripe = relay.stripe
+
+    def plan_once(event, **invoice):
+        stripe.change(stripe.last("invoice"), event, **invoice)
+        stripe.deliver(relay.url, stripe.events[-1:])
+        return vybespk("plan").splitlines()[1]
+
+    relay.buy("pro", cleared=False)
+    assert relay.refusal()[0] == "plan_unpaid"
+    assert plan_once("invoice.paid", status="paid").startswith("Plan: Pro")
+    relay.clock.now += MONTH_S
+    stripe.renew(cleared=False)
+    assert plan_once("invoice.finalized").startswith("Plan: Pro")
+    assert plan_once("invoice.voided", status="void").startswith("Plan: not paid for this month")
+
+
+def test_a_months_refund_counts_after_a_change_of_plan_and_not_in_the_next_month(signed_in):
+    stripe = signed_in.stripe
+    signed_in.buy("pro")
+    signed_in.clock.now += 1000
+    stripe.renew("subscription_update")
+    stripe.refund(payment=0)
+    stripe.deliver(signed_in.url, stripe.events[-1:])
+    assert signed_in.standing()["plan"] is None
+    signed_in.clock.now += MONTH_S
+    stripe.renew()
+    stripe.deliver(signed_in.url)
+    assert signed_in.standing()["plan"]["title"] == "Pro"
+
+
+def test_nobody_can_pay_for_two_plans(signed_in, vybespk, failure):
+    for offer in ("10", "pro", "own-keys"):
+        vybespk("buy", offer, "--no-browser", "--wait", "0")
+    assert [one["status"] for one in signed_in.stripe.all("checkout.session")] == ["open", "expired", "open"]
+    signed_in.stripe.pay()  # and no event has arrived
+    assert "already have a subscription" in failure("buy", "pro", "--no-browser", "--wait", "0")
+
+
+def test_a_purchase_counts_though_its_price_was_replaced_meanwhile(signed_in, start_relay, vybespk):
+    for offer in ("10", "pro"):
+        vybespk("buy", offer, "--no-browser", "--wait", "0")
+        signed_in.stripe.pay()
+    repriced = start_relay(packs={"10": {"stripe_price": "price_a"}}, plans={"pro": {"stripe_price": "price_b"}})
+    signed_in.stripe.deliver(repriced.url)
+    assert signed_in.credit() == 12 * USD
+    assert signed_in.standing()["plan"]["title"] == "Pro"
+
+
+def test_what_only_the_operator_can_mend_is_said_to_be_so(start_relay, failure):
+    start_relay(packs={"10": {"stripe_price": "price_mistyped"}}).sign_in()
+    assert "tell whoever runs the relay" in failure("buy", "10")
+    no_shop = start_relay(credit={"trial_usd": 0}, stripe={"key": "", "webhook_secret": ""}).sign_in("a@example.com")
+    assert no_shop.refusal()[1].endswith("so ask whoever runs the relay, which sells no credit.")
 
 
 def test_erasing_a_customer_ends_the_plan_and_keeps_the_credit(signed_in):

@@ -60,6 +60,7 @@ class Standing(BaseModel):
     credit_nanos: int
     reserved_nanos: int
     plan: Membership | None
+    plan_unpaid: bool
     machines: list[Machine]
     offers: list[Offer]
     sharing: SharingProgress

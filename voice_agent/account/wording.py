@@ -6,6 +6,7 @@ from voice_agent.account.client import Machine, Offer, SharingProgress, Standing
 
 NANOS_PER_CENT = 10_000_000
 
+PLAN_UNPAID = "Plan: not paid for this month, so calls use your credit. `vybespk billing` shows why."
 SHARING_ON = """Sharing is on, with {url}.
 It gets the audio, words and route of what you say to Vybespk, the prompts that you send, and research answers.
 It never gets another or an unsure voice, an aside, muted speech, or anything that may hold a secret.
@@ -19,7 +20,7 @@ def overview(standing: Standing) -> list[str]:
 
 
 def allowances(standing: Standing) -> list[str]:
-    lines = ["Plan: pay as you go"]
+    lines = [PLAN_UNPAID if standing.plan_unpaid else "Plan: pay as you go"]
     if plan := standing.plan:
         lines = [f"Plan: {plan.title}, which {'renews' if plan.renews else 'ends'} on {_date(plan.ends_at)}"]
         if plan.questions:

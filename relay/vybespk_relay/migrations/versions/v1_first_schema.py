@@ -21,6 +21,17 @@ APPEND_ONLY = {
         " FOR EACH STATEMENT EXECUTE FUNCTION refuse_ledger_change()",
     ],
 }
+_MOVE = """
+    INSERT INTO pots (account, name, balance) VALUES (NEW.account, NEW.pot, NEW.amount)
+    ON CONFLICT (account, name) DO UPDATE SET balance = pots.balance + excluded.balance;
+"""
+BALANCES_FOLLOW = {
+    "sqlite": [f"CREATE TRIGGER ledger_moves_pot AFTER INSERT ON ledger BEGIN {_MOVE} END"],
+    "postgresql": [
+        f"CREATE FUNCTION move_pot() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN {_MOVE} RETURN NULL; END $$",
+        "CREATE TRIGGER ledger_moves_pot AFTER INSERT ON ledger FOR EACH ROW EXECUTE FUNCTION move_pot()",
+    ],
+}
 
 
 def upgrade() -> None:
@@ -53,7 +64,8 @@ def upgrade() -> None:
     op.create_index("ix_questions_period", "questions", ["period"])
     op.create_index("ix_counters_expires_at", "counters", ["expires_at"])
     op.create_index("ix_shares_progress", "shares", ["account", "kind", "day"])
-    for statement in APPEND_ONLY[op.get_bind().dialect.name]:
+    dialect = op.get_bind().dialect.name
+    for statement in APPEND_ONLY[dialect] + BALANCES_FOLLOW[dialect]:
         op.execute(statement)
 
 
