@@ -9,7 +9,7 @@ from evals.harness.cache import MODELS
 from evals.harness.recordings import room_tone
 from voice_agent.audio.hearing.ears import Ears
 from voice_agent.audio.hearing.speech import Transcript
-from voice_agent.domain.events import Event, SpeechStarted, Transcribed
+from voice_agent.domain.events import Event, SpeechEnded, Transcribed
 from voice_agent.domain.intents import Speaker
 from voice_agent.domain.protocols import OwnVoice, Samples, SpeakerCheck
 from voice_agent.storage.models import ModelStore
@@ -56,8 +56,8 @@ class Hearing:
         return self.collect()
 
     def collect(self) -> list[Transcribed]:
-        """Wait for the transcript of everything that has begun."""
-        while not self._posted.empty() or len(self.of(Transcribed)) < len(self.of(SpeechStarted)):
+        """Wait for the transcript of everything that has ended."""
+        while not self._posted.empty() or len(self.of(Transcribed)) < len(self.of(SpeechEnded)):
             self.events.append(self._posted.get(timeout=PATIENCE_S))
         return self.of(Transcribed)
 

@@ -8,7 +8,8 @@ from http import HTTPStatus
 from pathlib import Path
 
 import httpx2
-import huggingface_hub
+from huggingface_hub import get_hf_file_metadata, hf_hub_url
+from huggingface_hub.utils import build_hf_headers
 from rich.console import Console
 from rich.progress import BarColumn, DownloadColumn, Progress, TextColumn, TimeRemainingColumn
 
@@ -34,12 +35,12 @@ class RemoteFile:
 
 def on_hub(repository: str, name: str) -> RemoteFile:
     """A file on Hugging Face, or on the mirror that HF_ENDPOINT names."""
-    url = huggingface_hub.hf_hub_url(repository, name)
+    url = hf_hub_url(repository, name)
     try:
-        found = huggingface_hub.get_hf_file_metadata(url, timeout=LOOKUP_TIMEOUT_S)
+        found = get_hf_file_metadata(url, timeout=LOOKUP_TIMEOUT_S)
     except (httpx2.HTTPError, OSError) as error:
         raise _explain(error, url) from error
-    return RemoteFile(url, re.sub(r"\W", "", found.etag or ""), huggingface_hub.utils.build_hf_headers())
+    return RemoteFile(url, re.sub(r"\W", "", found.etag or ""), build_hf_headers())
 
 
 def download(remote: RemoteFile, target: Path, label: str, show_progress: bool) -> None:

@@ -5,6 +5,8 @@ rather have written "(sneezes)", two models seldom agree on it, and Silero is lu
 noise from a brisk "no"; together they do.
 """
 
+import re
+
 from voice_agent.audio.hearing.speech import NO_WORDS, Transcript
 from voice_agent.audio.hearing.whisper import Decoding
 
@@ -20,6 +22,9 @@ BOTH_SURE = 0.4  # the mean of the two opinions
 PLAUSIBLE = 0.45
 CONSENTS = frozenset({"yes", "yeah", "yep", "yup", "ok", "okay", "sure", "right", "correct", "alright", "fine"})
 
+# Whisper learned from subtitles, and this is how they fill a stretch with no speech. Its confidence means nothing.
+SUBTITLE_FILLER = re.compile(r"(?:(?:thanks|thank you)(?: very much| for watching)?\W*|you\W*|bye\W*)+", re.IGNORECASE)
+
 MOSTLY_A_SOUND = 0.5
 NO_SPEECH = 0.5
 FLUENT = -0.7  # mean log probability
@@ -28,7 +33,7 @@ GARBLED = -1.0
 
 def first_opinion(decoding: Decoding, voice: float) -> Transcript | None:
     """The verdict on a word or two, or None if it takes a second opinion."""
-    if decoding.sound >= MOSTLY_A_SOUND and voice < PLAIN_VOICE:
+    if voice < PLAIN_VOICE and _names_no_words(decoding):
         return NO_WORDS
     needed = SURE_OF_CONSENT if decoding.opening in CONSENTS else SURE
     sure = decoding.odds_of(decoding.opening) >= needed and decoding.log_probability >= FLUENT
@@ -36,6 +41,8 @@ def first_opinion(decoding: Decoding, voice: float) -> Transcript | None:
 
 
 def second_opinion(first: Decoding, second: Decoding, voice: float) -> Transcript:
+    if SUBTITLE_FILLER.fullmatch(second.text):
+        return NO_WORDS
     own = second.odds_of(second.opening) if second.text else 0
     shared = (own + first.odds_of(second.opening)) / 2
     if own >= SURE_SECOND_OPINION and shared >= BOTH_SURE and voice >= FAINT_VOICE:
@@ -50,8 +57,12 @@ def is_noise(decoding: Decoding, voice: float) -> bool:
     if voice >= PLAIN_VOICE:
         return False
     unspoken = decoding.no_speech >= NO_SPEECH and (decoding.log_probability < FLUENT or voice < FAINT_VOICE)
-    return unspoken or decoding.sound >= MOSTLY_A_SOUND or not decoding.text or decoding.log_probability < GARBLED
+    return unspoken or _names_no_words(decoding) or not decoding.text or decoding.log_probability < GARBLED
 
 
 def as_heard(decoding: Decoding) -> Transcript:
     return Transcript(decoding.text, confident=decoding.log_probability >= FLUENT)
+
+
+def _names_no_words(decoding: Decoding) -> bool:
+    return decoding.sound >= MOSTLY_A_SOUND or bool(SUBTITLE_FILLER.fullmatch(decoding.text))

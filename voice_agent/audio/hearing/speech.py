@@ -14,7 +14,6 @@ from voice_agent.language.fragments import join_pieces
 
 MAX_PIECE_FRAMES = round(10 / FRAME_S)
 CUT_WIDTH_FRAMES = 7
-TRIM_MARGIN_FRAMES = 1
 CLEAREST_FRAMES = 4
 
 
@@ -64,12 +63,6 @@ class Piece:
 
     def release_audio(self) -> None:
         self.samples = self.gap = np.zeros(0, np.float32)
-
-    def trimmed(self) -> Samples:
-        voiced = np.flatnonzero(self.probabilities >= STILL_SPEECH)
-        if not len(voiced):
-            return self.samples[:0]
-        return self.samples[max(0, voiced[0] - TRIM_MARGIN_FRAMES) * FRAME : (voiced[-1] + 1) * FRAME]
 
 
 Passage = tuple[Piece, ...]  # pieces that are transcribed as one

@@ -61,7 +61,7 @@ class Utterance:
         tape = self._with.tape
         if self._checks_made < 2 and (tape.end - self.onset) * FRAME_S >= every_s * (self._checks_made + 1):
             self._checks_made += 1
-            piece, last = Piece.of(self.onset, tape.since(self.onset)), self._checks_made == 2
+            piece, last = tape.piece(), self._checks_made == 2
             self._with.speaker_lane.submit(lambda: self._report_voice(piece, last))
 
     def guess_words(self) -> None:
@@ -70,7 +70,7 @@ class Utterance:
     def add(self, piece: Piece) -> None:
         self._live.give_way()
         if not self.pieces:  # the first piece of a long utterance is plenty to know a voice by
-            self._speaker = Job(self._with.speaker_lane, lambda _: self._with.speakers.judge(piece.trimmed()))
+            self._speaker = Job(self._with.speaker_lane, lambda _: self._with.speakers.judge(piece.samples))
         self.pieces.append(piece)
         self._jobs.append(Job(self._with.words_lane, lambda checkpoint: self._recognise(piece, checkpoint)))
 
@@ -91,7 +91,7 @@ class Utterance:
     def _report_voice(self, piece: Piece, last: bool) -> None:
         if self.early_verdict and self.early_verdict.may_consent:
             return
-        self.early_verdict = self._with.speakers.judge(piece.trimmed())
+        self.early_verdict = self._with.speakers.judge(piece.samples)
         if last or self.early_verdict is not Speaker.UNSURE:
             self._with.post(VoiceChecked(self.number, self.early_verdict))
 

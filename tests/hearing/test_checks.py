@@ -1,0 +1,58 @@
+import pytest
+
+from voice_agent.audio.hearing.evidence import first_opinion, is_noise, second_opinion
+from voice_agent.audio.hearing.recogniser import is_flawed
+from voice_agent.audio.hearing.speech import NO_WORDS, Transcript
+from voice_agent.audio.hearing.whisper import Decoding
+
+PLAIN, LUKEWARM = 0.96, 0.78
+
+
+def decoded(text, odds=0.9, sound=0.0, **others):
+    opening = text.split()[0].strip(".!").lower()
+    return Decoding(text, -0.4, 0.2, opening=opening, openings={opening: odds} | others, sound=sound)
+
+
+def test_a_clear_answer_needs_no_second_opinion():
+    assert first_opinion(decoded("Yes."), PLAIN) == Transcript("Yes.")
+
+
+def test_consent_takes_more_certainty_than_refusal():
+    assert first_opinion(decoded("No.", 0.65), PLAIN) == Transcript("No.")
+    assert first_opinion(decoded("Okay.", 0.65), PLAIN) is None
+
+
+def test_a_sound_that_whisper_would_rather_name_has_no_words():
+    assert first_opinion(decoded("Yeah.", 0.1, sound=0.6), LUKEWARM) == NO_WORDS
+
+
+def test_a_sneeze_that_both_models_half_take_for_okay_has_no_words():
+    assert second_opinion(decoded("Okay.", 0.3), decoded("Okay.", 0.35), LUKEWARM) == NO_WORDS
+
+
+def test_a_doubtful_word_in_a_plain_voice_is_kept_but_cannot_consent():
+    assert second_opinion(decoded("Yes.", 0.3), decoded("Yes.", 0.35), PLAIN) == Transcript("Yes.", confident=False)
+
+
+def test_the_accurate_model_corrects_the_quick_one():
+    assert second_opinion(decoded("Step.", 0.5, stop=0.2), decoded("Stop."), PLAIN) == Transcript("Stop.")
+
+
+def test_subtitle_filler_is_noise_however_sure_whisper_is():
+    assert is_noise(decoded("Thanks for watching!"), LUKEWARM)
+    assert not is_noise(decoded("Thanks, now add a test."), LUKEWARM)
+
+
+@pytest.mark.parametrize(
+    ("text", "voiced_s", "flawed"),
+    [
+        ("Add a retry to the upload job.", 2, False),
+        ("No, no, no.", 1, False),
+        ("Yes. Yes. Yes. Yes.", 0.4, True),
+        ("Run the tests and run the tests and", 2, True),
+        ("Add a retry.", 8, True),
+        ("Stop it and then he went to the shop", 0.4, True),
+    ],
+)
+def test_loops_short_stops_and_run_ons_are_caught(text, voiced_s, flawed):
+    assert is_flawed(decoded(text), voiced_s) is flawed
