@@ -17,7 +17,7 @@ BATCH = 64
 RATE = 0.002
 TERM_RATE = 0.004
 NUMBER_DROPOUT, TERM_DROPOUT, HIDDEN_DROPOUT = 0.25, 0.4, 0.3
-MEANING_SPREAD, SETTING_SPREAD = 0.15, 0.7  # the thousands from the encoder must not drown the few from the context
+MEANING_SPREAD, SETTING_SPREAD = 0.1, 0.7  # the thousands from the encoder must not drown the few from the context
 SMOOTHING = 0.02
 FEWEST_SOURCES = 2  # written examples that a term must occur in
 
@@ -82,7 +82,9 @@ def _untrained(lessons: Sequence[Lesson], numbers: Vectors, random: np.random.Ge
         routes,
         terms,
         centre=numbers.mean(axis=0),
-        scale=(np.where(from_encoder, MEANING_SPREAD, SETTING_SPREAD) / (numbers.std(axis=0) + 1e-3)).astype(np.float32),
+        scale=(np.where(from_encoder, MEANING_SPREAD, SETTING_SPREAD) / (numbers.std(axis=0) + 1e-3)).astype(
+            np.float32
+        ),
         from_numbers=0.03 * random.standard_normal((numbers.shape[1], HIDDEN_UNITS), np.float32),
         from_terms=np.zeros((len(terms), HIDDEN_UNITS), dtype=np.float32),
         to_routes=0.1 * random.standard_normal((HIDDEN_UNITS, len(routes)), np.float32),

@@ -1,4 +1,4 @@
-"""Puts each example in several settings, said in several ways, so that the head learns what matters and what does not."""
+"""Puts each example in several settings, said in several ways, so that the head learns what does not matter."""
 
 import re
 import tomllib
@@ -39,7 +39,7 @@ _OPENERS_FOR = {
     Route.ASIDE: ("wait, ", "no, ", "sorry, ", "actually, ", "also ", "hang on, "),
 }
 _CALLED = (
-    "honey", "babe", "sweetie", "love", "buddy", "kiddo", "mate", "Mom", "Dad", "guys", "darling", "Anna", "Ben", "Lucy",
+    "honey", "babe", "sweetie", "love", "buddy", "kiddo", "mate", "Mom", "Dad", "guys", "darling", "Anna", "Ben",
     "Josh", "Mia", "Omar", "Zoe", "Ethan", "Grace", "Leo", "Hannah", "Ravi", "Katie", "Theo", "Chloe", "Daniel",
 )  # fmt: skip
 _MISHEARD = {

@@ -7,14 +7,15 @@ from voice_agent.language.phrases.vocabulary import GRAMMAR
 from voice_agent.language.phrases.words import read_words
 
 _FORBIDS = """
-    [_+] (don't|never|(must|should|may) not|(let's|better|rather|try|sure|careful) not|avoid|no need to|not allowed to) _+
+    [_+] (don't|never|(must|should|may) not|avoid|no need to|not allowed to) _+
+    [_+] (let's|better|rather|try|sure|careful) not _+
     [_+] (leave _+ (alone|untouched|as [it] is)|(stay|keep) (away from|out of) _|hands off|off limits) [_+]
     [_+] without (touching|changing|deleting|pushing|breaking|removing|committing) [_+]
     [<lead>+] no (pushing|committing|deleting|deploying|force|new|more|changes|touching) [_+]
 """
 # These say something of the speaker, and forbid nothing.
 _ONLY_SOUNDS_LIKE_IT = """
-    [_+] (i|they) [really|just|still] (don't|never) (know|think|care|remember|mind|see|get|understand|have|like|knew) [_+]
+    [_+] (i|they) [really|just] (don't|never) (know|think|care|remember|mind|see|get|understand|have|like|knew) [_+]
     [_+] (don't (worry|you|mind)|never mind|why don't) [_+]
 """
 _COMMON = frozenset(

@@ -23,7 +23,8 @@ SURE_OF_ASIDE = 0.6
 MAYBE_AN_ASIDE = 0.3
 MAYBE_WORK = 0.2
 SURE_OF_CONTROL = 0.6
-SURE_OF_SEND = 0.85
+# These ask to send, set the agent going again, or take words out of the draft.
+SURER_OF = {Route.SEND: 0.85, Route.GO_ON: 0.8, Route.SCRATCH: 0.8, Route.START_OVER: 0.8}
 LIKELY_ENOUGH = 0.4
 # Nobody says this much at once to someone else, and none of it may be lost.
 ALWAYS_DICTATION_CHARACTERS = 600
@@ -49,7 +50,7 @@ def _route(odds: dict[Route, float], context: Context) -> Route:
     if odds[Route.ASIDE] >= MAYBE_AN_ASIDE:
         return Route.UNCLEAR
     control = max(HARMLESS_CONTROLS, key=odds.__getitem__)
-    if odds[control] >= (SURE_OF_SEND if control is Route.SEND else SURE_OF_CONTROL):
+    if odds[control] >= SURER_OF.get(control, SURE_OF_CONTROL):
         return control
     if sum(odds[route] for route in OPEN_ENDED) >= LIKELY_ENOUGH:
         return max(OPEN_ENDED, key=odds.__getitem__)

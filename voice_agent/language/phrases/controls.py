@@ -17,12 +17,13 @@ CONTROLS = (
         interrupt [<worker>] and send [<it>] [now]
     """),
     Phrase(Route.SEND, None, """
-        (put|type|write) [in] {text} [in|in there|in <draft>] and [then] [just] <send> (<it>|<draft>) [off]
-        just (say|tell it [to]) {text} and [then] <send> <it>
+        (put|type) {text} (in [there]|(in|into|as) <draft>) and [then] [just] <send> [<it>] [off]
+        (just (put|say|tell it [to])|type|put in) {text} and [then] [just] <send> <it> [off]
+        (put|type|say) {nudge} and [then] <send> [<it>] | just send {nudge}
     """),
     Phrase(Route.READ_BACK, None, """
         (read|red|reed|play) [me] [<it>|<draft>|everything|it all|the whole thing|what (i|we) have] back [to me] [again]
-        (read|red) [me|back|out|me back] (<draft>|what (i|we|you) (have|have got|got|said|dictated) [so far]) [out|to me]
+        (read|red) [me] [back|out] (<draft>|what (i|we|you) ([have] got|have|said|dictated) [so far]) [out|to me]
         read (<it>|<draft>) (out [loud]|aloud|to me) | read it [again] | read back (everything|the whole thing)
         what does <draft> say [so far] | what's in <draft> [so far] | what's <draft> [so far] | repeat <draft>
         what (do (i|we|you) have|have (i|we|you) got|have i (said|dictated)) (so far|in <draft> [so far])
@@ -38,13 +39,15 @@ CONTROLS = (
     Phrase(Route.SCRATCH, None, """
         (scratch|scrap|strike|scratched|scrub) (<that>) [out] | scratch | undo [<it>|<last>] | take (that|it) back
         (delete|remove|erase|forget|drop|ignore|disregard|get rid of|take out|take back|never mind) <last>
-        (erase|forget|disregard|ignore|delete) that | i take (that|it) back | forget i said that | take <last> (out|back)
+        (erase|forget|disregard|ignore|delete) that | i take (that|it) back | forget i said that
+        take <last> (out|back)
     """),
     Phrase(Route.START_OVER, None, """
         (start|begin) [<it>|<draft>] [all] (over [again]|again|afresh|fresh) [from (scratch|the (top|beginning))]
         start from scratch | (clear|empty|wipe|erase|delete|discard|scrap|trash|reset|scratch|throw (away|out)) <draft>
         (scrap|scratch|forget|clear|erase|discard) (everything|it all|all [of] (that|this|it)|the whole thing)
-        (delete|wipe) (the whole thing|everything i (said|have said|dictated)) | throw (<draft>|it all|all that) (away|out)
+        (delete|wipe) (the whole thing|everything i (said|have said|dictated))
+        throw (<draft>|it all|all [of] (that|it)|everything) (away|out)
         clean slate | clear it | i (want|would like|need) to start (over|again)
     """),
     Phrase(Route.BRING_BACK, None, """
@@ -60,13 +63,17 @@ CONTROLS = (
     """),
     Phrase(Route.STOP, None, """
         (stop|abort|halt|stopp|stopped) [<it>|there|right there|everything|<the_agent>] [immediately|at once]
-        (stop|quit) (talking|speaking|reading|working|running) | (stop|cancel|abort) what (you're|<worker> is) doing
+        (stop|quit) (talking|speaking|reading|working) | (stop|cancel|abort) what (you're|<worker> is) doing
         interrupt [<worker>] | (make|tell) <worker> [to] stop | shut up | be quiet | that's enough | silence
-        (stop|abort|cancel|halt) (the|this|that|my) [current|last] (task|turn|operation|action) | abort mission
+        (stop|abort|cancel|halt) (the|this|that|my|your) [current|last] (task|turn|operation|action) | abort mission
+        (stop|abort) (the|this|that|my) [current|last] (command|request) | i (want|need) <worker> to stop | cease
+        stop doing that | don't (say|do) (anything (else|more)|any more|anymore) | no more talking | enough talking
+        emergency stop
     """),
     Phrase(Route.STOP, None, """
         (cancel|cancelled|canceled) [<it>|everything|(the|this|that|my) [last|previous] (request|command)]
-        forget it cancel [<it>] | i (want|need|would like) to cancel [<it>]
+        forget (it|that|about it) [and] cancel [<it>] | cancel (what i [just] (asked [for]|requested)|(the|that) last (one|thing))
+        i (want|need|would like) to cancel [<it>]
     """, When.NOT_ASKING),
     Phrase(Route.STOP, Act.STOP_EVERYONE, """
         (stop|interrupt|halt|abort) (everyone|everybody|them all|all of them|(all|both) [[of] the] agents|every agent)
@@ -76,13 +83,16 @@ CONTROLS = (
         (stop|interrupt|halt) ({agent}|the {agent} (agent|session)) | tell {agent} to stop
     """),
     Phrase(Route.MUTE, None, """
-        mute [yourself|me|[the|my|your] microphone] [for (now|<moment>|a while)] | go (on mute|mute|to sleep) | mute on
+        mute [yourself|me|[the|my|your] microphone] [for (now|<moment>|a while)] | go (on mute|mute) | mute on
         (stop|pause|quit) listening [to me] [for (now|<moment>|a while)] | don't listen for (now|<moment>|a while)
         (turn|switch) (off (the|my|your) microphone|(the|my|your) microphone off) | microphone off | muted | mewt
+        (mute [yourself]|stop listening) (while|until) i _ [_] [_] [_] [_] [_] | put (yourself|me) on mute
     """),
+    Phrase(Route.MUTE, None, "go to sleep | sleep", When.AFTER_KEYWORD),
+    Phrase(Route.UNMUTE, None, "wake up | listen", When.AFTER_KEYWORD),
     Phrase(Route.UNMUTE, None, """
-        (unmute|un mute|unmuted|on mute|and mute|an mute) [yourself|me|[the|my|your] microphone] [i'm back|it's me]
-        (start|resume) listening [to me] [again] | listen [to me] again | wake up | mute off | come off mute
+        (unmute|un mute|unmuted|on mute|an mute) [yourself|me|[the|my|your] microphone] [i'm back|it's me]
+        (start|resume) listening [to me] [again] | listen [to me] again | mute off | (come|take (me|yourself)) off mute
         (turn|switch) ([back] on (the|my|your) microphone|(the|my|your) microphone [back] on) | microphone [back] on
         unmute [and] (start listening|listen to me) [again]
     """),
@@ -94,7 +104,7 @@ CONTROLS = (
     """),
     Phrase(Route.GO_ON, None, """
         go on | carry on | continue | keep (going|reading|talking) | resume | as you were saying | you were saying
-        (continue|resume|carry on|go on) (reading|talking|speaking|working|with (it|that|the answer|what you were saying))
+        (continue|resume|carry on|go on) (reading|talking|speaking|working|with (it|that|what you were saying))
         what were you saying | finish (what you were saying|your (sentence|thought|answer)) | read the rest
         (continue|carry on|pick up|resume|go on) [from] where you (left off|were|stopped) | i'm listening
     """),
@@ -111,19 +121,19 @@ CONTROLS = (
         one more time | once more | again | read that again | run that by me again | (can|could) i hear that again
     """),
     Phrase(Route.WAS_QUESTION, None, """
-        <that> (was|is) [just|only|meant (as|to be)|supposed to be] a [side] question [for you|to you] [not [for] (<draft>|dictation|<the_agent>)]
-        <that> (was|is) [meant] for you [not [for] (<draft>|<the_agent>)] | i meant <that> as a question [for you]
-        i (was|am) [just] asking (you [a question|that]|a question) [not (dictating|<the_agent>)] | i was just asking
+        <that> (was|is) [just|only|<meant>] a [side] question [(for|to) you] [<not_prompt>]
+        <that> (was|is) [meant] for you [<not_prompt>] | i meant <that> as a question [for you]
+        i (was|am) [just] asking (you [a question|that]|a question) [<not_prompt>] | i was just asking
     """),
     Phrase(Route.WAS_PROMPT, None, """
-        <that> (was|is) [meant|supposed to (be|go)] (for|part of|in) (<draft>|<the_agent>) [not (for you|you|a question)]
-        <that> (was|is) [meant (as|to be)] (dictation|a prompt|an instruction) [not a question] | i was dictating [that]
+        <that> (was|is) [meant|<meant>] (for|part of|in) (<draft>|<the_agent>) [not ([for] you|a question)]
+        <that> (was|is) [<meant>] (dictation|a prompt|an instruction) [not a question] | i was dictating [that]
         <that> (goes|belongs|should go|should have gone) (in|into|to) <draft> | i meant <that> for (<draft>|<the_agent>)
     """),
     Phrase(Route.WAS_ASIDE, None, """
-        i (was|am) [just] (talking|speaking) (to|with) ((my|the|our) [_] <relative>|(someone|somebody) [else]|myself) [not [to] you]
+        i (was|am) [just] (talking|speaking) (to|with) (<someone>|myself) [not [to] you]
         i (wasn't|am not) (talking|speaking) to you | not (you|talking to you|for you) | i was on the phone
-        <that> (wasn't|isn't) [meant] for you | <that> (was|is) [meant] (for|to) ((my|the) <relative>|(someone|somebody) else) [not [for] you]
+        <that> (wasn't|isn't) [meant] for you | <that> (was|is) [meant] (for|to) <someone> [not [for] you]
         <that> was [just] an aside | i was [just] thinking (out loud|aloud)
     """),
     Phrase(Route.WAS_ME, None, """
@@ -134,14 +144,15 @@ CONTROLS = (
         [the] ({"|".join(ORDINALS)}|last) [one|option|choice] | (option|number|choice) ({_NUMBER})
     """, When.ASKING_TO_CHOOSE),
     Phrase(Route.QUESTION, Act.HEAR_ME, """
-        [hello] (can|do) you [still] hear me [okay|all right] | [hello] are you [still] (there|listening|awake|with me|on)
+        [hello] (can|do) you [still] hear me [okay|all right]
+        [hello] are you [still] (there|listening|awake|with me|on)
         is (this|this thing|the microphone|my microphone) (on|working) | [testing]+ testing [one two [three]|1 2 [3]]
         microphone check | you there | are you hearing me
     """),
     Phrase(Route.QUESTION, Act.WHICH_FOLDER, """
-        (what|which) (folder|directory|project|repo|repository) [(are (we|you)|am i|is <worker>) [working|running] (in|on)|is this]
-        what's the (current|working|current working) (folder|directory|project)
-        tell me (what|which) (folder|directory|project) (we're|i'm|you're) in
+        (what|which) <folder> [(are (we|you)|am i|is <worker>) [working|running] (in|on)|is this]
+        what's the (current|working|current working) <folder>
+        tell me (what|which) <folder> (we're|i'm|you're) in
     """),
     Phrase(Route.QUESTION, Act.WHICH_BRANCH, """
         (what|which) [git] branch [(are (we|you)|am i|is <worker>) [currently] [working] (on|in)|is (this|checked out)]
@@ -149,9 +160,10 @@ CONTROLS = (
     """),
     Phrase(Route.QUESTION, Act.AGENT_STATUS, """
         what (is <worker>|are you) (doing|working on|up to) [at the moment] | how is <worker> (doing|going|getting on)
-        is <worker> [still] (done|finished|working|busy|running|going|stuck) [yet] | (has|did) <worker> (finished|finish) [yet]
-        [what's the] status | what's (happening|going on) | any (progress|news|update|updates) | status (update|report)
-        are you (done|finished) [yet]
+        is <worker> [still] (done|finished|working|busy|running|going|stuck) [yet]
+        (has|did) <worker> (finished|finish) [yet]
+        [what's the] status | what's the progress | what's (happening|going on) | any (progress|news|update|updates)
+        status (update|report) | are you (done|finished) [yet]
     """),
     Phrase(Route.QUESTION, Act.AGENT_STATUS, """
         what is {agent} (doing|working on|up to) | how is {agent} (doing|going|getting on)
@@ -163,9 +175,10 @@ CONTROLS = (
         is (everyone|everybody) (done|finished) [yet]
     """),
     Phrase(Route.QUESTION, Act.EXACT_COMMAND, """
-        (what's|what was|read [me|out]|tell me|say|give me|show me) the (exact|full|actual|whole) command | exact command
-        (what's|read [me|out]|tell me) the command [exactly] | (what|which) command [exactly|is (it|that)]
-        what [exactly|command] does <worker> want to (run|do) [exactly] | what [exactly] is <worker> (asking [for]|trying to run)
+        (what's|what was|read [me|out]|tell me|say|give me|show me) the (exact|full|actual|whole) command
+        exact command | (what's|read [me|out]|tell me) the command [exactly]
+        (what|which) command [exactly|is (it|that)] | what [exactly|command] does <worker> want to (run|do) [exactly]
+        what [exactly] is <worker> (asking [for]|trying to run)
     """),
     Phrase(Route.QUESTION, Act.READ_SCREEN, """
         what's (on|showing on) (the|its|their) (screen|terminal) | read [me|out] (the|its) (screen|terminal) [to me]
@@ -173,8 +186,9 @@ CONTROLS = (
     """),
     Phrase(Route.QUESTION, Act.WHAT_CHANGED, """
         what [has|just] changed [in (that|this|the last) turn] | what (did|has) (<worker>|you) [just] (change|changed)
-        (what|which) files (changed|did (<worker>|you) (change|touch|edit)) | what's changed | what (were|are) the changes
-        (walk|talk|take) me through (the|its|that) (diff|changes) | (read|tell) me (the (diff|changes)|what changed)
+        (what|which) files (changed|did (<worker>|you) (change|touch|edit)) | what's changed
+        what (were|are) the changes | (walk|talk|take) me through (the|its|that) (diff|changes)
+        (read|tell) me (the (diff|changes)|what changed)
     """),
 )  # fmt: skip
 

@@ -2,17 +2,20 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from operator import itemgetter
 
 from voice_agent.domain.intents import Act, Asking, Context, Intent, Route
 from voice_agent.language.phrases.answers import match_answer, opening_refusal
 from voice_agent.language.phrases.controls import CONTROLS, RECALL_OPENING
 from voice_agent.language.phrases.phrase import When
 from voice_agent.language.phrases.settings import SETTINGS
-from voice_agent.language.phrases.slots import fill
+from voice_agent.language.phrases.slots import FREE_TEXT, LISTS, fill
 from voice_agent.language.phrases.supervising import SUPERVISING
-from voice_agent.language.phrases.templates import Reach, Template, fits
+from voice_agent.language.phrases.templates import Reach, Slots, Template, fits
 from voice_agent.language.phrases.vocabulary import GRAMMAR
 from voice_agent.language.phrases.words import Wording, read_words
+
+Rank = tuple[int, ...]
 
 PHRASES = CONTROLS + SETTINGS + SUPERVISING
 
@@ -23,13 +26,17 @@ _CIRCUMSTANCES = {
 }
 _TAKES_A_REASON = (Asking.PERMISSION, Asking.DESTRUCTIVE, Asking.PLAN)
 _INSTRUCTION = """
-    [just|please|but|and|first|instead|rather|only]+ (<work_verb>|use|try|keep|skip|add|make|do|check|start|split|ask) [_+]
-    (let's|i'd (rather|prefer)|(we|it|you) should) _+ | _+ instead [_+]
+    [just|please|but|and|first|instead|rather|only]+ (<work_verb>|use|try|keep|skip|add|make|check|split) [_+]
+    (let's|i'd (rather|prefer)|(we|it) should) _+ | _+ instead [_+]
 """
 # "Command" as an ordinary noun: "command line flags should", "command output is cut off".
-_COMPOUND = "(line|lines|palette|prompt|handler|handlers|pattern|injection|bus|queue|substitution) _+"
-_STATEMENT = "_ [_] [_] (should|must|needs|need|is|are|has|have|does|will|can|opens|fails|not) _+"
+_COMPOUND = """
+    (line|lines|palette|prompt|handler|handlers|pattern|injection|bus|substitution|click|shift|key|names|arguments) _+
+"""
+_STATEMENT = "_ [_] [_] (should|must|needs|need|is|are|has|have|does|goes|will|can|opens|fails|not) _+"
 _LONGEST_UNKNOWN_COMMAND = 7  # words, unless a pause sets the keyword apart
+_LONGEST_LEAD = 12  # words
+_AFTER_KEYWORD = {When.AFTER_KEYWORD, When.NOT_DRAFTING}
 
 
 def match_phrase(text: str, context: Context) -> Intent | None:
@@ -39,7 +46,7 @@ def match_phrase(text: str, context: Context) -> Intent | None:
         if GRAMMAR["<keyword>|<misheard_keyword>"].reach(wording.words, start):
             return _match_after_keyword(wording.since(start), context, now)
     if fits(GRAMMAR["<keyword>"], read_words(context.previous).words):
-        now.add(When.AFTER_KEYWORD)
+        now |= _AFTER_KEYWORD
     return _match(wording, context, now)
 
 
@@ -55,21 +62,23 @@ def reason_for_refusing(text: str, context: Context) -> str:
     return wording.quote(start, len(wording.words)) if set_apart else ""
 
 
-def commands_in(wording: Wording, context: Context, now: set[When]) -> Iterator[tuple[tuple[int, ...], Intent]]:
-    """Every reading as a command, each with a rank: the lowest leaves least to free text, and then to politeness."""
+def readings(wording: Wording, context: Context, now: set[When]) -> Iterator[tuple[Rank, Intent]]:
+    """Every way to read these words as a command. The one of lowest rank is meant."""
     words = wording.words
     starts = _after_lead(words)
     for phrase in PHRASES:
-        if phrase.when not in now:
-            continue
-        for start in starts:
+        for start in starts if phrase.when in now else ():
             for end, slots in _reach(GRAMMAR[phrase.notation], words, start):
-                if end < len(words) and not fits(GRAMMAR["<tail>+"], words[end:]):
-                    continue
-                if intent := fill(Intent(phrase.route, phrase.act), slots, wording, context):
-                    free = sum(last - first for name, first, last in slots if name not in ("pause", "mode", "kind"))
-                    has_text = any(name == "text" for name, _, _ in slots)
-                    yield (has_text, bool(free), start, -end if has_text else free, -end), intent
+                is_whole = end == len(words) or fits(GRAMMAR["<tail>+"], words[end:])
+                if is_whole and (intent := fill(Intent(phrase.route, phrase.act), slots, wording, context)):
+                    yield _rank(start, end, slots), intent
+
+
+def _rank(start: int, end: int, slots: Slots) -> Rank:
+    """Fixed words beat a slot, and a prompt keeps its closing "please" where a name does not."""
+    taken = sum(last - first for name, first, last in slots if name not in LISTS)
+    has_text = any(name in FREE_TEXT for name, _, _ in slots)
+    return (has_text, start, -end, taken) if has_text else (has_text, taken, start, -end)
 
 
 def _reach(template: Template, words: tuple[str, ...], start: int) -> Reach:
@@ -83,31 +92,35 @@ def _reach(template: Template, words: tuple[str, ...], start: int) -> Reach:
 
 
 def _circumstances(context: Context) -> set[When]:
-    return {When.ALWAYS} | _CIRCUMSTANCES.get(context.asking, {When.ASKING, When.ASKING_PERMISSION})
+    now = {When.ALWAYS} | _CIRCUMSTANCES.get(context.asking, {When.ASKING, When.ASKING_PERMISSION})
+    return now if context.draft else now | {When.NOT_DRAFTING}
 
 
 def _after_lead(words: tuple[str, ...], at: int = 0) -> list[int]:
-    return [at, *(end for end, _ in GRAMMAR["<lead>+"].reach(words, at))]
+    return [at, *(end for end, _ in GRAMMAR["<lead>+"].reach(words[: at + _LONGEST_LEAD], at))]
 
 
 def _match(wording: Wording, context: Context, now: set[When]) -> Intent | None:
     if not wording.words:
         return None
-    if context.asking is None and _ends_a_wait(wording, context):
-        return Intent(Route.GO_ON)
+    if context.asking is None and (intent := _agreeing_to_no_question(wording, context)):
+        return intent
     if answer := match_answer(wording, now):
         return answer
-    if readings := list(commands_in(wording, context, now)):
-        return min(readings, key=lambda reading: reading[0])[1]
+    if best := min(readings(wording, context, now), key=itemgetter(0), default=None):
+        return best[1]
     if any(GRAMMAR[RECALL_OPENING].reach(wording.words, start) for start in _after_lead(wording.words)):
         return Intent(Route.QUESTION, Act.RECALL, text=wording.text[wording.spans[0][0] :])
     return _refusal_with_instruction(wording, context)
 
 
-def _ends_a_wait(wording: Wording, context: Context) -> bool:
-    if not fits(GRAMMAR["[<lead>+] go ahead [<tail>+]"], wording.words):
-        return False
-    return match_phrase(context.previous, Context()) == Intent(Route.HANG_ON)
+def _agreeing_to_no_question(wording: Wording, context: Context) -> Intent | None:
+    if context.last_answer and fits(GRAMMAR["[<lead>+] do (that|it) [<tail>+]"], wording.words):
+        return Intent(Route.USE_ANSWER)
+    goes_ahead = fits(GRAMMAR["[<lead>+] go ahead [<tail>+]"], wording.words)
+    if goes_ahead and match_phrase(context.previous, Context()) == Intent(Route.HANG_ON):
+        return Intent(Route.GO_ON)
+    return None
 
 
 def _refusal_with_instruction(wording: Wording, context: Context) -> Intent | None:
@@ -121,7 +134,7 @@ def _refusal_with_instruction(wording: Wording, context: Context) -> Intent | No
 
 def _match_after_keyword(wording: Wording, context: Context, now: set[When]) -> Intent | None:
     for end, _ in GRAMMAR["<keyword>+|<misheard_keyword>"].reach(wording.words, 0):
-        if intent := _match(wording.since(end), replace(context, previous=""), now | {When.AFTER_KEYWORD}):
+        if intent := _match(wording.since(end), replace(context, previous=""), now | _AFTER_KEYWORD):
             return intent
     if fits(GRAMMAR["<keyword>+|commands"], wording.words):
         return Intent(Route.SETTING, Act.KEYWORD_ALONE)

@@ -9,6 +9,7 @@ from voice_agent.domain.intents import Act, Route
 class When(Enum):
     ALWAYS = auto()
     AFTER_KEYWORD = auto()  # without "command", these words could be meant for the prompt
+    NOT_DRAFTING = auto()  # the draft is empty, or "command" was said
     ASKING = auto()
     NOT_ASKING = auto()
     ASKING_TO_SEND = auto()

@@ -10,10 +10,11 @@ from voice_agent.language.phrases.templates import Slots, fits
 from voice_agent.language.phrases.vocabulary import AGENT_KINDS, GRAMMAR, MICROPHONES, MODES, NUMBERS, PAUSES
 from voice_agent.language.phrases.words import Wording
 
-_LISTS = {"pause": PAUSES, "mode": MODES, "microphone": MICROPHONES}
+FREE_TEXT = ("text", "nudge", "chore")
+LISTS = {"pause": PAUSES, "gap": PAUSES, "mode": MODES, "microphone": MICROPHONES}
 _UNITS_S = {"second": 1, "seconds": 1, "s": 1, "minute": 60, "minutes": 60, "milliseconds": 0.001, "ms": 0.001}
-_SOUND_ALIKES = {"to": "two", "too": "two", "for": "four", "won": "one", "oh": "zero", "a": "one"}
-_FRACTIONS = {"half": 0.5, "half a": 0.5, "a half": 0.5, "a quarter": 0.25, "a quarter of a": 0.25, "": 1.0}
+_SOUND_ALIKES = {"to": "two", "too": "two", "for": "four", "won": "one"}
+_FRACTIONS = {"a": 1.0, "half": 0.5, "half a": 0.5, "a half": 0.5, "a quarter": 0.25, "a quarter of a": 0.25}
 _DIGITS = re.compile(r"\d{0,9}\.?\d{1,9}", re.ASCII)
 _SYMBOLS = {"dash": "-", "hyphen": "-", "underscore": "_", "dot": ".", "space": " "}
 # A name is a thing's, so none of these is in it: "rename this to match the others" renames no agent.
@@ -31,7 +32,7 @@ def fill(intent: Intent, slots: Slots, wording: Wording, context: Context) -> In
             if (seconds := _seconds(words)) is None:
                 return None
             intent = replace(intent, number=seconds)
-        elif slot in ("text", "kind", "letters", "slash"):
+        elif slot in (*FREE_TEXT, "kind", "letters", "slash"):
             if not (text := _text(slot, words, quoted, heard=intent.name)):
                 return None
             intent = replace(intent, text=text)
@@ -66,7 +67,7 @@ def _name(slot: str, words: Sequence[str], quoted: str, context: Context) -> str
             return quoted if len(words[-1]) > 1 and "…" not in words else None
         case "name":
             return quoted if _NOT_IN_NAMES.isdisjoint(words) else None
-    return _listed(_LISTS[slot], words)
+    return _listed(LISTS[slot], words)
 
 
 def _listed(options: Mapping[str, str], words: Sequence[str]) -> str:
@@ -83,10 +84,13 @@ def _agent(words: Sequence[str], quoted: str, agents: Sequence[str]) -> str | No
 def _seconds(words: Sequence[str]) -> float | None:
     if len(words) == 1 and (joined := re.fullmatch(r"(\d+)(s|ms)", words[0])):
         words = joined.groups()
+    if words[0] in ("second", "minute"):  # "every minute"
+        words = ["one", *words]
     if tuple(words[-3:]) == ("and", "a", "half") and len(words) > 3 and words[-4] in _UNITS_S:
         words = [*words[:-4], *words[-3:], words[-4]]
     unit = _UNITS_S.get(words[-1])
-    amount = _amount(" ".join(words[:-1] if unit else words))
+    said = " ".join(words[:-1] if unit else words)
+    amount = _amount(_SOUND_ALIKES.get(said, said) if unit else said)
     return None if amount is None else round(amount * (unit or 1), 3)
 
 
@@ -103,10 +107,12 @@ def _amount(said: str) -> float | None:
         parts = [_amount(part) for part in (before.strip() or "0", *after.split())]
         digits = [str(int(part)) for part in parts if part is not None]
         return float(f"{digits[0]}.{''.join(digits[1:])}") if len(digits) == len(parts) else None
-    return _whole_number(_SOUND_ALIKES.get(said, said).split())
+    return _whole_number(said.split())
 
 
 def _whole_number(words: Sequence[str]) -> int | None:
+    if not words:
+        return None
     total = 0
     for word in words:
         if word == "hundred":

@@ -48,7 +48,9 @@ class Row:
         reached: Reach = [(at, ())]
         for part in self.parts:
             reached = [(end, slots + more) for start, slots in reached for end, more in part.reach(words, start)]
-            if not reached:
+            if len(reached) > 1:
+                reached = list(dict.fromkeys(reached))
+            elif not reached:
                 break
         return reached
 

@@ -16,7 +16,7 @@ PAUSES = {
 }
 MODES = {
     "manual": "manual",
-    "accept_edits": "[auto] (accept|except|accepts) [_] (edits|edit) | accepted it's",
+    "accept_edits": "[auto] (accept|except|accepts) (edits|edit) | accepted it's",
     "plan": "plan | planning",
     "auto": "auto | automatic | otto",
     "dont_ask": "don't ask",
@@ -62,7 +62,7 @@ RULES = {
     " | real quick | quickly | though | actually | sorry | already",
     "assistant": "vybespk | vibe speak | vibespeak | assistant | computer | claude | codex",
     "keyword": "command | commend | comand | kommand",
-    "misheard_keyword": "commands | commander | commando | commanded | comment | common | come and | command and",
+    "misheard_keyword": "commands | commander | commando | commanded | comment | command and",
     # Small words.
     "it": "it | that | this",
     "draft": "[the|my|this|that|our] [whole|entire|current|full] (draft|prompt)",
@@ -87,12 +87,19 @@ RULES = {
         mother | dad | father | brother | sister | friend | roommate | flatmate | colleague | coworker | co worker
         boss | neighbor | neighbour | dog | cat | baby | family | toddler | boy | girl | grandma | grandpa | spouse
     """,
+    "someone": "(my|the|our) [_] <relative> | (someone|somebody) [else]",
+    "folder": "folder | directory | project | repo | repository",
+    "meant": "(meant|supposed) (as|to (be|go))",
+    "not_prompt": "[it's|it was|that's] not [for|part of] (<draft>|dictation|dictating|<the_agent>)",
     "endearment": """
-        sweetie | sweetheart | honey | hon | hun | darling | dear | love | babe | baby | buddy | bud | kiddo | kids | pal
-        mom | mum | mommy | mummy | dad | daddy | grandma | grandpa | guys | boys | girls | mate | dude | pumpkin | champ
+        sweetie | sweetheart | honey | hon | hun | darling | dear | love | babe | baby | buddy | bud | kiddo | kids
+        pal | mom | mum | mommy | mummy | dad | daddy | grandma | grandpa | guys | boys | girls | mate | dude | pumpkin
+        champ
     """,
     # Slots.
     "text": "_+",
+    "nudge": "continue | keep going | carry on | try again",
+    "chore": "(run|rerun|re run|commit|push|lint|deploy|merge|rebase|open a (pull request|pr)) [_+]",
     "agent": "_ [_] [_] [_]",
     "name": "_ [_] [_] [_]",
     "person": "_",
@@ -101,6 +108,7 @@ RULES = {
     "slash": "_+",
     "seconds": "_ [_] [_] [_] [_] [_]",
     "pause": "|".join(PAUSES.values()),
+    "gap": "|".join(words for pause, words in PAUSES.items() if pause != "progress_s"),  # not "what's the progress?"
     "mode": "|".join(MODES.values()),
     "microphone": "|".join(MICROPHONES.values()),
     "kind": "|".join(AGENT_KINDS.values()),
