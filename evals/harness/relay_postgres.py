@@ -40,7 +40,7 @@ def private_postgres() -> Iterator[Postgres]:
             shutil.chown(folder, user)
 
         def run(program: str, *arguments: str) -> None:
-            command = [Path(initdb).with_name(program), "-D", f"{folder}/data", *arguments]
+            command = [str(Path(initdb).with_name(program)), "-D", f"{folder}/data", *arguments]
             subprocess.run(command, user=user, cwd=folder, env={"LC_ALL": "C"}, check=True, stdout=subprocess.DEVNULL)
 
         run("initdb", "--username=relay", "--auth=trust", "--encoding=UTF8", "--no-sync")

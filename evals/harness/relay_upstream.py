@@ -116,7 +116,7 @@ class Upstream:
 
     async def _stream(self, message: Json) -> AsyncIterator[str]:
         usage = message["usage"]
-        opening = message | {"content": [], "stop_reason": None, "usage": usage | {"output_tokens": 1}}
+        opening: Json = message | {"content": [], "stop_reason": None, "usage": usage | {"output_tokens": 1}}
         self.open_streams += 1
         try:
             blocks = (_block(index, block) for index, block in enumerate(message["content"]))
