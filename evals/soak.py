@@ -33,7 +33,8 @@ def kill_listener(kitchen: Kitchen) -> None:
 
 
 def kill_audio_process(kitchen: Kitchen) -> None:
-    [audio] = [each for each in kitchen.our_processes() if "stream_process" in " ".join(each.cmdline())]
+    children = psutil.Process(kitchen.listener.process.pid).children()
+    [audio] = [each for each in children if each.name().startswith("python")]
     audio.kill()
 
 

@@ -3,10 +3,12 @@
 import importlib
 import os
 import sys
-
-import typer
+from typing import TYPE_CHECKING
 
 from voice_agent.domain.failure import Failure
+
+if TYPE_CHECKING:
+    import typer
 
 # Help panel -> module -> commands. Each is the function of the same name in that module.
 COMMANDS = {
@@ -33,12 +35,13 @@ Examples:
 """
 
 
-def talk(context: typer.Context) -> None:
-    if context.invoked_subcommand is None:
-        importlib.import_module("voice_agent.cli.listening").start_and_listen()
+def build_app(only: str | None = None) -> "typer.Typer":
+    import typer
 
+    def talk(context: typer.Context) -> None:
+        if context.invoked_subcommand is None:
+            importlib.import_module("voice_agent.cli.listening").start_and_listen()
 
-def build_app(only: str | None = None) -> typer.Typer:
     app = typer.Typer(
         help=HELP,
         epilog=EXAMPLES,
@@ -56,7 +59,12 @@ def build_app(only: str | None = None) -> typer.Typer:
 
 def main() -> None:
     try:
-        build_app(only=next(iter(sys.argv[1:]), None))(prog_name="vybespk")
+        if sys.argv[1:] == ["state"]:  # scripts poll it, and importing typer takes longer than all the rest
+            from voice_agent.agents.peek import peek_state
+
+            print(peek_state())
+        else:
+            build_app(only=next(iter(sys.argv[1:]), None))(prog_name="vybespk")
     except BrokenPipeError:
         os._exit(0)  # `vybespk events | head`; a normal exit would flush into the closed pipe again
     except (Failure, OSError) as problem:

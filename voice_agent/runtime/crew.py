@@ -36,13 +36,12 @@ class Crew:
     def muster(self, focus: str | None = None) -> ev.RosterChanged:
         """Read the roster, and follow whoever is new on it."""
         before, self._agents = self._agents, {agent.info.id: agent for agent in self.roster.agents()}
-        for key, agent in before.items():
-            if key not in self._agents or self._agents[key].info.folder != agent.info.folder:
-                self._tasks.cancel(("watch", key))
+        for key in before.keys() - self._agents.keys():
+            self._tasks.cancel(("watch", key))
         for key, agent in self._agents.items():
-            if key not in before or before[key].info.folder != agent.info.folder:
+            self.turns.warm(agent.info)
+            if key not in before:
                 self._tasks.spawn(self._watch(agent), key=("watch", key))
-                self.turns.warm(agent.info)
         return ev.RosterChanged(tuple(agent.info for agent in self._agents.values()), focus)
 
     async def follow_roster(self) -> None:

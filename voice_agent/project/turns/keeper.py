@@ -27,10 +27,13 @@ class TurnKeeper:
         self._store = paths.state / "snapshots-v1"
         self._worker = ThreadPoolExecutor(1, "snapshots")
         self._books: dict[Path, TurnBook] = {}
+        self._warmed: set[Path] = set()
         self._worker.submit(self._remove_abandoned)
 
     def warm(self, agent: AgentInfo) -> None:
-        self._submit(agent, lambda book: book.warm())
+        if agent.folder not in self._warmed:
+            self._warmed.add(agent.folder)
+            self._submit(agent, lambda book: book.warm())
 
     @asynccontextmanager
     async def sending(self, agent: AgentInfo) -> AsyncIterator[None]:
