@@ -65,6 +65,12 @@ def test_long_speech_costs_no_more_than_short():
     assert [len(samples) <= MAX_SPEECH_S * SAMPLE_RATE for samples in embedded] == [True]
 
 
+def test_a_word_is_embedded_with_some_room_that_does_not_count_as_speech():
+    embedded = []
+    voice = measure(np.concatenate([room_tone(1), synthesise("Yes."), room_tone(1)]), embedded.append)
+    assert voice.seconds + 0.3 < len(embedded[0]) / SAMPLE_RATE < 1.5
+
+
 @pytest.mark.parametrize("hertz", [85, 130, 220, 330])
 def test_pitch_is_found_and_pauses_are_not_counted(hertz):
     time = np.arange(SAMPLE_RATE) / SAMPLE_RATE

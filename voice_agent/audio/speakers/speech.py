@@ -16,7 +16,7 @@ VOICED_CORRELATION = 0.6
 OCTAVE_PREFERENCE = 0.1  # twice the period correlates as well as the period itself
 RANGE_DB = 25  # voiced sound further below the loudest is the room, not the speaker
 SILENT_RMS = 1e-4
-CONSONANT_HOPS = 6  # unvoiced sound this close to a vowel belongs to the word
+CONSONANTS_S = 0.12  # unvoiced sound this close to a vowel belongs to the word
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,13 +34,14 @@ class Speech:
         return float(np.median(voiced)) if len(voiced) else None
 
 
-def find_speech(samples: Samples) -> Speech:
+def find_speech(samples: Samples, margin_s: float = CONSONANTS_S) -> Speech:
     hops = len(samples) // HOP
     if hops < 2:
         return Speech(samples[:0], samples[:0])
     samples = np.nan_to_num(samples[: hops * HOP], posinf=0, neginf=0)
     pitches = _track_pitch(samples)
-    near_vowel = sliding_window_view(np.pad(~np.isnan(pitches), CONSONANT_HOPS), 2 * CONSONANT_HOPS + 1).any(axis=1)
+    margin = round(margin_s * SAMPLE_RATE / HOP)
+    near_vowel = sliding_window_view(np.pad(~np.isnan(pitches), margin), 2 * margin + 1).any(axis=1)
     return Speech(samples.reshape(hops, HOP)[near_vowel].ravel(), pitches[near_vowel])
 
 

@@ -17,6 +17,8 @@ MIN_SPEECH_S = 0.2
 MAX_SPEECH_S = max(EXCERPTS)
 MAX_SEARCHED_S = 9
 PIECES = 3
+# A model measures sound against the clip's average, and one vowel is a poor average. So a word keeps some of the room.
+WORD_S, ROOM_AROUND_A_WORD_S = 0.8, 0.3
 # A pitch that strays further than this many of the person's spreads costs up to one impostors' deviation.
 PITCH_SPREADS = (2, 4.5)
 # Another microphone lowers the person's scores, so it takes this many deviations more to call them someone else.
@@ -46,10 +48,12 @@ class Match:
 
 def measure(samples: Samples, embed: Embed) -> Voice | None:
     """None if there is no speech. However long the recording, the cost is that of a few seconds."""
-    speech = find_speech(_sampled(samples, MAX_SEARCHED_S))
+    searched = _sampled(samples, MAX_SEARCHED_S)
+    speech = find_speech(searched)
     if speech.seconds < MIN_SPEECH_S or speech.pitch_hz is None:
         return None
-    return Voice(embed(_sampled(speech.samples, MAX_SPEECH_S)), min(speech.seconds, MAX_SPEECH_S), speech.pitch_hz)
+    heard = find_speech(searched, ROOM_AROUND_A_WORD_S) if speech.seconds < WORD_S else speech
+    return Voice(embed(_sampled(heard.samples, MAX_SPEECH_S)), min(speech.seconds, MAX_SPEECH_S), speech.pitch_hz)
 
 
 def compare(voice: Voice, profiles: Sequence[VoiceProfile], microphone: str) -> dict[str, Match]:

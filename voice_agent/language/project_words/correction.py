@@ -68,9 +68,7 @@ def _matches(text: str, project: Lexicon, taught: TaughtWords, typed: bool) -> I
         if written := _as_taught(phrase, taught, typed):
             yield _Match(phrase, (Term(Kind.TAUGHT, written),), SURE)
         elif _could_be_a_name(phrase, typed):
-            terms = {
-                term for lexicon in (project, taught.lexicon) for form in phrase.forms for term in lexicon.near(form)
-            }
+            terms = project.near(phrase.forms) | taught.lexicon.near(phrase.forms)
             if typed:
                 terms = {term for term in terms if _was_spelled_out(phrase, term)}
             if match := _best(phrase, terms):
@@ -80,9 +78,8 @@ def _matches(text: str, project: Lexicon, taught: TaughtWords, typed: bool) -> I
 def _could_be_a_name(phrase: Phrase, typed: bool) -> bool:
     if typed and english.SEPARATORS.keys().isdisjoint(phrase.tokens):
         return False
-    return (
-        phrase.tokens[0] not in NEVER_FIRST and phrase.tokens[-1] not in NEVER_LAST and NEVER.isdisjoint(phrase.tokens)
-    )
+    tokens = phrase.tokens
+    return tokens[0] not in NEVER_FIRST and tokens[-1] not in NEVER_LAST and NEVER.isdisjoint(tokens)
 
 
 def _was_spelled_out(phrase: Phrase, term: Term) -> bool:
@@ -96,9 +93,8 @@ def _as_taught(phrase: Phrase, taught: TaughtWords, typed: bool) -> str | None:
     if not written or (typed and (phrase.text.lower() == written.lower() or _in_code(phrase))):
         return None
     # "Cube control" is nothing but a mishearing, while "red is" and "cloud" are also English.
-    nonsense = (
-        len(phrase.tokens) > 1 and letters in taught.misheard and english.FUNCTION_WORDS.isdisjoint(phrase.tokens)
-    )
+    tokens = phrase.tokens
+    nonsense = len(tokens) > 1 and letters in taught.misheard and english.FUNCTION_WORDS.isdisjoint(tokens)
     return written if nonsense or not phrase.english or could_be_a_product(phrase) else None
 
 
@@ -146,7 +142,7 @@ def _with_folders(match: _Match, project: Lexicon, earliest: int) -> _Match:
         said = replace(phrase, first=phrase.first - 1 - length, last=phrase.first - 2)
         if not phrase.before(length + 1) or said.start < earliest or "slash" in said.tokens:
             continue
-        near = sorted(term for form in said.forms for term in project.near(form) if term.kind is Kind.FOLDER)
+        near = sorted(term for term in project.near(said.forms) if term.kind is Kind.FOLDER)
         if folder := next((term.name for term in near if form_of_name(term.name) in said.forms), None):
             longer = replace(match, phrase=replace(phrase, first=said.first), folders=f"{folder}/{match.folders}")
             return _with_folders(longer, project, earliest)
@@ -170,8 +166,5 @@ def _folder_was_said(match: _Match, paths: tuple[str, ...]) -> bool:
     folders = [set(words_of(path.rpartition("/")[0])) for path in paths]
     telling = set.union(*folders) - set.intersection(*folders)
     nearby = phrase.sentence[max(0, phrase.first - NEARBY_WORDS) : phrase.last + NEARBY_WORDS]
-    return (
-        bool(match.folders)
-        or phrase.source.endswith("/", 0, phrase.start)
-        or any(each.word in telling for each in nearby)
-    )
+    in_path = bool(match.folders) or phrase.source.endswith("/", 0, phrase.start)
+    return in_path or any(token.word in telling for token in nearby)

@@ -11,6 +11,10 @@ def _set(words: str) -> frozenset[str]:
     return frozenset(words.split())
 
 
+def _phrases(phrases: str) -> frozenset[str]:
+    return frozenset(phrases.split(", "))
+
+
 SEPARATORS = {"dot": ".", "underscore": "_", "slash": "/", "dash": "-", "hyphen": "-"}
 
 INDEFINITE = _set("a an another new any some no each every")
@@ -53,60 +57,20 @@ KIND_NOUNS = {
     Kind.DEPENDENCY: _set("package library dependency crate gem plugin"),
 }
 # Words that come straight before or after a bare name, and seldom beside a description.
-_BEFORE_CODE = (
-    "rename",
-    "inline",
-    "mock",
-    "patch",
-    "override",
-    "import",
-    "export",
-    "deprecate",
-    "where is",
-    "why does",
-    "why is",
-    "docstring to",
-    "docstring for",
-    "docstring of",
-    "hints to",
-    "annotations to",
-    "signature of",
-    "definition of",
-    "grep for",
+_BEFORE_CODE = _phrases(
+    "rename, inline, mock, patch, override, import, export, deprecate, where is, why does, why is, docstring to, "
+    "docstring for, docstring of, hints to, annotations to, signature of, definition of, grep for"
 )
 BEFORE_A_NAME = {
-    Kind.FUNCTION: (*_BEFORE_CODE, "call", "calls", "calling", "call to", "calls to", "callers of", "invoke", "inside"),
-    Kind.TYPE: (
-        *_BEFORE_CODE,
-        "subclass",
-        "subclass of",
-        "instance of",
-        "constructor of",
-        "inherit from",
-        "inherits from",
-        "extend",
-        "extends",
-        "instantiate",
-        "raise",
-        "raises",
-        "throw",
-        "throws",
-        "catch",
-    ),
-    Kind.CONSTANT: (*_BEFORE_CODE, "value of"),
-    Kind.MODULE: ("import", "rename"),
-    Kind.BRANCH: ("check out", "checkout", "merge", "rebase", "rebase on", "rebase onto", "switch to", "push"),
-    Kind.DEPENDENCY: (
-        "install",
-        "uninstall",
-        "upgrade",
-        "downgrade",
-        "bump",
-        "pin",
-        "unpin",
-        "import",
-        "depend on",
-        "depends on",
+    Kind.FUNCTION: _BEFORE_CODE | _phrases("call, calls, calling, call to, calls to, callers of, invoke, inside"),
+    Kind.TYPE: _BEFORE_CODE
+    | _phrases("subclass, subclass of, instance of, constructor of, inherit from, inherits from")
+    | _set("extend extends instantiate raise raises throw throws catch"),
+    Kind.CONSTANT: _BEFORE_CODE | {"value of"},
+    Kind.MODULE: _set("import rename"),
+    Kind.BRANCH: _phrases("check out, checkout, merge, rebase, rebase on, rebase onto, switch to, push"),
+    Kind.DEPENDENCY: _phrases(
+        "install, uninstall, upgrade, downgrade, bump, pin, unpin, import, depend on, depends on"
     ),
 }
 AFTER_A_NAME = _set("returns raises throws takes accepts calls inherits extends defined")

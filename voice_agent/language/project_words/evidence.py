@@ -34,7 +34,7 @@ def is_meant(phrase: Phrase, term: Term) -> bool:
 
 
 def names_its_kind(phrase: Phrase, term: Term) -> bool:
-    """ "The user store class", or "class user store"; but "a user store class" only describes one."""
+    """As in "the user store class" or "class user store"; but "a user store class" only describes one."""
     nouns = english.KIND_NOUNS.get(term.kind, ())
     return (phrase.after() in nouns and phrase.before() not in english.INDEFINITE) or phrase.before() in nouns
 
@@ -74,6 +74,7 @@ def _keeps_punctuation(phrase: Phrase, term: Term) -> bool:
 
 
 def _points_for_place(phrase: Phrase, term: Term, words: list[str]) -> int:
+    """A name that starts with a verb gains where a noun belongs, and loses where it reads as an instruction."""
     before, after = phrase.before(), phrase.after()
     if names_its_kind(phrase, term):
         return 0 if words[0] in english.DETERMINERS else 2
@@ -90,16 +91,14 @@ def _points_for_place(phrase: Phrase, term: Term, words: list[str]) -> int:
 
 def _points_for_one_word(phrase: Phrase, term: Term, exact: bool) -> int:
     name = term.name.lower().strip("_")
-    recased = phrase.text.lower() == name
-    if english.is_english(name) or (
-        term.kind is not Kind.TAUGHT and (recased or (phrase.english and len(phrase.words) == 1))
-    ):
+    if english.is_english(name):
         return 0
-    placed = 2 * (names_its_kind(phrase, term) or _is_introduced(phrase, term))
     if term.kind is Kind.TAUGHT:
-        return placed + (
-            3 if not phrase.english else 2 * (exact or len(phrase.tokens) > 1) * could_be_a_product(phrase)
-        )
+        fits = could_be_a_product(phrase) and len(phrase.tokens) > 1
+        return 3 if not phrase.english else 2 * fits
+    if phrase.text.lower() == name or (phrase.english and len(phrase.words) == 1):
+        return 0  # "Flask" may keep its capital, and "others" is not attrs
+    placed = 2 * (names_its_kind(phrase, term) or _is_introduced(phrase, term))
     unusual = not phrase.english or phrase.tokens[0] in ("pie", "pi")
     product = term.kind is Kind.DEPENDENCY and could_be_a_product(phrase)
     return placed + unusual + (exact and (unusual or product)) + product

@@ -30,8 +30,9 @@ class Lexicon:
         keyed = [(form_of_name(term.name).key, term) for term in terms if SAYABLE.fullmatch(term.written)]
         return cls(_block(keyed), _block((key[::-1], term) for key, term in keyed))
 
-    def near(self, heard: Form) -> set[Term]:
-        return {*_around(self.forwards, heard.key), *_around(self.backwards, heard.key[::-1])}
+    def near(self, heard: Iterable[Form]) -> set[Term]:
+        keys = {form.key for form in heard}
+        return {term for key in keys for term in (*_around(self.forwards, key), *_around(self.backwards, key[::-1]))}
 
 
 def _block(keyed: Iterable[tuple[str, Term]]) -> bytes:
