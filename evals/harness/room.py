@@ -1,7 +1,7 @@
 """The real mixer, echo removal, ears and conversation in one loop on a virtual clock, in a room made of numbers.
 
-Stand-ins: the agents; the classifier, which takes all open-ended speech for dictation; the accurate recogniser; and
-the time that a transcript takes.
+Stand-ins: the agents; the classifier, which takes all open-ended speech for dictation; the settling of dictation;
+and the time that a transcript takes.
 """
 
 import time
@@ -36,7 +36,7 @@ TRANSCRIPT_S = 0.15
 ECHO_LENGTH = 2 * SAMPLE_RATE
 SPEAKING_LEVEL = 0.05  # root mean square; what we play is about 0.09
 REPLY = ("The upload client now retries three times.", "Yes, stop worrying about it.", "No other file was changed.")
-SETTINGS = default_settings(stt={"live_words": False, "accurate_model": ""})
+SETTINGS = default_settings(stt={"live_words": False})
 
 
 @dataclass(frozen=True)
@@ -75,11 +75,12 @@ class Air:
 class Listener:
     """The parts that are slow to load, or that learn the room. Without a loudspeaker, it wears earbuds."""
 
-    def __init__(self, loudspeaker: Loudspeaker | None = None) -> None:
+    def __init__(self, loudspeaker: Loudspeaker | None = None, *, second_opinions: bool = True) -> None:
         self.air = Air(loudspeaker) if loudspeaker else None
         self.echo = Echo(cancel=True, presumed=loudspeaker is not None)
         self.events: SimpleQueue[ev.Event] = SimpleQueue()
-        self.ears = Ears(SETTINGS, ModelStore(MODELS), self.events.put, Anyone(), self.echo)
+        settings = SETTINGS if second_opinions else SETTINGS.changed("stt", "accurate_model", "")
+        self.ears = Ears(settings, ModelStore(MODELS), self.events.put, Anyone(), self.echo)
         self.ears.load()
 
     def close(self) -> None:

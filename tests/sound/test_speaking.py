@@ -1,3 +1,4 @@
+import os
 import time
 import wave
 
@@ -93,6 +94,16 @@ def test_a_cue_is_played_without_voice_events(start_sound, tmp_path):
 def test_an_output_file_that_cannot_be_written_is_named(tmp_path):
     with pytest.raises(Failure, match=r"missing/out\.wav"):
         Sound(default_settings(), ModelStore(MODELS), print, microphone=False, output=tmp_path / "missing/out.wav")
+
+
+def test_speech_goes_on_when_the_reader_of_a_named_pipe_leaves(start_sound, tmp_path):
+    os.mkfifo(pipe := tmp_path / "out.wav")
+    with os.fdopen(os.open(pipe, os.O_RDONLY | os.O_NONBLOCK), "rb") as reader:
+        running = start_sound(pipe, microphone=False)
+        assert reader.read(4) == b"RIFF"
+    running.sound.speak(1, "Done.")
+    running.expect(VoiceFinished(1))
+    assert [text.startswith("Can't write speech") for text in running.texts(Problem)] == [True]
 
 
 def test_piper_starts_a_long_sentence_at_its_first_clause_and_speeds_up():

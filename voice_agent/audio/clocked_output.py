@@ -1,36 +1,54 @@
 """Playing with no device: sound takes its real time, and is written to a WAV file if one is given."""
 
+import os
+import struct
 import threading
 import time
-import wave
 from collections.abc import Callable
 from pathlib import Path
-
-import numpy as np
 
 from voice_agent.audio.playback import BLOCK, PLAY_RATE, Mark, Mixer, Order
 from voice_agent.domain.failure import Failure
 from voice_agent.domain.protocols import Samples
+
+LONGEST_WAV_BYTES = 2**32 - 38
 
 
 class WavFile:
     """Valid after every write, so it can be read while it grows and survives a crash."""
 
     def __init__(self, path: Path) -> None:
+        self._path, self._bytes = path, 0
         try:
             self._file = path.open("wb", buffering=0)
-            self._wave = wave.Wave_write(self._file)
-            self._wave.setparams((1, 2, PLAY_RATE, 0, "NONE", ""))
-            self._wave.writeframes(b"")
         except OSError as error:
-            raise Failure(f"Can't write speech to {path}: {error.strerror}. Choose another output file.") from error
+            raise self._failure(error) from error
+        self._append(self._header())
 
     def write(self, samples: Samples) -> None:
-        self._wave.writeframes((samples * 32767).astype(np.int16).tobytes())
+        self._bytes += 2 * len(samples)
+        self._append((samples * 32767).astype("<i2").tobytes())
 
     def close(self) -> None:
-        with self._file:
-            self._wave.close()
+        self._file.close()
+
+    def _append(self, content: bytes) -> None:
+        try:
+            self._file.write(content)
+            if self._file.seekable():
+                os.pwrite(self._file.fileno(), self._header(), 0)
+        except OSError as error:
+            self._file.close()
+            raise self._failure(error) from error
+
+    def _header(self) -> bytes:
+        """The standard library's writer cannot write to a named pipe, whose length stays open."""
+        size = min(self._bytes, LONGEST_WAV_BYTES) if self._file.seekable() else LONGEST_WAV_BYTES
+        mono_16_bit = struct.pack("<IHHIIHH", 16, 1, 1, PLAY_RATE, 2 * PLAY_RATE, 2, 16)
+        return b"RIFF%bWAVEfmt %bdata%b" % (struct.pack("<I", 36 + size), mono_16_bit, struct.pack("<I", size))
+
+    def _failure(self, error: OSError) -> Failure:
+        return Failure(f"Can't write speech to {self._path}: {error.strerror}. Choose another output file.")
 
 
 class ClockedOutput:

@@ -4,10 +4,8 @@ The microphone is touched only while an echo can be in it. With earbuds, or in s
 """
 
 import threading
-from typing import Generic, TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
 
 from voice_agent.audio.echo_filter import LOOK_AHEAD, EchoFilter, Held
 from voice_agent.audio.echo_model import FRAME, SPECTRUM_WINDOW
@@ -22,6 +20,7 @@ from voice_agent.audio.echo_path import (
 )
 from voice_agent.audio.echo_reference import Reference
 from voice_agent.audio.echo_words import SpokenWords
+from voice_agent.audio.timeline import Timeline
 from voice_agent.domain.protocols import SAMPLE_RATE, Samples
 
 REMEMBERED = 30 * SAMPLE_RATE
@@ -32,32 +31,6 @@ NOISE_MEASURED = 2 * SAMPLE_RATE
 WORDS_BEYOND_CHANCE = 5  # nobody says this many of our words along with us
 LOUD = 0.2  # of a span's peak
 
-Value = TypeVar("Value", np.float32, np.uint8)
-
-
-class Timeline(Generic[Value]):
-    """The latest values of a stream, by position. Those that are older, or yet to come, read as zero."""
-
-    def __init__(self, kind: type[Value], length: int) -> None:
-        self.end = 0
-        self._ring: NDArray[Value] = np.zeros(length, kind)
-
-    def append(self, values: NDArray[Value]) -> None:
-        kept = values[-len(self._ring) :]
-        at = (self.end + len(values) - len(kept)) % len(self._ring)
-        room = len(self._ring) - at
-        self._ring[at : at + len(kept)] = kept[:room]
-        if len(kept) > room:
-            self._ring[: len(kept) - room] = kept[room:]
-        self.end += len(values)
-
-    def span(self, start: int, end: int) -> NDArray[Value]:
-        values = np.zeros(max(0, end - start), self._ring.dtype)
-        first, last = max(start, self.end - len(self._ring), 0), min(end, self.end)
-        if first < last:
-            values[first - start : last - start] = self._ring.take(np.arange(first, last), mode="wrap")
-        return values
-
 
 class Echo:
     """The `OwnVoice`. One thread calls `remove`; the rest is safe from any."""
@@ -67,7 +40,7 @@ class Echo:
         self._reference = Reference()
         self._words = SpokenWords()
         self._heard, self._played = Timeline(np.float32, REMEMBERED), Timeline(np.float32, REMEMBERED)
-        self._held = Timeline(np.uint8, REMEMBERED)
+        self._cleaned, self._held = Timeline(np.float32, REMEMBERED), Timeline(np.uint8, REMEMBERED)
         self._wiring: object = None
         self._path = EchoPath(presumed)
         self._filter: EchoFilter | None = None
@@ -95,7 +68,9 @@ class Echo:
         """While filtering, the last thirtieth of a second is kept for the next call."""
         with self._lock:
             starts = range(0, len(heard), CHECK_EVERY)
-            return np.concatenate([heard[:0], *(self._remove(heard[at : at + CHECK_EVERY]) for at in starts)])
+            cleaned = np.concatenate([heard[:0], *(self._remove(heard[at : at + CHECK_EVERY]) for at in starts)])
+            self._cleaned.append(cleaned)
+            return cleaned
 
     def explains(self, start: int, end: int) -> bool:
         if start > self._last_sound + RINGING:
@@ -115,7 +90,7 @@ class Echo:
             return False  # our echo is in the microphone, but it was saying something else
         end = min(end, start + LONGEST_COMPARED)
         played = self._played.span(start - REPLAYED_WITHIN, end)
-        return end - start >= SPECTRUM_WINDOW and likeness(self._heard.span(start, end), played) > SAME_SOUND
+        return end - start >= SPECTRUM_WINDOW and likeness(self._cleaned.span(start, end), played) > SAME_SOUND
 
     def _remove(self, heard: Samples) -> Samples:
         played = self._reference.take(len(heard))
@@ -159,6 +134,6 @@ class Echo:
 
     def _loud_part(self, start: int, end: int) -> tuple[int, int]:
         """An utterance comes with a margin, which may hold the end of our question."""
-        level = np.abs(self._heard.span(start, end)) * (self._held.span(start, end) != Held.ECHO)
+        level = np.abs(self._cleaned.span(start, end))
         loud = np.flatnonzero(level > LOUD * level.max(initial=0))
         return (start + int(loud[0]), start + int(loud[-1])) if len(loud) else (start, end)

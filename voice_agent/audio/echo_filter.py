@@ -26,7 +26,7 @@ HOLD_FRAMES = 25  # the quiet parts of a word hide under the echo
 FRAMES_TO_LEARN = 80  # from the first echo; until then, every sound may be echo
 ECHO_ARRIVES = 10  # times the room's noise
 LEAK_SMOOTHING = 0.98
-OVER_SUBTRACTION, LEAST_GAIN = 2, 0.05
+HARMLESS_LEAK, LEAST_GAIN = 0.05, 0.1  # recognisers mind a faint echo less than the holes left by removing it
 
 
 class Held(IntEnum):
@@ -42,7 +42,7 @@ class EchoFilter:
         self._webrtc, self._linear, self._model = EchoCanceller(SAMPLE_RATE), LinearCanceller(), EchoModel()
         self._recent = np.zeros((4, SPECTRUM_WINDOW), np.float32)  # played, heard, and what each canceller left
         self._unfinished = np.zeros(LOOK_AHEAD)
-        self._echo_before_and_after = np.full((2, BANDS), 1e-3)  # the linear canceller
+        self._echo_before_and_after = np.full((2, BANDS), 1e-3)  # the linear canceller, of late
         self._louder: deque[bool] = deque([False], maxlen=FRAMES_LOUDER)
         self._hold = 0
         self._frames_to_learn, self._echo_arrived = LONGEST_DELAY // FRAME, False
@@ -58,8 +58,9 @@ class EchoFilter:
         windows[-1, -WEBRTC_DELAY:] = 0
         spectra = np.fft.rfft(windows * TAPER)
         powers = spectra.real**2 + spectra.imag**2
-        echo = self._model.expect(powers[0])
-        held = self._judge(*in_bands(powers[1:3]), in_bands(echo))
+        self._model.take(powers[0], round(self._linear.jumped / FRAME))
+        echo = self._model.expect()
+        held = self._judge(*in_bands(powers[1:3]))
         if held is Held.ECHO:
             self._echo_before_and_after = LEAK_SMOOTHING * self._echo_before_and_after + in_bands(powers[1:3])
         cleaned = spectra[1] if held is Held.NO_ECHO else self._without_echo(spectra, powers, echo)
@@ -68,14 +69,19 @@ class EchoFilter:
         self._unfinished = window[FRAME:]
         return window[:FRAME].astype(np.float32), held
 
-    def _judge(self, heard: Powers, left: Powers, echo: Powers) -> Held:
-        """A person is loud both before and after subtraction, which a canceller that has lost its way is not."""
-        ceiling = LOUDER * (echo + self._model.noise)
+    def _judge(self, heard: Powers, left: Powers) -> Held:
+        """A person is louder than the whole echo could be, even if its delay has just slipped.
+
+        Expecting only what the linear canceller usually leaves would hear fainter voices, and also every lapse of its.
+        """
+        echoes, noise = self._model.expect_at_other_delays(), self._model.noise
+        bands_louder = np.count_nonzero(np.minimum(heard, left) > LOUDER * (echoes + noise), axis=1)
         learning = self._still_learning(heard)
-        self._model.learn(heard, None if learning else ceiling)
-        self._louder.append(np.count_nonzero(np.minimum(heard, left) > ceiling) >= BANDS_LOUDER and not learning)
+        self._louder.append(bands_louder.min() >= BANDS_LOUDER and not learning)
         self._hold = HOLD_FRAMES if all(self._louder) else max(0, self._hold - 1)
-        if not (echo > self._model.noise).any():
+        plausible = echoes[len(echoes) // 2] if self._louder[-1] or self._hold else echoes.max(axis=0)
+        self._model.learn(heard, None if learning else LOUDER * (plausible + noise))
+        if not (echoes > noise).any():
             return Held.NO_ECHO
         return Held.ECHO_AND_MORE if self._hold else Held.ECHO
 
@@ -91,7 +97,7 @@ class EchoFilter:
         left, power = np.where(linear_helped, linear, heard), np.where(linear_helped, linear_power, heard_power)
         before, after = self._echo_before_and_after
         residue = echo * np.minimum(1, after / before)[BAND_OF_BIN]
-        gain = np.maximum(LEAST_GAIN, 1 - OVER_SUBTRACTION * residue / (power + 1e-12))
+        gain = np.maximum(LEAST_GAIN, 1 - np.maximum(0, residue - HARMLESS_LEAK * echo) / (power + 1e-12))
         if self._hold:
             return left * gain
         someone_else = (in_bands(power) > LOUDER * in_bands(residue))[BAND_OF_BIN]

@@ -24,11 +24,13 @@ BAND_OF_BIN = (np.searchsorted(BAND_EDGES, np.arange(BINS), "right") - 1).clip(0
 MEMORY = 200  # frames
 DELAY_EDGES = (*range(0, 66, 3), 76, 90, 110, 135, 165, MEMORY)
 DELAYS = np.array([[a <= age < b for age in range(MEMORY)] for a, b in itertools.pairwise(DELAY_EDGES)], float)
-EARLY_SHARE = 0.4  # the delay wanders by a block or so, so each weight is lent to the delays just before it
+SLIPS = np.arange(-12, 13, 2)  # frames by which the delay may change at any moment, when a stream runs dry
 
 LESSONS_KEPT, LESSON_EVERY = 256, 3
 FIT_EVERY, FIT_EVERY_AT_FIRST = 30, 6  # frames
+PLAYING, SPEECH_FRAMES = 0.01, 10
 FAINT = 1e-7
+NOISE_RANGE = 10  # any more, and the fit would call an echo at an odd delay noise
 QUIETEST_ROOM = 1e-4  # in a band; about 70 dB below full scale
 
 
@@ -45,7 +47,8 @@ class EchoModel:
         self._weights = np.full(len(DELAYS), 0.1)
         self._by_age = self._weights @ DELAYS
         self._gains = np.ones(BANDS)
-        self._played, self._newest = np.zeros((MEMORY, BINS)), 0  # a ring
+        self._played, self._played_bands = np.zeros((MEMORY, BINS)), np.zeros((MEMORY, BANDS))  # rings
+        self._newest, self._ages = 0, np.arange(MEMORY)
         self._causes = np.zeros((LESSONS_KEPT, len(DELAYS), BANDS))
         self._effects = np.zeros((LESSONS_KEPT, BANDS))
         self._frames = 0
@@ -56,27 +59,41 @@ class EchoModel:
         powers = in_bands(np.abs(np.fft.rfft(windows * TAPER)) ** 2)
         self.noise = self._least_noise = np.maximum(np.quantile(powers, 0.25, axis=0), QUIETEST_ROOM)
 
-    def expect(self, played: Powers) -> Powers:
-        """Take the next frame that was played, and give the echo to expect with it. Both are by bin."""
+    def take(self, played: Powers, delayed_by: int) -> None:
+        """The next frame that was played, by bin, and how many frames longer the delay is than it was at first."""
         self._newest = (self._newest - 1) % MEMORY
-        self._played[self._newest] = played
-        expected: Powers = np.roll(self._by_age, self._newest) @ self._played * self._gains[BAND_OF_BIN]
+        self._played[self._newest], self._played_bands[self._newest] = played, in_bands(played)
+        self._ages = (np.arange(MEMORY) - self._newest - delayed_by) % MEMORY
+
+    def expect(self) -> Powers:
+        """The echo now, by bin."""
+        expected: Powers = self._by_age[self._ages] @ self._played * self._gains[BAND_OF_BIN]
+        return expected
+
+    def expect_at_other_delays(self) -> Powers:
+        """The echo now, by band, for each of SLIPS."""
+        by_age = self._by_age[(self._ages - SLIPS[:, None]) % MEMORY]
+        expected: Powers = by_age @ self._played_bands * self._gains
         return expected
 
     def learn(self, heard: Powers, ceiling: Powers | None) -> None:
         """What is above the ceiling is probably a person, and must not be learnt as echo."""
+        if ceiling is not None and not self._remembers_speech():
+            return  # silence and cues would crowd out the lessons that matter
         lesson, between_lessons = divmod(self._frames, LESSON_EVERY)
         self._frames += 1
         if not between_lessons:
-            self._causes[lesson % LESSONS_KEPT] = np.roll(DELAYS, self._newest, axis=1) @ in_bands(self._played)
+            self._causes[lesson % LESSONS_KEPT] = DELAYS[:, self._ages] @ self._played_bands
             self._effects[lesson % LESSONS_KEPT] = heard if ceiling is None else np.minimum(heard, ceiling)
         if self._frames % (FIT_EVERY if lesson > LESSONS_KEPT // 2 else FIT_EVERY_AT_FIRST) == 0:
             for _ in range(3):
                 self._fit(self._causes[: lesson + 1], self._effects[: lesson + 1])
-            weights = self._weights.copy()
-            for shift in (1, 2):
-                weights[:-shift] = np.maximum(weights[:-shift], EARLY_SHARE**shift * self._weights[shift:])
-            self._by_age = weights @ DELAYS
+            self._by_age = self._weights @ DELAYS
+
+    def _remembers_speech(self) -> bool:
+        """A cue's notes fill few bands, except as they are struck."""
+        filled = np.count_nonzero(self._played_bands > PLAYING, axis=1)
+        return int(np.count_nonzero(filled > BANDS // 2)) >= SPEECH_FRAMES
 
     def _fit(self, causes: Powers, effects: Powers) -> None:
         """One multiplicative step down the Itakura-Saito distance, which weighs quiet moments as much as loud ones."""
@@ -89,7 +106,7 @@ class EchoModel:
         gains = self._gains * (up / down) ** 0.5
         self._weights, self._gains = self._weights * gains.max(), np.maximum(gains / gains.max(), 1e-4)
         up, down = pulls.sum(axis=1)
-        self.noise = np.maximum(self.noise * (up / down) ** 0.5, self._least_noise)
+        self.noise = np.clip(self.noise * (up / down) ** 0.5, self._least_noise, NOISE_RANGE * self._least_noise)
 
     def _pulls(self, echoes: Powers, effects: Powers) -> Powers:
         """How hard each lesson pulls what is expected up, and down."""

@@ -18,9 +18,10 @@ from voice_agent.audio.devices.once import wishes_from
 from voice_agent.audio.devices.system import sound_system
 from voice_agent.audio.echo import Echo
 from voice_agent.audio.narrator import Narrator
-from voice_agent.audio.playback import Began, Chime, Lower, Mark, Order
+from voice_agent.audio.playback import Began, Chime, Cut, Lower, Mark, Order
 from voice_agent.domain.effects import Cue
-from voice_agent.domain.events import VoiceFinished, VoiceStarted
+from voice_agent.domain.events import Problem, VoiceFinished, VoiceStarted
+from voice_agent.domain.failure import Failure
 from voice_agent.domain.protocols import OwnVoice, Post, Samples
 from voice_agent.domain.settings import Settings
 from voice_agent.storage.models import ModelStore
@@ -153,6 +154,7 @@ class Sound:
         wiring = (microphone and microphone.id, output and output.id)
         self._echo.rewire(wiring, presumed=bool(output and not output.is_worn))
         with self._lock:
+            self._clocked.order(Cut())  # it stands in while there is no output
             self._play(Lower(self._lowered))
             if awaiting_earbuds:
                 self.cut()
@@ -161,8 +163,12 @@ class Sound:
 
     def _played_by_the_clock(self, samples: Samples) -> None:
         self._echo.played(samples)
-        if self._file:
-            self._file.write(samples)
+        try:
+            if self._file:
+                self._file.write(samples)
+        except Failure as failure:
+            self._file = None
+            self._post(Problem(str(failure)))
 
     def _play(self, order: Order) -> None:
         if not (self._keeper and self._keeper.play(order)):

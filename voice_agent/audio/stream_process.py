@@ -13,13 +13,33 @@ from multiprocessing.connection import Connection
 from queue import SimpleQueue
 from typing import Any
 
+import numpy as np
+
 from voice_agent.audio.playback import BLOCK, PLAY_RATE, Mark, Mixer
 from voice_agent.audio.stream_messages import NO_PORTAUDIO, Exchanged, Opened, Plan
 
-MICROPHONE_BLOCK_S = 0.03
+MICROPHONE_BLOCK_S = 0.032  # one frame of the ears
 MICROPHONE_BUFFER_S = 0.15  # how late we may be before sound is lost; it adds no delay
 OUTPUT_BUFFER_S = 0.06
 REST_AFTER_S = 4
+CALM_AFTER_BLOCKS, CALM_BATCH_BLOCKS = 80, 8
+STIR = 3  # times the energy of a quiet block
+FLOOR_RISE = 1.01  # a block
+
+
+class Calm:
+    """Waking the listener for each block is most of what a quiet room costs, so those blocks go in batches."""
+
+    def __init__(self) -> None:
+        self._floor = float("inf")
+        self._blocks = 0
+
+    def may_wait(self, heard: bytes, playing: bool) -> bool:
+        samples = np.frombuffer(heard, np.float32)
+        energy = float(samples @ samples)
+        self._blocks = 0 if playing or energy > STIR * self._floor else self._blocks + 1
+        self._floor = min(energy, self._floor * FLOOR_RISE + 1e-9)
+        return self._blocks > CALM_AFTER_BLOCKS and self._blocks % CALM_BATCH_BLOCKS != 0
 
 
 class Streams:
@@ -28,6 +48,7 @@ class Streams:
         self._plan = plan
         self._mixer = Mixer()
         self._played: deque[bytes | int] = deque()  # a block, or so many samples of silence
+        self._heard, self._calm = b"", Calm()
         self._microphone: Any = None
         self._output: Any = None
 
@@ -68,7 +89,11 @@ class Streams:
                 self._output.stop()
 
     def _capture(self, heard: Any, *_: object) -> None:
-        self._report(bytes(heard))
+        block = bytes(heard)
+        self._heard += block
+        if not self._calm.may_wait(block, playing=not self._mixer.idle):
+            self._report(self._heard)
+            self._heard = b""
 
     def _play(self, buffer: Any, count: int, *_: object) -> None:
         if self._mixer.idle:
@@ -79,7 +104,7 @@ class Streams:
             block, marks = self._mixer.render(count)
             buffer[:] = sound = block.tobytes()
             self._played.append(sound)
-        if not self._microphone:
+        if self._microphone is None:
             self._report(b"")
         for mark in marks:
             self.outbox.put(mark)

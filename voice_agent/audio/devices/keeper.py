@@ -149,9 +149,10 @@ class Keeper:
         if streams is None or self._changed.is_set():
             return
         if (streams.ended and (streams.microphone or streams.output)) or self._output_health.stalled(now):
-            log.warning("The streams on %s died", self.choice.wiring)
-            self._output_failures += 1
-            self._reopen(now)
+            if self._owner.speaking or self._retries.due(now):
+                log.warning("The streams on %s died", self.choice.wiring)
+                self._output_failures += 1
+                self._reopen(now)
         elif self._owner.speaking:
             return  # reopening would start the sentence again
         elif (self.choice.microphone and not streams.microphone) or (self.choice.output and not streams.output):
