@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import math
 import re
 import secrets
 import time
@@ -96,22 +97,21 @@ class Driver(ABC):
         answer_trust: Callable[[bool], Awaitable[bool]],
     ) -> None:
         """Watch the opening screens. Trust becomes a request, and any other that stays is left to the keyboard."""
-        trust, last, changed_at = Trust(new_id(), self.folder), "", time.monotonic()
-        trust_shown = False
+        trust, last, changed_at, asked_at = Trust("", self.folder), "", time.monotonic(), -math.inf
         while not started(shown := await self.pane.text()):
+            now = time.monotonic()
             if shown != last:
-                last, changed_at = shown, time.monotonic()
-            still_s = time.monotonic() - changed_at
-            if asks_for_trust(shown):
-                if not trust_shown:
-                    trust = Trust(new_id(), self.folder)
-                    self.board.open(trust, lambda answer: answer_trust(isinstance(answer, Allow)))
-            else:
+                last, changed_at = shown, now
+            if not asks_for_trust(shown):
                 self.board.close(trust.id)
-                if still_s > (STUCK_S if shown.strip() else BLANK_S):
+                if now - changed_at > (STUCK_S if shown.strip() else BLANK_S):
                     self.board.show_obstacle(self.why_not_started(shown))
-            trust_shown = asks_for_trust(shown)
-            await asyncio.sleep(0.05 if still_s < 2 else 0.4)
+            elif self.board.is_open(trust.id):
+                asked_at = now
+            elif now - asked_at > STUCK_S:  # for the first time, or again because our key was dropped
+                trust, asked_at = Trust(new_id(), self.folder), now
+                self.board.open(trust, lambda answer: answer_trust(isinstance(answer, Allow)))
+            await asyncio.sleep(0.05 if now - changed_at < 2 else 0.4)
         self.board.close(trust.id)
 
     def why_not_started(self, shown: str) -> str:

@@ -48,7 +48,7 @@ async def start_host(files: AgentFiles, launch: Launch) -> None:
     # -P keeps the project's own modules from shadowing ours.
     host = (sys.executable, "-P", "-m", "voice_agent.agents.host", str(state_folder), files.id)
     try:
-        await tmux("new-session", "-d", "-s", files.id, "-x", "160", "-y", "50", *host)
+        await _new_session(files.id, host)
         for _ in range(HOST_WAIT_S * 10):
             if await _answers_soon(files):
                 return
@@ -73,6 +73,15 @@ async def stop_host(files: AgentFiles) -> None:
 def start_failure(files: AgentFiles, kind: AgentKind) -> Failure:
     problems = [event.problem for event in map(decode, files.collect_results()) if isinstance(event, TurnFailed)]
     return Failure(f"{KINDS[kind].title} {problems[-1] if problems else f'did not start; see {files.log}'}.")
+
+
+async def _new_session(name: str, command: Sequence[str]) -> None:
+    arguments = ("new-session", "-d", "-s", name, "-x", "160", "-y", "50", *command)
+    try:
+        await tmux(*arguments)
+    except Failure:  # a server whose last session has just ended can take the call as it exits
+        await asyncio.sleep(0.2)
+        await tmux(*arguments)
 
 
 async def _answers_soon(files: AgentFiles) -> bool:

@@ -174,8 +174,8 @@ class ClaudeCode(Driver):
     def _settle(self, status: Status) -> None:
         now, turns = time.time(), self._turns
         self._dialogs.follow(status)
-        if status.is_idle and turns.working_since and status.since > turns.working_since:
-            turns.on_interrupt()
+        if status.is_idle and (began := turns.working_since) and (status.since > began or now > began + TAKE_PROMPT_S):
+            turns.on_interrupt()  # by Escape, or by a hook of the person's that refused the prompt
         if status.name == "idle" and now > max(status.since, self._last_hook_at) + HOOK_LAG_S:
             turns.on_no_tasks()
         if status.name == "waiting" and not self.board.requests():
