@@ -12,10 +12,10 @@ import numpy as np
 from voice_agent.domain.intents import Asking, Context
 from voice_agent.language.fragments import broke_off
 from voice_agent.language.held import stems
-from voice_agent.language.phrases.templates import fits
-from voice_agent.language.phrases.vocabulary import GRAMMAR, NUMBERS
+from voice_agent.language.phrases.vocabulary import NUMBERS
 from voice_agent.language.phrases.words import READ_CHARACTERS, Wording, read_words
 from voice_agent.routing.encoder import Vectors
+from voice_agent.routing.signs import signs
 
 _WARM_UPS = frozenset(["okay", "so", "oh", "well", "all", "right", "like", "hey", "and", "yeah", "please"])
 _ASKING_WORDS = frozenset(["what", "why", "how", "which", "where", "when", "who", "is", "are", "does", "do", "should"])
@@ -46,7 +46,7 @@ def _shape(wording: Wording) -> list[float]:
         count <= 4,
         min(count, 24),
         broke_off(wording.text),
-        fits(GRAMMAR["<endearment> _+ | _+ <endearment>"], wording.words),
+        *signs(wording.words),
     ]
 
 

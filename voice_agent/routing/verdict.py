@@ -7,6 +7,8 @@ prompt, so between those two we hold the words as unclear. Among the routes that
 from collections.abc import Mapping
 
 from voice_agent.domain.intents import Act, Context, Intent, Route
+from voice_agent.language.fragments import broke_off
+from voice_agent.language.held import is_prohibition
 from voice_agent.language.phrases import reason_for_refusing
 
 Odds = Mapping[Route, float]
@@ -20,8 +22,9 @@ HARMLESS_CONTROLS = (
 )  # fmt: skip
 
 SURE_OF_ASIDE = 0.6
-MAYBE_AN_ASIDE = 0.3
+MAYBE_AN_ASIDE = 0.25
 MAYBE_WORK = 0.2
+MAYBE_WORK_THAT_MATTERS = 0.08  # "don't push", or the first half of a sentence
 SURE_OF_CONTROL = 0.6
 # These ask to send, set the agent going again, or take words out of the draft.
 SURER_OF = {Route.SEND: 0.85, Route.GO_ON: 0.8, Route.SCRATCH: 0.8, Route.START_OVER: 0.8}
@@ -35,17 +38,18 @@ def is_too_long_to_doubt(text: str) -> bool:
 
 
 def decide(odds: Odds, text: str, context: Context) -> Intent:
-    route = _route(dict.fromkeys(Route, 0.0) | dict(odds), context)
+    route = _route(dict.fromkeys(Route, 0.0) | dict(odds), text, context)
     if route in (Route.NO, Route.DICTATION, Route.EDIT) and (reason := reason_for_refusing(text, context)):
         return Intent(Route.NO, text=reason)
     return Intent(route, Act.UNKNOWN_COMMAND if route is Route.SETTING else None)
 
 
-def _route(odds: dict[Route, float], context: Context) -> Route:
+def _route(odds: dict[Route, float], text: str, context: Context) -> Route:
     if not context.draft:  # nothing to edit, so it is about the code
         odds[Route.DICTATION] += odds[Route.EDIT]
         odds[Route.EDIT] = 0
-    if odds[Route.ASIDE] >= SURE_OF_ASIDE and odds[Route.DICTATION] + odds[Route.EDIT] < MAYBE_WORK:
+    maybe_work = MAYBE_WORK_THAT_MATTERS if is_prohibition(text) or broke_off(text) else MAYBE_WORK
+    if odds[Route.ASIDE] >= SURE_OF_ASIDE and odds[Route.DICTATION] + odds[Route.EDIT] < maybe_work:
         return Route.ASIDE
     if odds[Route.ASIDE] >= MAYBE_AN_ASIDE:
         return Route.UNCLEAR

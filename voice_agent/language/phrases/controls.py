@@ -72,7 +72,8 @@ CONTROLS = (
     """),
     Phrase(Route.STOP, None, """
         (cancel|cancelled|canceled) [<it>|everything|(the|this|that|my) [last|previous] (request|command)]
-        forget (it|that|about it) [and] cancel [<it>] | cancel (what i [just] (asked [for]|requested)|(the|that) last (one|thing))
+        forget (it|that|about it) [and] cancel [<it>]
+        cancel (what i [just] (asked [for]|requested)|(the|that) last (one|thing))
         i (want|need|would like) to cancel [<it>]
     """, When.NOT_ASKING),
     Phrase(Route.STOP, Act.STOP_EVERYONE, """
