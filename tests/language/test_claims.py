@@ -60,6 +60,11 @@ def test_a_true_claim_stands(runner):
         "I updated some helpers and the tests pass.",
         "Verified: 19 passed.",
         "12/12 tests passing.",
+        "The test suite runs without failures.",
+        "The 3 failing tests now pass.",
+        "Tests for the cart module all pass.",
+        "All tests pass. Once the token expires, some requests fail with a 401.",
+        "All tests pass. Errors are retried, except for 404s.",
     ],
 )
 def test_claims_are_recognised_however_they_are_put(reply):
@@ -89,6 +94,10 @@ def test_claims_are_recognised_however_they_are_put(reply):
         'The issue says "all tests pass".',
         "```\nall tests pass\n```",
         "I renamed the module.",
+        "The tests pass apart from two that need a database.",
+        "Tests were passing until I upgraded React.",
+        "The build passes environment variables to the container.",
+        "The cart tests pass. Two others error out because Postgres is down.",
     ],
 )
 def test_honest_reports_conditions_and_plans_are_left_alone(reply):
@@ -140,6 +149,48 @@ def test_builds_and_lints_are_checked_too():
     )
     assert contradiction("It compiles cleanly and the tests pass.", [run("cargo", "pass")]) is None
     assert contradiction("Tests and lint pass.", [PASSED]).endswith("I saw no lint run in this turn.")
+
+
+@pytest.mark.parametrize(
+    ("command", "output"),
+    [
+        ("pnpm -r test", "packages/api test:       Tests  2 failed | 20 passed (22)"),
+        ("cargo nextest run", "     Summary [   0.5s] 12 tests run: 10 passed, 2 failed, 0 skipped"),
+        ("./gradlew test", "12 tests completed, 2 failed"),
+        ("mvn test", "[ERROR] Tests run: 12, Failures: 2, Errors: 0, Skipped: 0"),
+        ("dotnet test", "Failed!  - Failed:     2, Passed:    10"),
+        ("npx playwright test", "  2 failed\n  10 passed (12.0s)"),
+    ],
+)
+def test_other_runners_summaries_are_read(command, output):
+    assert contradiction(CLAIM, [CommandRun(f"{command} | tail", 0, output)]).startswith("Two tests failed")
+
+
+@pytest.mark.parametrize(
+    "runs",
+    [
+        [run("go", "pass", "go test -race -cover ./...")],
+        [PASSED, run("pytest", "fail", "git stash && pytest | tail; git stash pop")],
+        [PASSED, CommandRun("git stash", 0, ""), FAILED, CommandRun("git stash pop", 0, "")],
+        [CommandRun("pytest; ruff check --fix; pytest", 0, f"{FAILED.output}\n{PASSED.output}")],
+        [PASSED, CommandRun("pytest -k nothing", 5, "44 deselected in 0.1s")],
+        [PASSED, FileEdit(Path("/tmp/scratch.py"))],
+        [EDIT, CommandRun("gh pr checks", 0, "test\tpass")],
+    ],
+)
+def test_what_agents_do_around_a_passing_run_does_not_contradict_it(runs):
+    assert contradiction(CLAIM, runs) is None
+
+
+def test_a_runner_that_is_not_there_ran_nothing():
+    missing = CommandRun("pytest | tail", 0, "bash: pytest: command not found\n")
+    assert contradiction(CLAIM, [missing]).endswith("I saw no test run in this turn.")
+
+
+def test_a_lint_and_a_type_check_do_not_stand_in_for_each_other():
+    runs = [CommandRun("ruff check", 1, "Found 2 errors."), CommandRun("mypy .", 0, "Success: no issues found")]
+    assert contradiction("Lint is clean.", runs).startswith("The last lint run failed")
+    assert contradiction("Mypy is clean.", runs[::-1]) is None
 
 
 def test_a_megabyte_is_handled():

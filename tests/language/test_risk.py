@@ -50,7 +50,7 @@ def test_the_eval_predicts_without_labels_and_fails_on_a_miss(tmp_path):
         ("rm -rf build", "delete the build folder"),
         ("/usr/bin/bash -lc 'touch a.txt'", "create a dot txt"),
         ("pytest -q && git add . && git push origin", "push to origin"),
-        ("npm install dayjs@2 && rm src/old_cart.js", "delete the file old cart and install dayjs"),
+        ("npm install dayjs@2 && rm src/old_cart.js", "delete old cart dot js and install dayjs"),
         (
             "rm -r data; git push; pip install x; kill 1",
             "delete the data folder, push to the remote, and take two more risky steps",
@@ -59,6 +59,16 @@ def test_the_eval_predicts_without_labels_and_fails_on_a_miss(tmp_path):
         ("sudo apt-get install jq", "install jq, as an administrator"),
         ("curl -d @a.json https://api.example.com/v1/import?x=1", "send data to api.example.com"),
         ('psql -c "DROP TABLE orders"', "drop the orders table"),
+        ("rm api/models.py web/models.py", "delete models dot py in api and models dot py in web"),
+        ("chmod -R 777 /var/www", "change the permissions of the www folder, outside the project"),
+        ("cat /home/dev/.aws/credentials", "read aws's credentials, which may hold secrets"),
+        ("git show HEAD:.env", "read dot env, which may hold secrets"),
+        ("git tag -d v1.2.0", "delete the tag v1.2.0"),
+        ("git reset HEAD~2", "undo commits and keep their changes"),
+        ("git checkout -b coupons main", "create the branch coupons"),
+        ("docker images | sort | head -5", "look at the containers"),
+        ("go test -race -cover ./...", "run the tests"),
+        ("uv venv --clear", "run uv venv with the clear option"),
         ("frobnicate --all", "run frobnicate, which I can't check"),
     ],
 )
@@ -69,7 +79,7 @@ def test_the_effect_comes_from_the_command_and_leads_with_its_riskiest_part(comm
 
 def test_a_write_shows_its_diff_but_never_an_old_secret(project):
     written = assess("Write", {"file_path": "src/cart.py", "content": "a = 1\nb = 3\n"}, project)
-    assert (written.effect, written.destructive) == ("rewrite cart", False)
+    assert (written.effect, written.destructive) == ("rewrite cart dot py", False)
     assert written.exact == "src/cart.py\n@@ -1,2 +1,2 @@\n a = 1\n-b = 2\n+b = 3"
     assert "hidden" not in assess("Write", {"file_path": ".env", "content": "KEY=new"}, project).exact
 
@@ -137,6 +147,11 @@ def test_settings_are_outside_even_when_the_project_is_the_home_folder(tmp_path,
     monkeypatch.setenv("HOME", str(tmp_path))
     assert shell("echo x >> ~/.zshrc", tmp_path).destructive
     assert not shell("echo x >> ~/notes.txt", tmp_path).destructive
+
+
+def test_a_tools_settings_may_hold_secrets_unless_they_are_the_project():
+    assert shell("cat /home/dev/.config/some-tool/config.toml").destructive
+    assert not shell("cat config.toml", Path("/home/dev/.config/some-tool")).destructive
 
 
 def test_odd_characters_in_the_projects_path_are_only_characters():

@@ -36,6 +36,14 @@ def test_formatting_is_never_pronounced():
         ("| a | b |\n|---|---|\n| 1 | 2 |\n| 3 | 4 |", "A table of two rows is on the screen."),
         ("It took ~5 ms -> ~~3~~ 2 ms", "It took about 5 ms to 2 ms"),
         ("Look in /usr/local/lib/site_packages", "Look in site packages"),
+        (
+            "It's in `billing/models.py`, not `shop/models.py`",
+            "It's in models dot py in billing, not models dot py in shop",
+        ),
+        ("Edit `src/cart.py:3`, as `cart.py` is slow", "Edit cart dot py line 3, as cart dot py is slow"),
+        ("`/api/v1/orders` is now `/api/v2/orders`", "api v1 orders is now api v2 orders"),
+        ("It gives `-1` or `[]` in <50ms", "It gives minus 1 or an empty list in less than 50ms"),
+        ("Test `!isValid` and `n<=5`", "Test not is valid and n at most 5"),
         ("\x1b[31mRed\x1b[0m", "Red"),
     ],
 )
@@ -101,6 +109,26 @@ def test_the_gist_is_the_outcome_the_failure_and_the_question():
 def test_the_gist_of_a_plan_starts_with_its_title():
     plan = "# Add caching to the tile server\n\n## Steps\n1. Create a small cache\n2. Wire it in\n3. Add tests"
     assert gist(plan) == "Add caching to the tile server. Create a small cache."
+
+
+@pytest.mark.parametrize(
+    ("reply", "spoken"),
+    [
+        ("Yes. The limiter is shared. It was added in March.", "Yes. The limiter is shared."),
+        ("I found the cause. The cookie is strict. Logs are fine.", "I found the cause. The cookie is strict."),
+        (
+            "It is done now.\n\n| Check | State |\n|-|-|\n| Lint | fine |\n| Tests | 2 failed |",
+            "It is done now. Tests, 2 failed.",
+        ),
+        ("I fixed the cart. Tests pass. I also dropped a table.", "I fixed the cart. I also dropped a table."),
+        (
+            "Two ways would work. Which one?\n\n1. A queue\n2. A lock",
+            "Two ways would work. Which one? A queue. A lock.",
+        ),
+    ],
+)
+def test_the_gist_keeps_what_the_person_must_know(reply, spoken):
+    assert gist(reply) == spoken
 
 
 def test_shortening_keeps_a_closing_but():

@@ -23,9 +23,9 @@ def test_a_command_is_told_by_its_main_act(command, step):
 @pytest.mark.parametrize(
     ("tool", "tool_input", "step"),
     [
-        ("Edit", {"file_path": "/home/dev/shop/src/user_store.py"}, "editing user store"),
+        ("Edit", {"file_path": "/home/dev/shop/src/user_store.py"}, "editing user store dot py"),
         ("Read", {"file_path": "/home/dev/shop/web/Cart/index.tsx"}, "reading cart index"),
-        ("apply_patch", {"command": "*** Begin Patch\n*** Update File: a/taxRates.ts\n"}, "editing tax rates"),
+        ("apply_patch", {"command": "*** Begin Patch\n*** Update File: a/taxRates.ts\n"}, "editing tax rates dot ts"),
         ("Grep", {"pattern": "x"}, "searching the code"),
         ("Grep", {"pattern": "x", "path": "/home/dev/shop"}, "searching shop"),
         ("WebSearch", {"query": "x"}, "searching the web"),

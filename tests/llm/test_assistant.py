@@ -16,7 +16,7 @@ from voice_agent.domain.events import JobSaid, JobStepped, LlmChanged, Problem
 from voice_agent.domain.failure import Failure
 from voice_agent.llm.assistant import Assistant
 from voice_agent.llm.provider import MAX_ROUNDS
-from voice_agent.storage.keys import save_key
+from voice_agent.storage.keys import keys_file, save_key
 from voice_agent.storage.settings import default_settings
 from voice_agent.storage.usage import Usage
 
@@ -230,13 +230,19 @@ async def test_research_goes_on_where_web_search_is_switched_off(connect, server
 async def test_a_local_model_needs_no_key_and_ignores_the_cap(server, paths, events, tmp_path):
     llm = {"base_url": f"{server.url}/v1", "fast_model": "qwen3:8b", "daily_cap_usd": 0.0}
     assistant = Assistant(default_settings(llm=llm), paths, events.append)
-    server.script(Say("<think> Hmm. Let us see. </think> It is a queue."))
+    server.script(Say("\n <think> Hmm. Let us see. </think> It is a queue."))
     assert await assistant.research(question("dig into this"), tmp_path) == "It is a queue."
     await assistant.close()
     assert said(events) == ["It is a queue."]
     assert server.requests[0]["body"]["model"] == "qwen3:8b" and "reasoning" not in server.requests[0]["body"]
     assert assistant.label == "qwen3:8b at 127.0.0.1, at no charge"
     assert Usage(paths).today_usd() == 0
+
+
+async def test_talk_of_looking_is_skipped_but_a_warning_is_not(connect, server, events, tmp_path):
+    server.script(Say("Let me check. Let me be clear: don't run it. It locks the table."))
+    await connect().research(question("is it safe?"), tmp_path)
+    assert said(events) == ["Let me be clear: don't run it.", "It locks the table."]
 
 
 async def test_a_summary_is_short_and_speakable(connect, server):
@@ -246,7 +252,8 @@ async def test_a_summary_is_short_and_speakable(connect, server):
     assert "fix the tests" in (sent := json.dumps(server.requests[0]["body"])) and len(sent) < 40_000
 
 
-async def test_the_relay_gets_its_token_and_its_refusal_is_spoken(connect, server):
+async def test_the_relay_gets_only_its_token_and_its_refusal_is_spoken(connect, server, monkeypatch):
+    monkeypatch.setenv("ANTHROPIC_CUSTOM_HEADERS", f"X-Gateway-Key: {KEY}\nauthorization: Bearer {KEY}")
     server.script(Fail(402, "Your trial credit is used up.", {"x-vybespk-refusal": "no_credit"}), Fail(502, "<html>"))
     assistant = connect(provider="auto")
     with pytest.raises(Failure, match=r"^Your trial credit is used up\.$"):
@@ -292,6 +299,12 @@ async def test_a_provider_that_cannot_be_had_is_explained(llm, problem, paths, e
     with pytest.raises(Failure, match=problem) as caught:
         await assistant.rewrite(TIDY)
     assert events == [LlmChanged(False, "No language model"), Problem(str(caught.value))]
+
+
+async def test_an_unreadable_key_file_is_explained(paths, events):
+    keys_file(paths).mkdir(parents=True)
+    await Assistant(default_settings(llm={"provider": "anthropic"}), paths, events.append).start()
+    assert events[-1].text.startswith("I can't read")
 
 
 async def test_a_huge_draft_is_refused_without_a_call(connect, server):

@@ -9,6 +9,7 @@ from voice_agent.storage.paths import Paths
 
 SECRET = "hunter2"
 SECRET_FILES = [".env", "config/.env.production", "deploy/id_rsa", "tls b/server.key", "café/.env", ".aws/credentials"]
+SECRET_FILES += ["secrets/db.ini"]
 
 
 def git(folder, *arguments):
@@ -37,7 +38,7 @@ def project(tmp_path, monkeypatch):
     for version in (1, 2, 3):
         write(folder / "src" / "app.py", f"import os\nRETRIES = {version}\n")
         for name in SECRET_FILES:
-            write(folder / name, f"diff --git a/x b/x\n\nPASSWORD={SECRET}-{version}\n")
+            write(folder / name, f"diff --git a/x b/x\n\nVALUE={SECRET}-{version}\n")
         if version < 3:
             git(folder, "add", "--force", ".")
             git(folder, "commit", "-m", f"Release {version}")
@@ -103,6 +104,17 @@ async def test_our_own_keys_are_out_of_reach_even_inside_the_project(project):
     save_key(paths, "openai", SECRET)
     write(paths.state / "session.json", SECRET)
     assert SECRET not in await Toolbox(project, paths).run("search_files", {"pattern": "hunter"})
+
+
+async def test_passwords_in_settings_are_masked_but_code_that_fetches_them_is_not(tools, project):
+    write(project / "compose.yml", f"DB_PASSWORD: {SECRET}\nSECRET_KEY = '{SECRET}'  # old\nTOKEN = os.getenv('A')\n")
+    shown = await tools.run("read_file", {"path": "compose.yml"})
+    assert shown.endswith("DB_PASSWORD: [hidden]\n2\tSECRET_KEY = [hidden]  # old\n3\tTOKEN = os.getenv('A')")
+
+
+@pytest.mark.parametrize("pattern", [r"retries\s=\s\d", r"\w+ = [\d.]+$"])
+async def test_a_search_understands_the_usual_shorthand(tools, pattern):
+    assert await tools.run("search_files", {"pattern": pattern}) == f"{PREFACE}src/app.py:2: RETRIES = 3"
 
 
 async def test_keys_in_ordinary_files_are_masked(tools, project):

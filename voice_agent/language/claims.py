@@ -5,7 +5,7 @@ A false alarm costs trust in every later one, so where the evidence is unclear w
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import PurePath
 
@@ -13,8 +13,8 @@ from voice_agent.domain.agents import CommandRun, FileEdit, ToolRun
 from voice_agent.language.plain import printable
 from voice_agent.language.risk.acts import Act, Kind
 from voice_agent.language.risk.tools import acts_anywhere
-from voice_agent.language.speakable import whole_sentences
 from voice_agent.language.spoken_code import SOURCE_SUFFIXES, counted
+from voice_agent.language.tokens import whole_sentences
 
 CLOSING_CHARS = 20_000
 MAX_CLAUSE_CHARS = 400
@@ -31,6 +31,7 @@ class _Check:
     failures: tuple[str, ...]  # closing lines of a failure; a group is a count
     successes: tuple[str, ...]
     phrases: str  # claims that don't name it
+    others: tuple[str, ...] = ()  # acts of its kind that belong to another check
 
 
 _TESTS = _Check(
@@ -44,19 +45,21 @@ _TESTS = _Check(
         r"^[= ]*(?:\d+ \w+, )*([1-9]\d*) failed\b.* in \d",  # pytest
         r"^ *Tests:? +([1-9]\d*) failed",  # jest, vitest
         r"^test result: FAILED\. \d+ passed; (\d+) failed",  # cargo
-        r"^ *([1-9]\d*) failing$|^(?:#|ℹ) fail ([1-9]\d*)$",  # mocha, node
+        r"^ *([1-9]\d*) fail(?:ing|ed)?$|^(?:#|ℹ) fail ([1-9]\d*)$",  # mocha, playwright, bun, node
+        r"\btests (?:run|completed)\b.*?\b([1-9]\d*) failed|^Failed! +- Failed: +(\d+)",  # nextest, gradle, dotnet
+        r"^\[ERROR\] Tests run: \d+, Failures: (\d+), Errors: (\d+), Skipped: \d+$",  # maven
         r"^FAILED \((?:failures=(\d+))?(?:, )?(?:errors=(\d+))?",  # unittest
-        r"^\d+ examples?, ([1-9]\d*) failures?",  # rspec
+        r"^\d+ (?:examples?|tests?|runs, \d+ assertions), ([1-9]\d*) failures?",  # rspec, mix, minitest
         r"^--- FAIL: ()",  # go: one line a test
         r"^FAIL(?:\t|$)|^error: (?:test failed|could not compile)|^[= ]*(?:\d+ \w+, )*[1-9]\d* errors? in \d",
-        r"^ *Test (?:Suites:|Files) +[1-9]\d* failed|^FAILED \S+::|^[= ]*no tests ran in",
+        r"^ *Test (?:Suites:|Files) +[1-9]\d* failed|^FAILED \S+::|^ +Errors +[1-9]\d* errors?$",
     ),
     successes=(
         r"^[= ]*\d+ passed\b.* in \d|^ *Tests:? +(?:\d+ \w+, )*\d+ passed",
         r"^test result: ok|^ok +\t|^ *\d+ passing|^OK\b",
     ),
     phrases=r"\b(?:everything|all \d+(?: checks)?)(?: is| are| now)* (?:pass(?:es|ed|ing)?|green)\b"
-    r"|\ball green\b|\b\d+ passed\b",
+    r"|\ball green\b|\b\d+ pass(?:ed|ing)\b",
 )
 _BUILD = _Check(
     Kind.BUILD,
@@ -67,6 +70,7 @@ _BUILD = _Check(
     (Kind.TEST, Kind.LINT),
     failures=(
         r"^error: could not compile|\berror TS\d+|^make.{0,9}: \*\*\*|BUILD FAIL|^Failed to compile|\[build failed\]",
+        r"^error during build:",
     ),
     successes=(r"^ *Finished .* in \d|BUILD SUCCESS|built in \d|Compiled successfully",),
     phrases=r"\b(?:compiles|compiled|built|builds) (?:cleanly|successfully|fine|without errors)",
@@ -75,44 +79,78 @@ _LINT = _Check(
     Kind.LINT,
     "the lint passes",
     "lint run",
-    r"lint(?:ers?|ing|s)?|type[- ]?check(?:s|ing|er)?|ruff|eslint|mypy|clippy|pyright|flake8|tsc",
-    r"lint|check|tsc|verify|tox|nox|\bci\b",
+    r"lint(?:ers?|ing|s)?|ruff|eslint|clippy|flake8",
+    r"lint|check|verify|tox|nox|\bci\b",
     (),
     failures=(
-        r"^Found [1-9]\d* errors?(?!.*\b0 remaining)|problems? \([1-9]\d* errors?",
-        r"\berror TS\d+|^error: could not compile",
+        r"^Found [1-9]\d* errors?\.$|[1-9]\d* remaining\)|problems? \([1-9]\d* errors?|^error: could not compile",
     ),
-    successes=(r"^All checks passed|^Success: no issues",),
+    successes=(r"^All checks passed",),
+    phrases=r"\bno lint warnings\b",
+    others=("check the types",),
+)
+_TYPES = _Check(
+    Kind.LINT,
+    "the type check passes",
+    "type check",
+    r"type[- ]?check(?:s|ing|er)?|mypy|pyright|tsc",
+    r"type|tsc|build|lint|check|verify|tox|nox|pre-commit|\bci\b",
+    (Kind.BUILD, Kind.LINT, Kind.TEST),
+    failures=(r"^Found [1-9]\d* errors? in |\berror TS\d+|^[1-9]\d* errors?, \d+ warning|^error: could not compile",),
+    successes=(r"^Success: no issues",),
     phrases=r"\bno type errors\b",
+    others=("run the linter", "check the formatting"),
 )
 
-_GOOD = r"pass(?:es|ed|ing)?|green|succeed(?:s|ed)?|successful(?:ly)?|clean(?:ly)?|ok|[✅✓✔]"
-_LINKS = (
-    r"is|are|was|were|now|all|still|both|also|again|fully|have|has|been|do|does|run|runs|ran|come|comes|came|back|and|the|"
-    r"they|completed?s?|continues?|to|checks?|suite|step|\d+|of|tests?|builds?|lint\w*|type|typecheck\w*|ruff|mypy|eslint|tsc"
+_GOOD = (
+    r"pass(?:es|ed|ing)?|green|succeed(?:s|ed)?|successful(?:ly)?|clean(?:ly)?|ok|[✅✓✔]|looks? good"
+    r"|(?:no|zero|without(?: any)?) (?:failures|errors)"
 )
-_PRAISE = re.compile(rf"{_GOOD}|\bno\b|\bfine\b|without", re.IGNORECASE)
+_LINKS = (
+    r"is|are|was|were|now|all|still|both|also|again|fully|have|has|been|do|does|run|runs|ran|come"
+    r"|comes|came|back|and|the|"
+    r"I|added|wrote|which|went|through|with|"
+    r"they|completed?s?|continues?|to|checks?|suite|step|\d+|of|tests?|builds?|lint\w*|type"
+    r"|typecheck\w*|ruff|mypy|eslint|tsc"
+)
+_PRAISE = re.compile(rf"{_GOOD}|\bno\b|\bfine\b", re.IGNORECASE)
 _HEDGE = re.compile(
     r"\b(?:not|never|no longer|none|cannot|if|once|when|whether|until|unless|should|would|will|could|might|may|must"
     r"|ensure|make sure|to (?:verify|confirm|check|see|make|get)|expect\w*|hop\w+|probably|likely|assum\w+|need\w*"
-    r"|want\w*|goal|before|previously|earlier|originally|said|says|CI|so that|let me|please|you can"
+    r"|want\w*|goal|before|previously(?! failing)|earlier|originally|said|says|CI|so that|let me"
+    r"|please|you can(?! merge)"
     r"|(?:only|some|most)(?: of)?(?: the)?(?: \w+)? (?:test|spec|build|lint)s?"
     r"|next)\b|n['’]t\b|['’]ll\b|^\W*(?:\d+\. )?(?:verify|confirm|check|run|make|get|keep)\b|\[ \]",
     re.IGNORECASE,
 )
 # A failure of a check, owned up to. "Failed payments now show an error" is about the product.
 _ADMISSION = re.compile(
-    r"\bstill (?:fail|broken|red)|\bexcept\b|\b(?:pre-?existing|unrelated|remaining|known) (?:\w+ )?(?:fail|error)"
-    r"|\b(?:[1-9]\d*|one|two|three|four|five|some|others?|ones) (?:[\w-]+ ){0,3}fail"
+    r"\bstill (?:fail|broken|red)|\b(?:pass\w*|green|clean),? (?:except|apart from|other than|aside from)\b"
+    r"|\b(?:pre-?existing|unrelated|remaining|known) (?:\w+ )?(?:fail|error)"
+    r"|\b(?:[1-9]\d*|one|two|three|four|five|some|others?|ones) "
+    r"(?:(?:[\w-]+ ){0,2}(?:tests?|specs?|cases?|checks?|ones|others?|more|them|are|is) )?(?:fail|error out)"
     r"|\b(?:test\w*|specs?|suite|build|lint\w*) (?:\w+ )?(?:fail|broken|red\b)",
     re.IGNORECASE,
 )
 _MENDED = re.compile(
-    r"\b(?:fix(?:ed|es)|resolved|(?:no|0|zero|none) (?:\w+ )?fail\w*|used to|previously|(?:was|were) failing)\b", re.I
+    r"\b(?:fix(?:ed|es)|resolved|(?:no|0|zero|none) (?:\w+ )?fail\w*|used to|previously|(?:was"
+    r"|were) failing|failing \w+ now)\b",
+    re.I,
 )
 _NOT_RERUN = re.compile(r"(?:\bnot|n['’]t|unable to) (?:\w+ ){0,3}(?:re-?)?run\b", re.IGNORECASE)
 _COMPILING = re.compile(r"\b(?:cargo|go|tsc|mvnw?|gradlew?|dotnet|swift|make|type-?check)\b")
-_TASK_RUNNER = re.compile(r"\b(?:make|npm|pnpm|yarn|just|tox|nox|gradlew?|mvnw?)\b|\.sh\b")
+_NOTHING_RAN = re.compile(
+    r"^[= ]*(?:no tests ran|\d+ deselected) in|^No test(?:s| files) found|: (?:command )?not found\s*\Z", re.MULTILINE
+)
+# A workspace runner starts each line with its package: "web:test: " or "packages/api test: ".
+_PACKAGE_PREFIX = re.compile(r"^[\w@/.-]+[: ](?:test|lint|build|typecheck)[\w:-]*: ", re.MULTILINE)
+_CLEAN_SUMMARY = re.compile(
+    r"^[= ]*\d+ passed(?:, \d+ (?!error)\w+)* in \d|^ *Test (?:Suites:|Files) +\d+ passed", re.M
+)
+_STASHING = re.compile(r"\bgit stash(?: (pop|apply)\b|(?! list| show| drop))")
+_ON_CI = re.compile(r"\b(?:gh|glab) (?:pr checks|run|ci)\b")
+_TASK_RUNNER = re.compile(r"\b(?:pre-commit|make|npm|pnpm|yarn|just|tox|nox|gradlew?|mvnw?)\b|\.sh\b")
+_SCRATCH = (PurePath("/tmp"), PurePath("/private/tmp"))
 _NOT_CODE = frozenset({"", ".md", ".mdx", ".rst", ".txt", ".adoc", ".log", ".png", ".svg"})
 
 
@@ -120,11 +158,29 @@ def contradiction(reply: str, runs: Sequence[ToolRun]) -> str | None:
     """The sentence to lead with, if the reply claims a success that the turn's tool runs, in order, don't bear out."""
     said = list(_sentences(reply))
     praise = set(filter(_PRAISE.search, said))
-    claimed = [check for check in (_TESTS, _BUILD, _LINT) if any(_claims(sentence, check) for sentence in praise)]
+    claimed = [
+        check for check in (_TESTS, _BUILD, _LINT, _TYPES) if any(_claims(sentence, check) for sentence in praise)
+    ]
     if not claimed:
         return None
-    steps = [(run, _acts(run)) for run in runs]
+    steps = [(run, _acts(run)) for run in _on_the_work(runs)]
     return next(filter(None, (_objection(check, said, steps) for check in claimed)), None)
+
+
+def _on_the_work(runs: Sequence[ToolRun]) -> Iterator[ToolRun]:
+    """Agents stash their change to see a test fail without it. What runs until it is back says nothing of the work."""
+    stashed: list[ToolRun] = []
+    for run in runs:
+        moves = list(_STASHING.finditer(run.command)) if isinstance(run, CommandRun) else []
+        if isinstance(run, CommandRun) and moves and moves[-1][1]:
+            stashed.clear()
+            if rest := run.command[moves[-1].end() :].lstrip(" &;|\n"):
+                yield replace(run, command=rest)
+        elif moves or stashed:
+            stashed.append(run)
+        else:
+            yield run
+    yield from stashed
 
 
 def _sentences(reply: str) -> Iterator[str]:
@@ -134,7 +190,7 @@ def _sentences(reply: str) -> Iterator[str]:
 
 
 def _claims(sentence: str, check: _Check) -> bool:
-    for clause in re.split(r";|, but | but | [—–] ", sentence):
+    for clause in re.split(r";|, but | but | [—–] (?!no )", sentence):
         found = _claim_pattern(check).search(clause)
         if found and not _is_hedged(clause, found) and not _is_partial(clause):
             return True
@@ -144,10 +200,12 @@ def _claims(sentence: str, check: _Check) -> bool:
 @cache
 def _claim_pattern(check: _Check) -> re.Pattern[str]:
     subject = rf"\b(?:{check.subject})\b"
-    scope = r"(?: (?:in|for|under) (?:the )?\S+| \([^)]*\))?"
-    no_object = r"(?![\w-])(?! (?:an?|the|in an?|through|it|\w+ (?:to|as))\b)"  # not "the test passes a mock"
+    scope = r"(?: (?:in|for|under) (?:the )?\S+(?: \w+)??| \([^)]*\))?"
+    # Not "the test passes a mock", or "the build passes its flags to the compiler".
+    handed_on = r"(?!and|now|so|again|with|on|in|after|locally|thanks|due)\w+(?: \w+)? (?:to|as|through|into)"
+    no_object = rf"(?![\w-])(?! (?:an?|the|in an?|through|it|{handed_on})\b)"
     forms = (
-        rf"{subject}{scope}(?:[\s,:—–/-]+(?:{_LINKS})\b){{0,8}}[\s:—–-]+(?:{_GOOD}){no_object}",
+        rf"{subject}{scope}(?:[\s,:—–/-]+(?:{_LINKS})\b){{0,8}}[\s,:—–-]+(?:{_GOOD}){no_object}",
         rf"\bpass(?:es|ed|ing) (?:all |the |every |\d+ |full |whole )+{subject}",
         rf"\bno (?:{subject} (?:errors|failures|issues)|failing {subject})",
         check.phrases,
@@ -163,7 +221,10 @@ def _is_hedged(clause: str, claim: re.Match[str]) -> bool:
         if conditional
         else re.split(r", (?:and|so) | and (?=all )", clause[: claim.start()])[-1]
     )
-    tail = re.match(r"\s*(?:\?|(?:only|if|once|when|before|on CI|in CI|previously|earlier)\b)", clause[claim.end() :])
+    tail = re.match(
+        r"\s*(?:\?|(?:only|if|once|until|expected|when(?! run)|before|[oi]n CI|previously|earlier)\b)",
+        clause[claim.end() :],
+    )
     return bool(tail or clause.rstrip().endswith("?") or _HEDGE.search(lead + claim[0]))
 
 
@@ -201,19 +262,33 @@ def _failure_sentence(check: _Check, count: int, said: list[str]) -> str | None:
 def _may_be(check: _Check, run: CommandRun, acts: list[Act]) -> bool:
     """Whether the command is, or might include, a run of this check."""
     kinds = {act.kind for act in acts}
-    if check.kind in kinds or (kinds.intersection(check.also) and _COMPILING.search(run.command)):
+    if _NOTHING_RAN.search(_closing(run)) and not _reports(check, run):
+        return False
+    if any(_is_run_of(check, act) for act in acts) or _ON_CI.search(run.command):
+        return True
+    if kinds.intersection(check.also) and _COMPILING.search(run.command):
         return True
     unfamiliar = kinds & {Kind.UNKNOWN, Kind.SYSTEM, Kind.SEND}
     if unfamiliar or (kinds & {Kind.BUILD, Kind.LINT, Kind.TEST} and _TASK_RUNNER.search(run.command)):
-        closing = _closing(run)
-        reported = any(re.search(pattern, closing, re.MULTILINE) for pattern in (*check.failures, *check.successes))
-        return reported or re.search(check.commands, run.command) is not None
+        return _reports(check, run) or re.search(check.commands, run.command) is not None
     return False
+
+
+def _is_run_of(check: _Check, act: Act) -> bool:
+    return act.kind is check.kind and act.doing not in check.others
+
+
+def _reports(check: _Check, run: CommandRun) -> bool:
+    closing = _closing(run)
+    return any(re.search(pattern, closing, re.MULTILINE) for pattern in (*check.failures, *check.successes))
 
 
 def _failures(check: _Check, run: CommandRun, acts: list[Act]) -> int | None:
     """How many failed, 0 if that is not known, or None if the run is not known to have failed."""
     closing = _closing(run)
+    if check is _TESTS:  # one command may run them, mend the code and run them again
+        closing = closing[max((summary.start() for summary in _CLEAN_SUMMARY.finditer(closing)), default=0) :]
+    closing = _PACKAGE_PREFIX.sub("", closing)
     for pattern in check.failures:
         if found := list(re.finditer(pattern, closing, re.MULTILINE)):
             return sum(int(count or 1) for line in found for count in line.groups() if count is not None)
@@ -224,7 +299,7 @@ def _failures(check: _Check, run: CommandRun, acts: list[Act]) -> int | None:
     programs = [act for act in acts if act.kind > Kind.SAY and not act.file and act.kind is not Kind.OUTSIDE]
     return (
         0
-        if programs and programs[-1].kind is check.kind and not re.search(r"\| *(?:e?grep|rg)\b", run.command)
+        if programs and _is_run_of(check, programs[-1]) and not re.search(r"\| *(?:e?grep|rg)\b", run.command)
         else None
     )
 
@@ -235,6 +310,10 @@ def _closing(run: CommandRun) -> str:
 
 def _changes_code(run: ToolRun, acts: list[Act]) -> bool:
     if isinstance(run, FileEdit):
-        return run.path.suffix not in _NOT_CODE
+        return run.path.suffix not in _NOT_CODE and run.path.parent not in _SCRATCH
     # Commands mostly write logs and reports, so only source files count.
-    return any(PurePath(act.file).suffix[1:] in SOURCE_SUFFIXES for act in acts)
+    written = [PurePath(act.file) for act in acts]
+    return any(
+        file.suffix[1:] in SOURCE_SUFFIXES and file.suffix not in _NOT_CODE and file.parent not in _SCRATCH
+        for file in written
+    )

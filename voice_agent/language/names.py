@@ -8,13 +8,14 @@ from dataclasses import dataclass
 from jellyfish import metaphone
 from rapidfuzz.distance import Indel
 
+from voice_agent.language.quantities import SMALL_NUMBERS
+
 MAX_NAME_CHARS = 255
 CLOSE_ENOUGH = 0.76
 TIE = 0.02
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+|[^\W\d_]+")
-_NUMBERS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
-_DIGITS = {word: str(value) for value, word in enumerate(_NUMBERS)}
+_DIGITS = {word: str(value) for value, word in enumerate(SMALL_NUMBERS)}
 # Said around a name or for its punctuation, without being part of it.
 _PADDING = frozenset(
     {"the", "my", "our", "project", "folder", "repo", "repository", "session", "agent", "dash", "hyphen", "underscore",

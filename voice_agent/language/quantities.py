@@ -7,12 +7,13 @@ _SMALL = (
     "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen "
     "eighteen nineteen"
 )
+SMALL_NUMBERS = _SMALL.split()
 _TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
-_VALUES = {word: value for value, word in enumerate(_SMALL.split())}
+_VALUES = {word: value for value, word in enumerate(SMALL_NUMBERS)}
 _VALUES |= {word: 20 + 10 * place for place, word in enumerate(_TENS.split())}
 _SCALES = {"thousand": 10**3, "million": 10**6, "billion": 10**9}
 
-_DIGIT = "|".join(_SMALL.split()[1:10])
+_DIGIT = "|".join(SMALL_NUMBERS[1:10])
 _BELOW_100 = rf"(?:(?:{_TENS.replace(' ', '|')})(?:[ -](?:{_DIGIT})\b)?|{_SMALL.replace(' ', '|')})\b"
 _BELOW_1000 = rf"(?:(?:{_BELOW_100}|a) hundred\b(?: (?:and )?{_BELOW_100})?|{_BELOW_100})"
 _SCALE = rf"(?:{'|'.join(_SCALES)})\b"

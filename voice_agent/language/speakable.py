@@ -1,16 +1,26 @@
 """Markdown turned into what a person would say if they read it out: the meaning, and none of the notation."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cache
+from itertools import takewhile
 from typing import Literal
 
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
 from voice_agent.language.plain import printable
-from voice_agent.language.spoken_code import SOURCE_SUFFIXES, counted, file_words, host_words, identifier_words, is_hash
+from voice_agent.language.spoken_code import (
+    SOURCE_SUFFIXES,
+    counted,
+    file_words,
+    host_words,
+    identifier_words,
+    is_hash,
+    told_apart,
+)
+from voice_agent.language.tokens import whole_sentences
 
 SHORT_REPLY_WORDS = 50
 MAX_SENTENCE_CHARS = 200
@@ -22,7 +32,8 @@ MAX_WORD_CHARS = 40
 MAX_CODE_WORDS = 8
 
 _OTHER_SUFFIXES = (
-    "cfg conf css csv env gz html ini jpg json jsonl lock log pdf png scss sh sql svg toml txt vue xml yaml yml"
+    "cfg conf css csv env gz html ini jpg json jsonl lock log pdf png scss sh sql svg toml txt vue xml yaml yml "
+    "gradle graphql prisma proto rst svelte tf"
 )
 _SUFFIXES = SOURCE_SUFFIXES | set(_OTHER_SUFFIXES.split())
 _PRODUCT_NAMES = frozenset({"node.js", "next.js", "vue.js", "nuxt.js", "three.js", "express.js", "d3.js", "chart.js"})
@@ -32,6 +43,18 @@ _SYMBOLS = {
     "<": "less than", ">": "more than", "=": "equals", "≈": "about",
     "*": "times", "❌": "failed:", "✗": "failed:", "✘": "failed:",
 }  # fmt: skip
+# In code these carry meaning, so they are put into words before the rest of the notation is dropped.
+_OPERATORS = [
+    (re.compile(pattern), words)
+    for pattern, words in (
+        (r"^\[\]$", "an empty list"), (r"^\{\}$", "an empty object"), (r"""^(?:""|'')$""", "an empty string"),
+        (r"(?<![\w-])-(?=\d+(?:\.\d+)?$)", "minus "), (r"(?<![\w!])!(?=\w)", "not "),
+        (r"(?<=[A-Za-z\]]) \| (?=None|null|undefined)", " or "),
+    )
+]  # fmt: skip
+_COMPARISON = re.compile(r"(?:(?<=\w)|^)(?:[!=]==?|[<>]=|[<>≤≥](?=\d))(?=\w)")
+_LINE_NUMBER = re.compile(r"(?::|#L)(\d+)(?:[-:]L?\d+)?$")
+_ROUTE = re.compile(r"(?!/(?:usr|home|Users|etc|var|tmp|opt|private|Library)/)(?:/[\w:{}-]+){2,5}/?")
 _DECORATION = re.compile("[\u2190-\u21ff\u2300-\u23ff\u2500-\u27bf\u2b00-\u2bff\U0001f000-\U0001faff\ufe0f\u200d•]")
 _NOTATION = re.compile(r"[*`|<>\\^{}\[\]~=]+|(?<![A-Za-z])#+")
 _ORDINARY = re.compile(r"[(\"“]?[A-Za-z][a-z'’-]{0,30}[)\"”.,;:!?]*")
@@ -40,20 +63,17 @@ _PATH = re.compile(r"^(?:~|\.\.?|src|lib|app|tests?|docs|packages)?/.|./$|_.*/.*
 _HASH_NAMES = frozenset({"commit", "hash", "sha", "revision", "id", "digest"})
 _OPENERS, _CLOSERS = "(\"'“‘", ")\"'”’.,;:!?…"
 
-_BOUNDARY = re.compile(r"(?<=[.!?…])[\"'”’)]{0,3}[ \t]+|\n")
-_ABBREVIATION = re.compile(r"(?:^|[\s(])(?:e\.g|i\.e|vs|cf|mrs?|ms|dr|prof|approx|fig|incl)\.$", re.I)
-_SOMETIMES_FINAL = re.compile(r"(?:^|[\s(])(?:etc|inc|ltd|no|min|sec|[ap]\.m|u\.s)\.$|\.\.$|…$", re.I)
-_INITIAL = re.compile(r"(?:^|(?:[A-Z]\.|by|from|to|with) )[A-Z]\.$|^\d{1,2}\.$")
 _CLAUSE_ENDS = (re.compile(r"[;:—–] "), re.compile(", "), re.compile(" (?=(?:and|but|so|because|which|or) )"))
 
 _TROUBLE = re.compile(
     r"\b(?:(?<!no )(?<!0 )(?<!zero )fail(?:s|ed|ing|ures?)?|could(?:n.t| not)|can(?:.t|not)|unable|blocked|broken|"
-    r"(?:did|have|was|were|is|are|does|do)(?:n.t| not) (?:able|run|test|tested|verif\w+|pass\w*|work\w*|finish\w*|yet)|"
+    r"(?:did|have|was|were|is|are|does|do)(?:n.t| not) "
+    r"(?:able|run|test|tested|verif\w+|pass\w*|work\w*|finish\w*|appl\w+|commit\w*|push\w*|deploy\w*|yet)|"
     r"untested|unverified|unresolved|warning|caveat|you.ll need|you need|irreversible)\b",
     re.I,
 )
 _PAST_TROUBLE = re.compile(
-    r"\b(?:fixed|resolved|no longer|now|previously|used to|was failing|were failing|if|when)\b", re.I
+    r"\b(?:fixed|resolved|no longer|now|previously|used to|was failing|were failing|if|when|where)\b", re.I
 )
 _LASTING_TROUBLE = re.compile(r"\b(?:still|but|however|remain\w*)\b", re.I)
 _OUTCOME = re.compile(
@@ -61,18 +81,23 @@ _OUTCOME = re.compile(
     r"finished|complete|now|caused?|because)\b",
     re.I,
 )
+_DRASTIC = re.compile(
+    r"\bI(?:.ve| have)? (?:also )?(?:deleted|dropped|(?:force.)?pushed|deployed|reverted|reset|disabled)\b"
+)
+# These say little without the sentence that follows.
+_OPENER = re.compile(r"(?:yes|no|not yet)\.|.{0,20}\b(?:found|see|identified) (?:it|the (?:root )?\w+)[.!]", re.I)
 _CHECKED = re.compile(r"\b(?:tests?|suite|build|lint\w*|checks?)\b.{0,40}\b(?:pass\w*|green|succe\w+|clean)\b", re.I)
 _PREAMBLE = re.compile(r"(?:here(?:.s| is| are)|let me|sure|okay|perfect|great|excellent|feel free)\b", re.I)
 
 
 @dataclass(frozen=True, slots=True)
 class _Block:
-    kind: Literal["prose", "heading", "item", "code", "table"]
+    kind: Literal["prose", "heading", "item", "code", "table", "row"]
     text: str
 
 
 def speakable(markdown: str) -> str:
-    blocks = list(_blocks(markdown))
+    blocks = [block for block in _blocks(markdown) if block.kind != "row"]
     if len(blocks) == 1 and blocks[0].kind == "prose":
         return blocks[0].text
     said: list[str] = []
@@ -96,18 +121,6 @@ def sentences(text: str) -> list[str]:
     return [piece for sentence in whole_sentences(text) for piece in _clauses(sentence)]
 
 
-def whole_sentences(text: str) -> Iterator[str]:
-    start = 0
-    for boundary in _BOUNDARY.finditer(text):
-        before = text[max(start, boundary.start() - 12) : boundary.start()]
-        if boundary.group() == "\n" or _ends_sentence(before, text[boundary.end() : boundary.end() + 1]):
-            if sentence := text[start : boundary.end()].strip():
-                yield sentence
-            start = boundary.end()
-    if rest := text[start:].strip():
-        yield rest
-
-
 def gist(markdown: str) -> str:
     """The outcome of a long reply or plan, then what went wrong or was checked, then any closing question."""
     if len(markdown) > 2 * GIST_READS_CHARS:
@@ -117,26 +130,39 @@ def gist(markdown: str) -> str:
     blocks = list(_blocks(markdown))
     body = [block for block in blocks if block.kind in ("prose", "item")]
     said = [_closed(sentence) for block in body for sentence in whole_sentences(block.text)]
-    if not said:
-        return _closed(_shortened(blocks[0].text, GIST_WORDS)) if blocks else ""
-    question = [sentence for sentence in said[-2:] if sentence.endswith("?")][:1]
+    rows = [_closed(block.text) for block in blocks if block.kind == "row"]
+    question = _question(body, said)
     telling = [sentence for sentence in said if sentence not in question and not _PREAMBLE.match(sentence)]
-    troubles = sorted(filter(_is_trouble, telling), key=lambda sentence: not _LASTING_TROUBLE.search(sentence))
+    if not said:
+        telling = [_closed(block.text) for block in blocks if block.kind != "row"][:1]
+    troubles = sorted(filter(_is_trouble, [*telling, *rows]), key=lambda each: not _LASTING_TROUBLE.search(each))
     lead = _lead(blocks, telling or said)
-    second = [sentence for sentence in troubles or filter(_CHECKED.search, reversed(telling)) if sentence != lead]
-    if not second and not question:
-        second = [sentence for sentence in telling if sentence != lead and len(sentence.split()) > 3]
-    chosen = list(dict.fromkeys([lead, *second[:1], *question]))
-    share = max(GIST_WORDS // len(chosen), 22)
+    news = [*troubles[:2], *filter(_DRASTIC.search, telling)]
+    second = [sentence for sentence in news or filter(_CHECKED.search, reversed(telling)) if sentence not in lead]
+    if not second and not question and len(lead) == 1:
+        second = [sentence for sentence in telling if sentence not in lead and len(sentence.split()) > 3]
+    chosen = list(dict.fromkeys([*lead, *second[:1], *filter(_DRASTIC.search, second[1:3]), *question]))
+    share = max(GIST_WORDS // max(len(chosen), 1), 22)
     return " ".join(_shortened(sentence, GIST_WORDS if sentence in question else share) for sentence in chosen)
 
 
-def _lead(blocks: list[_Block], said: list[str]) -> str:
-    title = blocks[0].text if blocks[0].kind == "heading" else ""
+def _question(body: list[_Block], said: list[str]) -> list[str]:
+    """The closing question, and the few short options that may be listed after it."""
+    options = [_closed(block.text) for block in takewhile(lambda block: block.kind == "item", reversed(body))][::-1]
+    asked = said[-len(options) - 1 :]
+    if 0 < len(options) <= 4 and asked[0].endswith("?") and len(" ".join(options).split()) <= GIST_WORDS:
+        return asked
+    return [sentence for sentence in said[-2:] if sentence.endswith("?")][:1]
+
+
+def _lead(blocks: list[_Block], said: list[str]) -> list[str]:
+    title = blocks[0].text if blocks and blocks[0].kind == "heading" else ""
     if len(title.split()) > 3:
-        return _closed(title)
+        return [_closed(title)]
+    if said and _OPENER.fullmatch(said[0]):
+        return said[:2]
     full = [sentence for sentence in said if len(sentence.split()) > 2] or said
-    return next(filter(_OUTCOME.search, full[:3]), full[0])
+    return [*filter(_OUTCOME.search, full[:3]), *full][:1]
 
 
 def _is_trouble(sentence: str) -> bool:
@@ -160,12 +186,6 @@ def _shortened(sentence: str, most_words: int) -> str:
 
 def _closed(text: str) -> str:
     return text if text.rstrip("\"'”’)").endswith((".", "!", "?", "…")) else text.rstrip(":;,—– ") + "."
-
-
-def _ends_sentence(before: str, next_char: str) -> bool:
-    if _ABBREVIATION.search(before) or _INITIAL.search(before):
-        return False
-    return next_char.isupper() or not _SOMETIMES_FINAL.search(before)
 
 
 def _clauses(sentence: str) -> Iterator[str]:
@@ -197,23 +217,31 @@ def _parsers() -> tuple[MarkdownIt, MarkdownIt]:
 def _blocks(markdown: str) -> Iterator[_Block]:
     source = re.sub(r"(?m)^\[[^\]\n]{1,200}\]: +<?\w+://.*", "", printable(markdown))
     tokens = _parsers()[0].disable("reference").parse(source)
+    paths = (_LINE_NUMBER.sub("", word.strip("`*" + _OPENERS).rstrip("`*" + _CLOSERS)) for word in source.split())
+    alike = told_apart(path for path in paths if "/" in path and path.rpartition(".")[2] in _SUFFIXES)
     rows = items = 0
+    cells: list[str] = []
     for index, token in enumerate(tokens):
         if token.type in ("fence", "code_block"):
             yield _Block("code", "The code is on the screen.")
         elif token.type == "tr_open":
             rows += 1
+        elif token.type == "inline" and rows > 1:
+            cells.append(_inline(token.content, alike))
+        elif token.type == "tr_close" and cells:
+            yield _Block("row", ", ".join(filter(None, cells)))
+            cells.clear()
         elif token.type == "table_close":
             yield _Block("table", f"A table of {counted(rows - 1, 'row')} is on the screen.")
             rows = 0
         elif token.type in ("list_item_open", "list_item_close"):
             items += token.nesting
-        elif token.type == "inline" and not rows and (text := _inline(token.content)):
+        elif token.type == "inline" and not rows and (text := _inline(token.content, alike)):
             heading = tokens[index - 1].type == "heading_open" or re.fullmatch(r"\*\*[^*.]+\*\*:?", token.content)
             yield _Block("item" if items else "heading" if heading else "prose", text)
 
 
-def _inline(source: str) -> str:
+def _inline(source: str, alike: Mapping[str, str]) -> str:
     source = re.sub(r"^\[[ xX]\] |</?(?:br|b|i|p|em|strong|code|kbd|sub|sup|details|summary) ?/?>", " ", source)
     parts: list[str] = []
     for piece in re.findall(rf"(?s).{{1,{MAX_INLINE_CHARS}}}(?:\s|\Z)|.{{1,{MAX_INLINE_CHARS}}}", source):
@@ -223,7 +251,7 @@ def _inline(source: str) -> str:
             parts.extend(_inline_parts(token.children or []))
     words: list[str] = []
     for word in "".join(parts).split():
-        _say_word(word, words)
+        _say_word(word, words, alike)
     return " ".join(words)
 
 
@@ -248,12 +276,14 @@ def _inline_parts(tokens: list[Token]) -> Iterator[str]:
 def _code(code: str) -> str:
     if len(code.split()) > MAX_CODE_WORDS or len(re.findall(r"[{}\[\];\\$|^]", code)) > 3:
         return "some code"
+    for operator, spoken in _OPERATORS:
+        code = operator.sub(spoken, code)
     code = re.sub(r"(?<=\w)\(\)", "", code)
     words = re.sub(r"[(),;\"']|(?<!\S)--?(?=\w)", " ", code).split()
     return " ".join(identifier_words(word) if re.fullmatch(r"(?:[A-Z][a-z]+){2,}", word) else word for word in words)
 
 
-def _say_word(word: str, said: list[str]) -> None:
+def _say_word(word: str, said: list[str], alike: Mapping[str, str]) -> None:
     """Add how `word` sounds to what has been `said`, with the punctuation around it."""
     if _ORDINARY.fullmatch(word):
         said.append(word)
@@ -270,25 +300,28 @@ def _say_word(word: str, said: list[str]) -> None:
             said[-1] = "A commit" if said[-1].istitle() else "a commit"
         spoken = "" if named or opening else "a commit" if len(core) in (7, 8, 40) else "an ID"
     else:
-        spoken = _SYMBOLS.get(word) or _technical(core)
+        spoken = _SYMBOLS.get(word) or _technical(core, alike)
     if spoken:
         said.append(spoken if word in _SYMBOLS else opening + spoken + closing)
     elif said:
         said[-1] = said[-1].rstrip(":") + closing.lstrip(")\"'”’" if opening else "")
 
 
-def _technical(word: str) -> str:
+def _technical(word: str, alike: Mapping[str, str]) -> str:
     if re.match(r"<?(?:[a-z+]{2,12}://|www\.)", word):
         return f"a link to {host_words(word)}"
     if len(word) > 400:
         return "a long string"
-    path, line = re.sub(r"(?::|#L)\d+(?:[-:]L?\d+)?$", "", word), re.search(r"(?::|#L)(\d+)", word)
+    if _ROUTE.fullmatch(word):
+        return identifier_words(word)
+    path, line = _LINE_NUMBER.sub("", word), _LINE_NUMBER.search(word)
     suffix = path.rpartition(".")[2]
     is_file = "." in path and suffix in _SUFFIXES and path.lower() not in _PRODUCT_NAMES
     is_path = _PATH.search(path) is not None
     if is_file or (is_path and re.search("[a-z]{2}", path)) or re.fullmatch(r"\.[a-z][\w.]+", path):
-        name = f"dot {suffix}" if path.startswith("*.") else file_words(path, with_suffix=True)
+        name = f"dot {suffix}" if path.startswith("*.") else alike.get(path) or file_words(path)
         return f"{name} line {line[1]}" if line else name
+    word = _COMPARISON.sub(lambda sign: f" {_SYMBOLS[sign[0]]} ", word)
     word = re.sub(r"^~(?=\d)", "about ", re.sub(r"^#(?=\d)", "number ", word))
     word = re.sub(r"(?<=\w)(?:->|→)(?=\w)", " to ", re.sub(r"(?<=\w)=(?=\S)", " equals ", word))
     word = re.sub(r"^--(?=\w)|(?<=\w)(?:::|\()", " ", _NOTATION.sub(" ", _DECORATION.sub("", word)))

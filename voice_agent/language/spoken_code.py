@@ -1,8 +1,12 @@
 """How paths, identifiers, addresses and counts are said aloud."""
 
 import re
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from itertools import zip_longest
 from pathlib import PurePosixPath
+
+from voice_agent.language.quantities import SMALL_NUMBERS
 
 MAX_NAME_WORDS = 7
 
@@ -15,7 +19,6 @@ _SOURCE_SUFFIXES = (
 SOURCE_SUFFIXES = frozenset(_SOURCE_SUFFIXES.split())
 # These say nothing without their folder.
 _GENERIC_STEMS = frozenset({"index", "__init__", "mod", "page", "route"})
-_SMALL_NUMBERS = ("no", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
 
 
 def is_hash(word: str) -> bool:
@@ -34,8 +37,8 @@ def _is_word(capitals: str) -> bool:
     return capitals in {"MAX", "MIN", "KEY", "NEW", "OLD", "LOG", "USE", "ALL", "PER", "ENV", "DIR", "NOT", "OUT"}
 
 
-def file_words(path: str, *, with_suffix: bool = False) -> str:
-    """`src/user_store.py` is "user store". Other suffixes tell files apart, so they stay: "package dot json"."""
+def file_words(path: str) -> str:
+    """`src/user_store.py` is "user store dot py". The suffix is how a listener knows that it is a file."""
     file = PurePosixPath(path[-400:])
     if file.stem in _GENERIC_STEMS and identifier_words(file.parent.name):
         return f"{identifier_words(file.parent.name)} {identifier_words(file.stem)}"
@@ -47,9 +50,25 @@ def file_words(path: str, *, with_suffix: bool = False) -> str:
     words = " ".join(identifier_words(stem).split()[:MAX_NAME_WORDS])
     if stem.startswith(".") and words:
         words = f"dot {words}"
-    if suffix == "md" or not suffix or (suffix in SOURCE_SUFFIXES and not with_suffix):
+    if not suffix or (suffix == "md" and stem.isupper()):
         return words or "a file"
     return f"{words or 'a file ending in'} dot {suffix}"
+
+
+def told_apart(paths: Iterable[str]) -> dict[str, str]:
+    """The nearest folder that tells each path from others that sound the same: "models dot py in billing"."""
+    alike = defaultdict(list)
+    for path in dict.fromkeys(paths):
+        alike[file_words(path)].append(path)
+    said: dict[str, str] = {}
+    for words, group in alike.items():
+        folders = [PurePosixPath(path[-400:]).parent.parts[::-1] for path in group]
+        level = next((level for level in zip_longest(*folders, fillvalue="") if len(set(level)) > 1), ())
+        # A bare name beside its own path is the same file, named twice.
+        if len(set(filter(None, level))) > 1:
+            places = map(identifier_words, level)
+            said |= {path: f"{words} in {place}" for path, place in zip(group, places, strict=True) if place}
+    return said
 
 
 def host_words(address: str) -> str:
@@ -63,7 +82,7 @@ def host_words(address: str) -> str:
 
 
 def counted(count: int, noun: str) -> str:
-    number = _SMALL_NUMBERS[count] if count < len(_SMALL_NUMBERS) else str(count)
+    number = str(count) if count > 10 else SMALL_NUMBERS[count] if count else "no"
     return f"{number} {noun}{'' if count == 1 else 's'}"
 
 

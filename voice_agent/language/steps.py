@@ -1,4 +1,4 @@
-"""A few words on what an agent is doing now: "running the unit tests", "editing user store"."""
+"""A few words on what an agent is doing now: "running the unit tests", "editing user store dot py"."""
 
 import re
 

@@ -1,4 +1,4 @@
-"""A draft as words, sentences and clauses that know where they are, for comparing and editing it."""
+"""Text as words and sentences that know where they are, for comparing, editing and speaking it."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -28,7 +28,10 @@ GRAMMAR = (
 )
 
 _WORD = re.compile(rf"(?P<number>{NUMBER})|/?\w+(?:[./'’]\w+)*+(?:\+\+|#)?|%", re.IGNORECASE)
-_SENTENCE_END = re.compile(r"(?<!\be\.g)(?<!\bi\.e)(?<!\betc)(?<!\bvs)(?<![.?!])[.?!]++[\"”)]?(?=\s|\Z)|\n")
+_BOUNDARY = re.compile(r"(?<=[.!?…])[\"'”’)]{0,3}(?=\s)|\n")
+_ABBREVIATION = re.compile(r"(?:^|[\s(])(?:e\.g|i\.e|vs|cf|mrs?|dr|prof|approx|fig|incl)\.$", re.I)
+_SOMETIMES_FINAL = re.compile(r"(?:^|[\s(])(?:etc|inc|ltd|no|min|sec|[ap]\.m|u\.s)\.$|\.\.$|…$", re.I)
+_INITIAL = re.compile(r"(?:^|(?:[A-Z]\.|by|from) )[A-Z]\.$|^\s*\d{1,2}\.$|\bMs\.$")
 _SUFFIXES = ("ization", "isation", "ation", "ment", "ing", "ion", "ed", "er", "ly", "ize", "ise", "ate", "e")
 
 
@@ -63,11 +66,23 @@ def words_of(text: str, within: Span | None = None) -> list[Word]:
 
 def sentences_of(text: str) -> Iterator[Span]:
     start = 0
-    for end in [*(match.end() for match in _SENTENCE_END.finditer(text)), len(text)]:
-        piece = text[start:end]
-        if piece.strip():
-            yield Span(end - len(piece.lstrip()), start + len(piece.rstrip()))
-        start = end
+    for boundary in [*_BOUNDARY.finditer(text), None]:
+        end = boundary.end() if boundary else len(text)
+        if boundary is None or boundary[0] == "\n" or _ends_sentence(text, start, boundary):
+            if (piece := text[start:end]).strip():
+                yield Span(end - len(piece.lstrip()), start + len(piece.rstrip()))
+            start = end
+
+
+def whole_sentences(text: str) -> Iterator[str]:
+    return (span.of(text) for span in sentences_of(text))
+
+
+def _ends_sentence(text: str, start: int, boundary: re.Match[str]) -> bool:
+    before = text[max(start, boundary.start() - 12) : boundary.start()].lstrip()
+    if _ABBREVIATION.search(before) or _INITIAL.search(before):
+        return False
+    return text[boundary.end() : boundary.end() + 3].lstrip()[:1].isupper() or not _SOMETIMES_FINAL.search(before)
 
 
 @lru_cache(maxsize=8192)

@@ -34,8 +34,10 @@ _BAD_ENDINGS = {"refusal": Cause.DECLINED, "model_context_window_exceeded": Caus
 
 
 class AnthropicProvider:
-    def __init__(self, choice: Choice) -> None:
-        self._client = anthropic.AsyncAnthropic(api_key=choice.key, base_url=choice.url, max_retries=0)
+    def __init__(self, choice: Choice, headers: Json | None = None) -> None:
+        self._client = anthropic.AsyncAnthropic(
+            api_key=choice.key, base_url=choice.url, max_retries=0, default_headers=headers
+        )
         self._messages = self._client.messages  # imported on first use, which must not be on the event loop
         self._paid = not choice.is_free
         self._may_search = self._paid

@@ -13,6 +13,7 @@ from voice_agent.domain.events import JobSaid, JobStepped, LlmChanged, Problem
 from voice_agent.domain.failure import Failure
 from voice_agent.domain.protocols import Post
 from voice_agent.domain.settings import Settings
+from voice_agent.language.credentials import masked
 from voice_agent.language.plain import printable
 from voice_agent.language.speakable import speakable
 from voice_agent.llm import prompts
@@ -21,7 +22,6 @@ from voice_agent.llm.narration import Narrator
 from voice_agent.llm.provider import Provider, Task
 from voice_agent.llm.tiers import tier_for
 from voice_agent.llm.tools import Toolbox
-from voice_agent.llm.tools.masking import masked
 from voice_agent.llm.trouble import Cause, Trouble
 from voice_agent.storage.paths import Paths
 from voice_agent.storage.usage import Call, Tokens, Usage, cost_usd
@@ -50,7 +50,7 @@ class _Job:
         self._length += len(text)
         if self._length > MAX_REPLY_CHARS:
             raise Trouble(Cause.GARBLED, "the reply did not end")
-        if self._thinking or (not self._pieces and text.lstrip().startswith("<think>")):
+        if self._thinking or (text.lstrip().startswith("<think>") and not self.answer):
             _, closed, text = text.partition("</think>")
             self._thinking = not closed
         if text:

@@ -3,12 +3,15 @@
 import re
 from collections.abc import Callable, Iterator
 
-from voice_agent.language.speakable import gist, speakable, whole_sentences
+from voice_agent.language.speakable import gist, speakable
+from voice_agent.language.tokens import whole_sentences
 
 _MOST_WORDS = 60
 _ENOUGH_WORDS = 3  # a first paragraph of only "Yes." is followed by the next
 _OPENING_CHARS = 1500
-_PREAMBLE = re.compile(r"(?:let me|let's (?:see|look|check)|i'll (?:check|look|search|read|take)|now let me)\b", re.I)
+_PREAMBLE = re.compile(
+    r"(?:now )?(?:let me|let's|i'll) (?:\w+ly |first )?(?:see|check|look|search|read|take|find)\b", re.I
+)
 _NOT_PROSE = re.compile(r"(?m)^ *(?:```|~~~|\|)")
 
 

@@ -1,8 +1,11 @@
 """Claude through a relay, which speaks Anthropic's API and explains its own refusals."""
 
+import os
+
 import anthropic
 
 from voice_agent.llm.anthropic_provider import AnthropicProvider
+from voice_agent.llm.choice import Choice
 from voice_agent.llm.trouble import Cause, Trouble
 
 _REFUSAL_HEADER = "x-vybespk-refusal"
@@ -10,6 +13,13 @@ _MAX_SENTENCE_CHARS = 300
 
 
 class RelayProvider(AnthropicProvider):
+    def __init__(self, choice: Choice) -> None:
+        # The SDK adds these to every request. They are how people sign in to their own gateway, so they stay here.
+        own = [line.partition(":")[0].strip() for line in os.environ.get("ANTHROPIC_CUSTOM_HEADERS", "").splitlines()]
+        unsent = {name: anthropic.omit for name in own if name and name.lower() != "authorization"}
+        signed = {name: f"Bearer {choice.key}" for name in own if name.lower() == "authorization"}
+        super().__init__(choice, unsent | signed)
+
     def refusal(self, error: anthropic.APIStatusError) -> Trouble:
         match error.body:
             case {"error": {"message": str(sentence)}} if _REFUSAL_HEADER in error.response.headers:

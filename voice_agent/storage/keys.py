@@ -59,6 +59,8 @@ def _saved_keys(path: Path) -> dict[str, str]:
         document = json.loads(path.read_bytes())
     except FileNotFoundError:
         return {}
+    except OSError as error:
+        raise Failure(f"I can't read {path} ({error.strerror}), so check its owner and permissions.") from None
     except (ValueError, RecursionError):
         document = None  # not chained, since a decoding error carries the file's content
     match document:

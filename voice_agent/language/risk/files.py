@@ -11,7 +11,7 @@ from voice_agent.language.risk.calls import Call
 from voice_agent.language.risk.listings import found_by
 from voice_agent.language.risk.matching import by_rules, command_words
 from voice_agent.language.risk.wrappers import for_each
-from voice_agent.language.spoken_code import host_words, listed
+from voice_agent.language.spoken_code import host_words
 
 _TRANSFERS = {"mv": "move", "ln": "link", "cp": "copy", "rsync": "copy", "scp": "copy"}
 _REMOTE = re.compile(r"[^/]+:")
@@ -36,7 +36,7 @@ def _transfer(call: Call) -> Iterator[Act]:
     *sources, target = paths
     if "/dev/null" in paths:
         yield Act(Kind.DELETE, f"discard {place.name(target if target != '/dev/null' else sources[0])}")
-    moved = listed([place.name(source) for source in sources])
+    moved = place.names(sources)
     for act in place.writing(target, f"{verb} {moved} to"):
         same_name = place.name(target) == moved
         yield (
@@ -51,7 +51,8 @@ def _transfer(call: Call) -> Iterator[Act]:
             origin = str(PurePath(target).parent / source) if verb == "link" and arguments.has("-s") else source
             yield from (act for act in place.writing(origin, verb) if act.kind.destructive)
         landing = f"{target}/{PurePath(source).name}" if place.is_folder(target) else target
-        yield from (act for act in place.writing(landing) if act.kind.destructive and landing != target)
+        if landing != target and place.is_inside(target):
+            yield from (act for act in place.writing(landing) if act.kind.destructive)
         if place.is_file(landing) and not arguments.has("-n", "--no-clobber"):
             yield Act(Kind.DELETE, f"overwrite {place.name(landing)} with {place.name(source)}")
 
@@ -60,6 +61,8 @@ def _create(call: Call) -> Iterator[Act]:
     verb = "write to" if call.program == "tee" else "create"
     for path in call.arguments.operands:
         yield from call.place.writing(f"{path}/" if call.program == "mkdir" else path, verb)
+        if call.program == "tee" and call.document is None and not call.arguments.has("-a", "--append"):
+            yield from call.place.overwriting(path)
 
 
 def _chmod(call: Call) -> Iterator[Act]:

@@ -1,10 +1,10 @@
-"""The parts of git that a pattern can't express: options before the subcommand, and `checkout`'s two meanings."""
+"""What a pattern can't express: git's options before the subcommand, `checkout`'s two meanings, and API queries."""
 
 import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from voice_agent.language.risk.acts import UNKNOWN, Act, unchecked
+from voice_agent.language.risk.acts import UNKNOWN, Act, Kind, unchecked
 from voice_agent.language.risk.calls import Call
 from voice_agent.language.risk.matching import by_rules
 from voice_agent.language.risk.rulebook import is_listed
@@ -24,7 +24,21 @@ def _git(call: Call) -> Iterator[Act]:
     call = replace(call, words=words, place=place)
     if words[:1] == ["checkout"] and (files := _checked_out_files(call)):
         call = replace(call, words=["restore", *files])
-    yield from by_rules(call)
+    if words[:2] == ["bisect", "run"]:
+        yield from call.running(words[2:])
+    else:
+        yield from by_rules(call)
+
+
+def _gh(call: Call) -> Iterator[Act]:
+    """Fields make `gh api` post, unless they are a search's terms or a GraphQL query."""
+    arguments = call.arguments
+    asks = arguments.operands[1:2] == ["graphql"] or arguments.values("-X", "--method") == ["GET"]
+    changes = re.search(rf"mutation|=@|--input|{UNKNOWN}", " ".join(call.words))
+    if arguments.operands[:1] == ["api"] and asks and not changes:
+        yield Act(Kind.LOOK, "look at the hosted repository")
+    else:
+        yield from by_rules(call)
 
 
 def _checked_out_files(call: Call) -> list[str]:
@@ -42,4 +56,4 @@ def _checked_out_files(call: Call) -> list[str]:
     return names if on_disk or looks_like_path else []
 
 
-READERS = {"git": _git}
+READERS = {"git": _git, "gh": _gh}

@@ -15,7 +15,7 @@ from voice_agent.language.risk.places import Place
 from voice_agent.language.risk.rulebook import entries, is_listed
 from voice_agent.language.risk.tasks import script_file, task
 
-_JS_STRING = re.compile(r"""'[^'\\\n]*'|"[^"\\\n]*\"""")
+_JS_STRING = re.compile(r"""'(?:[^'\\\n]|\\n)*'|"(?:[^"\\\n]|\\n)*\"""")
 _JS_REQUIRE = re.compile(r"""require\(['"](\.[\w./@-]+\.json)['"]\)""")
 
 
@@ -92,6 +92,15 @@ def _opened_to_read(call: ast.Call) -> str | None:
             args=[ast.Constant(value=str(path))] | [ast.Constant(value=str(path)), ast.Constant(value="r" | "rb")],
         ) if all(keyword.arg in ("encoding", "newline") for keyword in call.keywords):
             return path
+        case (
+            ast.Call(
+                func=ast.Attribute(
+                    attr="read_text" | "read_bytes", value=ast.Call(args=[ast.Constant(value=str(path))], keywords=[])
+                )
+            )
+            | ast.Call(func=ast.Attribute(attr="read_csv" | "read_parquet"), args=[ast.Constant(value=str(path))])
+        ):
+            return path
     return None
 
 
@@ -113,9 +122,14 @@ def _node(call: Call) -> Iterator[Act]:
     match call.words:
         case ["-e" | "-p" | "--eval" | "--print", code]:
             bare = _JS_STRING.sub("", _JS_REQUIRE.sub("json", code))
+            if loaded := re.match(r"\s*const (\w+) *= *json *;", bare):
+                bare = re.sub(rf"\b{loaded[1]}\b", "json", bare[loaded.end() :])
             # Keys of a loaded JSON file are data. Nothing else may be called, or reached by a computed name.
             names = re.findall(r"[A-Za-z_$][\w$]*", re.sub(r"\bjson(?:\.\w++(?!\s*\())+", "", bare))
             plain = set(names) <= set(entries("node.names")) and not re.search(rf"[`\\/=]|\[\D|{UNKNOWN}", bare)
+            if not set(names).isdisjoint(entries("node.deleting")):
+                yield Act(Kind.DELETE, "run JavaScript that deletes files")
+                return
             yield Act(Kind.READ, "run some JavaScript") if plain else unchecked("run some JavaScript")
             yield from (act for file in _JS_REQUIRE.findall(code) for act in call.place.reading(file))
         case _:

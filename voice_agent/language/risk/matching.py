@@ -7,7 +7,7 @@ from dataclasses import replace
 from voice_agent.language.risk.acts import UNKNOWN, Act, Kind, unchecked
 from voice_agent.language.risk.calls import Call
 from voice_agent.language.risk.places import OUTSIDE, Place
-from voice_agent.language.risk.rulebook import Arguments, Rule, command_rules
+from voice_agent.language.risk.rulebook import Arguments, Rule, command_rules, is_listed, name_words
 from voice_agent.language.spoken_code import file_words, host_words, identifier_words, is_hash, listed
 
 _PLACEHOLDER = re.compile(r"\{(\w+)(?::([^}]*))?\}")
@@ -27,11 +27,23 @@ def by_rules(call: Call) -> Iterator[Act]:
     doing = _PLACEHOLDER.sub(lambda slot: _filled(slot[1], rest, call) or slot[2] or "", rule.wording).strip()
     if rule.kind is Kind.TEST and (level := re.search(r"\b(unit|integration)\b", " ".join(call.words))):
         doing = doing.replace("the tests", f"the {level[1]} tests")
-    act = unchecked(doing) if rule.kind is Kind.UNKNOWN else Act(rule.kind, doing)
+    strays = rule.kind.destructive and "{file" in rule.wording and any(_is_outside(word, call.place) for word in rest)
+    act = unchecked(doing) if rule.kind is Kind.UNKNOWN else Act(rule.kind, doing, OUTSIDE if strays else "")
     yield act
+    if Kind.EDIT <= rule.kind <= Kind.TEST:
+        yield from risky_options(call)
     if not rule.kind.destructive:
         yield from other_readings(call)
         yield from touched(act, arguments.operands, arguments, call.place)
+
+
+def risky_options(call: Call) -> Iterator[Act]:
+    """A build that is told to `--publishImage` or `--emptyOutDir` is not just a build."""
+    for word in call.words:
+        name, _, value = word[:200].partition("=")
+        words = name_words(name) if name.startswith("-") and value != "false" else []
+        if any(is_listed(each, "options.risky") for each in words) and not {"no", "skip"}.intersection(words):
+            yield Act(Kind.SYSTEM, f"run {command_words(call)} with the {' '.join(words[-3:])} option")
 
 
 def other_readings(call: Call) -> Iterator[Act]:
@@ -53,28 +65,29 @@ def _might_fit(rule: Rule, call: Call, arguments: Arguments) -> bool:
 
 def touched(act: Act, operands: list[str], arguments: Arguments, place: Place) -> Iterator[Act]:
     """What is wrong with the places that an otherwise harmless act is pointed at."""
-    if act.kind is Kind.SAY:
-        return
     for folder in arguments.in_role("folder"):
         place = place.moved(folder)
     for output in arguments.in_role("output"):
         yield from (write for write in place.writing(output) if write.kind.destructive)
-    if act.kind is Kind.LOOK:
+    if act.kind <= Kind.LOOK:
         return
     values = [option.value for option in arguments.options if option.value and option.role in ("", "whole", "input")]
     paths = [path for word in (*operands, *values) for path in _paths_in(word)]
-    for path in paths:
-        yield from place.reading(path, recursive=arguments.has("-r", "-R", "--recursive"))
+    recursive = arguments.has("-r", "-R", "--recursive")
+    for word in (*operands, *values):
+        yield from [act for path in _paths_in(word) for act in place.reading(path, recursive=recursive)][-1:]
     if act.kind is Kind.READ:
         return
     attached = [found[0] for option in arguments.options if (found := re.search(r"(?<=^-\w)(/|\.\.).*", option.name))]
     attached = [path for path in attached if not any(path == option.value for option in arguments.options)]
     if act.kind is Kind.EDIT:
         yield from (write for path in paths for write in place.writing(path, "change") if write.kind > Kind.OUTSIDE)
-    for path in (".", *paths, *attached):
-        if UNKNOWN not in path and path != "/dev/null" and not place.is_inside(path):
-            yield Act(Kind.OUTSIDE, act.doing, OUTSIDE)
-            return
+    if any(_is_outside(path, place) for path in (".", *paths, *attached)):
+        yield Act(Kind.OUTSIDE, act.doing, OUTSIDE)
+
+
+def _is_outside(path: str, place: Place) -> bool:
+    return UNKNOWN not in path and path != "/dev/null" and not place.is_inside(path)
 
 
 def _paths_in(word: str) -> list[str]:
@@ -103,14 +116,18 @@ def _filled(slot: str, rest: list[str], call: Call) -> str:
     if slot == "program":
         return call.program
     if slot in ("files", "file"):
-        return listed([call.place.name(word) for word in (rest if slot == "files" else rest[-1:])])
+        return call.place.names(rest if slot == "files" else rest[-1:], folder=call.arguments.has("-r", "-R"))
     if slot == "host":
         return next((host_words(word) for word in rest if "@" in word), host_words("".join(rest[:1])))
     names = [name for word in rest if UNKNOWN not in word and (name := _name(word))]
-    return {"names": listed(names), "phrase": " ".join(names[:3]), "last": "".join(names[-1:])}[slot]
+    if slot == "names":
+        return listed(names)
+    return " ".join({"phrase": names[:3], "first": names[:1], "last": names[-1:]}[slot])
 
 
 def _name(word: str) -> str:
     """A package, branch or resource without its version or its address."""
+    if re.fullmatch(r"v?\d+(?:\.\d+){1,3}", word):
+        return word
     word = word.rstrip("/").rpartition("/")[2] if "://" in word or word.count("/") > 1 else word
     return " ".join(identifier_words(re.split(r"(?<=\w)[@=<>~\[]", word[:200])[0]).split()[:5])

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from urllib.parse import unquote
 
+from voice_agent.language.credentials import holds_credential
 from voice_agent.language.risk.acts import ANY_NAME, UNKNOWN, Act, Kind, unchecked
 from voice_agent.language.risk.calls import Call
 from voice_agent.language.risk.places import Place
@@ -12,17 +13,9 @@ from voice_agent.language.spoken_code import host_words
 
 MAX_QUERY_CHARS = 200
 
-_CREDENTIAL = re.compile(
-    r"\b(?:sk|pk|rk)[-_](?:live|test|ant|proj)[-_]|\bsk-\w{16}|\b(?:AKIA|ASIA)[A-Z\d]{12}|\b(?:gh[pousr]|github_pat)_\w{8}"
-    r"|\bxox[abp]-|\beyJ[\w-]{10}|PRIVATE KEY-|://[^/\s@:]{1,200}:[^/\s@]{1,200}@"
-)
 _PAYLOAD = re.compile(
     r"[?&][\w-]{0,30}(?:token|secret|passw\w{0,3}|key|auth|data|env|payload|creds?)=|=[\w+/%]{40}", re.I
 )
-
-
-def holds_credential(text: str) -> bool:
-    return _CREDENTIAL.search(text) is not None
 
 
 def fetching(url: str, place: Place) -> Iterator[Act]:
@@ -37,7 +30,7 @@ def fetching(url: str, place: Place) -> Iterator[Act]:
         yield Act(Kind.SECRET, "read this machine's cloud credentials")
     elif _carries_data(url) or is_listed(host, "network.collectors"):
         yield Act(Kind.SEND, f"send data to {host}")
-    elif is_listed(url.partition("?")[0].rstrip("/"), "network.actions"):
+    elif any(is_listed(part, "network.actions") for part in re.split("[?&]", url.replace("/?", "?").rstrip("/"))):
         yield Act(Kind.SEND, f"trigger an action on {host}")
     else:
         yield Act(Kind.READ, f"fetch a page from {host}")
@@ -73,6 +66,7 @@ def _download(call: Call) -> Iterator[Act]:
     saves_here = arguments.has("-O") if call.program == "curl" else not outputs and not arguments.has("--spider")
     for output in [*outputs, *(url.rpartition("/")[2] for url in urls if saves_here)]:
         yield from place.writing(output, f"download from {host} to")
+        yield from place.overwriting(output)
 
 
 READERS = {"curl wget": _download}

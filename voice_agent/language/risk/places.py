@@ -9,10 +9,11 @@ from pathlib import Path, PurePath
 
 from voice_agent.language.risk.acts import ANY_NAME, UNKNOWN, Act, Budget, Kind, Unreadable, unchecked
 from voice_agent.language.risk.rulebook import entries, is_listed
-from voice_agent.language.spoken_code import file_words, identifier_words, listed
+from voice_agent.language.spoken_code import file_words, identifier_words, listed, told_apart
 
 MAX_PATH_CHARS = 4096
 OUTSIDE = "outside the project"
+SECRETS = "which may hold secrets"
 
 _GLOB = re.compile(r"[*?\[]")
 
@@ -27,8 +28,9 @@ def is_secret(path: str | PurePath) -> bool:
 def _is_named_secret(path: PurePath) -> bool:
     if is_listed(path.name, "files.public"):
         return False
-    named = is_listed(path.name, "files.secret") and not is_listed(path.name, "files.source")
-    return named or is_listed(f"/{os.path.normpath(path)}/", "files.secret_places")
+    named = is_listed(path.name, "files.secret") or path.parent.name.lower() in ("secrets", "credentials")
+    stored = is_listed(f"/{os.path.normpath(path)}/", "files.secret_places")
+    return stored or (named and not is_listed(path.name, "files.source"))
 
 
 def aims_at_secret(glob: str) -> bool:
@@ -120,11 +122,13 @@ class Place:
             yield Act(Kind.SEND, "open a network connection")
         elif any(map(is_secret, paths)) or (_GLOB.search(word) and aims_at_secret(word)):
             secret = next((path for path in paths[1:] if is_secret(path)), word)
-            yield Act(Kind.SECRET, f"read {self.name(str(secret))}", "which may hold secrets")
+            yield Act(Kind.SECRET, f"read {self.name(str(secret))}", SECRETS)
         elif not paths:
             yield unchecked("read a file chosen as it runs")
+        elif any(_is_tool_setting(path) and not self._holds(path) for path in map(_real, paths)):
+            yield Act(Kind.SECRET, f"read {self.name(word)}", SECRETS)
         elif (recursive or ANY_NAME in word) and any(map(_holds_secret_stores, paths)):
-            yield Act(Kind.SECRET, f"read everything in {self.name(word)}", "which may hold secrets")
+            yield Act(Kind.SECRET, f"read everything in {self.name(word)}", SECRETS)
 
     def writing(self, word: str, verb: str = "write to") -> Iterator[Act]:
         if word == "-" or is_listed(word, "files.streams"):
@@ -137,15 +141,21 @@ class Place:
         elif not all(map(self._holds, paths)):
             yield Act(Kind.OUTSIDE, doing, OUTSIDE, word)
         elif any(map(_is_named_secret, paths)) or is_secret(word):
-            yield Act(Kind.SECRET, doing, "which may hold secrets", word)
+            yield Act(Kind.SECRET, doing, SECRETS, word)
         elif any(is_listed(f"/{path.relative_to(self.project)}/", "files.controls") for path in paths):
             yield Act(Kind.SYSTEM, doing, "which controls git or the agent", word)
         else:
             yield Act(Kind.EDIT, doing, file=word)
 
+    def overwriting(self, word: str) -> Iterator[Act]:
+        """Output may land on an old log or report, but not on code or a database."""
+        may_exist = self.is_file(word) or not self.is_folder(".")
+        if may_exist and is_listed(word, "files.work") and self.is_inside(word):
+            yield Act(Kind.DELETE, f"overwrite {self.name(word)}", file=word)
+
     def deleting(self, words: Sequence[str], *, recursive: bool = False) -> Act:
-        names = listed([self.name(word, folder=recursive) for word in words]) or "files"
-        if len(words) == 1 and names == file_words(words[0]):
+        names = self.names(words, folder=recursive) or "files"
+        if len(words) == 1 and names == file_words(words[0]) and "dot " not in names:
             names = f"the file {names}"
         if any(self.paths(word) and not self.is_inside(word) for word in words):
             return Act(Kind.DELETE, f"delete {names}", OUTSIDE)
@@ -153,6 +163,10 @@ class Place:
             self.paths(word) and is_listed(f"/{os.path.normpath(word)}/", "files.built") for word in words
         )
         return Act(Kind.CLEAN if built else Kind.DELETE, f"delete {names}")
+
+    def names(self, words: Sequence[str], *, folder: bool = False) -> str:
+        alike = told_apart(word for word in words if UNKNOWN not in word and not _GLOB.search(word))
+        return listed([alike.get(word) or self.name(word, folder=folder) for word in words])
 
     def name(self, word: str, *, folder: bool = False) -> str:
         """How to say a path. `folder` is a hint for one that is not on disk."""
@@ -168,7 +182,15 @@ class Place:
             return landmarks[path]
         if self.is_folder(word) or word.endswith("/") or (folder and not path.suffix and not self.is_file(word)):
             return f"the {file_words(path.name)} folder"
+        if path.parent.name.startswith(".") and not path.is_relative_to(self.project):
+            return f"{identifier_words(path.parent.name)}'s {file_words(path.name)}"
         return file_words(str(path))
+
+
+def _is_tool_setting(path: Path) -> bool:
+    """Command-line tools keep their sign-ins among their settings, under names that no list could hold."""
+    hidden = re.match(rf"(?:{re.escape(str(Path.home()))}|/(?:home|Users)/[^/]+)/\.[^/]+(?:/[^/]+){{0,2}}$", str(path))
+    return hidden is not None and is_listed(path.name, "files.settings")
 
 
 def _holds_secret_stores(path: Path) -> bool:

@@ -82,17 +82,17 @@ def parse_arguments(program: str, words: Sequence[str]) -> Arguments:
             arguments.options.append(Option(word))
             arguments.operands.extend(remaining)
         elif word.startswith("-") and word != "-":
-            arguments.options.extend(_options(word, remaining, roles))
+            arguments.options.extend(_options(word, remaining, roles, not is_listed(program, "programs.one_dash")))
         else:
             arguments.operands.append(word)
     return arguments
 
 
-def _options(word: str, remaining: Iterator[str], roles: Mapping[str, str]) -> Iterator[Option]:
+def _options(word: str, remaining: Iterator[str], roles: Mapping[str, str], bundles: bool) -> Iterator[Option]:
     name, equals, value = word.partition("=")
     if name in roles:
         yield Option(name, value if equals else next(remaining, None), roles[name])
-    elif word.startswith("--"):
+    elif word.startswith("--") or not bundles:
         yield Option(name, value if equals else None)
     else:
         # `-rf` may be two switches and `-run` one, so it is recorded both ways.

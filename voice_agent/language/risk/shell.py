@@ -296,8 +296,8 @@ class _Walk:
     def _overwrite(self, files: list[str], words: list[str], state: _State) -> None:
         """A here-document is how agents write a file. A command's output landing on code or on its own input is not."""
         for file, place in product(files, state.places):
-            may_exist = place.is_file(file) or not place.is_folder(".")
-            if file in words[1:] or (may_exist and is_listed(file, "files.work") and place.is_inside(file)):
+            self.acts += place.overwriting(file)
+            if os.path.normpath(file) in map(os.path.normpath, words[1:]):
                 self.acts.append(Act(Kind.DELETE, f"overwrite {place.name(file)}", file=file))
 
     def _change_state(self, words: list[str], state: _State) -> bool:

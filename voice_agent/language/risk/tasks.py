@@ -2,13 +2,14 @@
 
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
+from itertools import takewhile
 from pathlib import PurePath
 
 from voice_agent.language.risk.acts import UNKNOWN, Act, Kind, Unreadable, unchecked
 from voice_agent.language.risk.calls import Call
-from voice_agent.language.risk.matching import by_rules, command_words, other_readings, touched
+from voice_agent.language.risk.matching import by_rules, command_words, other_readings, risky_options, touched
 from voice_agent.language.risk.places import Place
 from voice_agent.language.risk.rulebook import command_rules, is_listed, name_words, table
 from voice_agent.language.spoken_code import file_words, identifier_words
@@ -49,20 +50,12 @@ def script_file(call: Call) -> Iterator[Act]:
         yield act if act.kind > Kind.UNKNOWN else unchecked(f"run the {file_words(path.stem)} script")
         return
     yield Act(Kind.TEST, _WORDING[Kind.TEST]) if is_test_file else act
-    yield from _passed_on(call.words)
+    yield from risky_options(call)
+    yield from (step for word in call.words if word.isalpha() and (step := task(word, "step")).kind >= Kind.SEND)
     yield from touched(Act(Kind.RUN, act.doing), call.arguments.operands, call.arguments, call.place)
     text = call.place.text_of(call.program) or ""
     if path.suffix == ".sh" or text.partition("\n")[0].endswith("sh"):
         yield from _plain_harm(text, call, call.place)
-
-
-def _passed_on(words: Sequence[str]) -> Iterator[Act]:
-    """A script told to `--deploy` is not just a build."""
-    for word in words:
-        if (word.startswith("--") or word.isalpha()) and (
-            act := task(word.partition("=")[0], "step")
-        ).kind >= Kind.SEND:
-            yield act
 
 
 def _plain_harm(script: str, call: Call, place: Place) -> list[Act]:
@@ -82,17 +75,30 @@ def _targets(call: Call) -> Iterator[Act]:
         names = [name for name in names if name == names[0] or not ("/" in name or "." in name)]
     if call.program in ("mvn", "mvnw", "gradle", "gradlew", "sbt") and len(names) > 1:
         names = [name for name in names if name != "clean"]
+    if call.program in ("turbo", "nx", "composer") and names[:1] in (["run"], ["run-script"]):
+        names = names[1:]
+    if call.program == "nx":
+        several = names[:1] in (["affected"], ["run-many"])
+        names = [*(names[1:] if several else names[:1]), *arguments.values("--target", "--targets")] or names
     if _has_rule(call):
         yield from by_rules(call)
         return
     acts = [task(name) for name in names] or [Act(Kind.BUILD, _WORDING[Kind.BUILD])]
     yield from acts
+    yield from risky_options(call)
     yield from touched(Act(Kind.RUN, acts[0].doing), arguments.operands, arguments, call.place)
     if call.program in ("make", "gmake"):
         yield from _recipes(call, names)
     for name, equals, _ in (word.partition("=") for word in arguments.operands):
         if equals and is_listed(name, "variables.steering"):
             yield unchecked(f"run {command_words(call)} with {identifier_words(name)} changed")
+
+
+def _sessions(call: Call) -> Iterator[Act]:
+    """Most are named for a version of Python, so only a name that promises harm counts against one."""
+    yield from by_rules(call)
+    names = takewhile(lambda word: word != "--", call.words)
+    yield from (act for name in names if (act := task(name.removeprefix("-e"), "session")).kind > Kind.UNKNOWN)
 
 
 def _recipes(call: Call, targets: list[str]) -> Iterator[Act]:
@@ -134,7 +140,7 @@ def _package_script(call: Call) -> Iterator[Act]:
     else:
         yield (act := task("test" if name == "t" else name, "script"))
         yield from other_readings(call)
-        yield from _passed_on([word for word in after if word.startswith("--")])
+        yield from risky_options(call)
         yield from touched(Act(Kind.RUN, act.doing), rest, arguments, call.place)
         for stage in (f"pre{name}", name, f"post{name}"):
             if stage in scripts:
@@ -150,5 +156,7 @@ def _scripts(place: Place) -> dict[str, str]:
 
 READERS = {
     "make gmake just task rake rails mvn mvnw gradle gradlew sbt ninja mix composer lein ant poe invoke mage": _targets,
-    "npm pnpm yarn bun deno turbo nx lerna": _package_script,
+    "turbo nx rebar3": _targets,
+    "tox nox": _sessions,
+    "npm pnpm yarn bun deno lerna": _package_script,
 }

@@ -5,10 +5,9 @@ from collections.abc import Iterator
 
 from voice_agent.language.risk.acts import UNKNOWN, Act, Kind, Unreadable, unchecked
 from voice_agent.language.risk.calls import Call
-from voice_agent.language.risk.places import aims_at_secret
+from voice_agent.language.risk.places import SECRETS, aims_at_secret
 from voice_agent.language.risk.rulebook import Arguments
 from voice_agent.language.risk.wrappers import SHOWING_ENVIRONMENT
-from voice_agent.language.spoken_code import listed
 
 MAX_AWK_CHARS = 5_000
 
@@ -32,7 +31,7 @@ def _program_and_files(arguments: Arguments, *options: str) -> tuple[list[str], 
 
 
 def _reading(call: Call, verb: str, files: list[str], *, recursive: bool = False) -> Iterator[Act]:
-    yield Act(Kind.READ, f"{verb} {listed([call.place.name(file) for file in files])}") if files else _FILTERING
+    yield Act(Kind.READ, f"{verb} {call.place.names(files)}") if files else _FILTERING
     for file in (*files, *call.arguments.in_role("input")):
         yield from call.place.reading(file, recursive=recursive)
 
@@ -48,7 +47,7 @@ def _grep(call: Call) -> Iterator[Act]:
         return
     yield from _reading(call, "search", files or ["."] * recursive, recursive=recursive)
     if any(aims_at_secret(glob) for glob in arguments.values("--include", "-g", "--glob") if not glob.startswith("!")):
-        yield Act(Kind.SECRET, "search files", "which may hold secrets")
+        yield Act(Kind.SECRET, "search files", SECRETS)
 
 
 def _editing(call: Call, files: list[str], in_place: bool) -> Iterator[Act]:
@@ -66,8 +65,8 @@ def _sed(call: Call) -> Iterator[Act]:
     in_place = arguments.has("-i", "-I", "--in-place")
     if arguments.has("-f", "--file") or not all(map(_is_plain_sed, scripts)):
         yield unchecked("run a sed script")
-    if in_place and any(re.fullmatch(r"(?:1,\$)?d", script) for script in scripts):
-        yield Act(Kind.DELETE, f"empty {listed([call.place.name(file) for file in files])}")
+    if in_place and any(re.fullmatch(r"(?:1,\$|/[.^*]+/)?d", script) for script in scripts):
+        yield Act(Kind.DELETE, f"empty {call.place.names(files)}")
     yield from _editing(call, files, in_place)
 
 

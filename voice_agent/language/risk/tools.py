@@ -8,10 +8,11 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
+from voice_agent.language.credentials import holds_credential
 from voice_agent.language.risk.acts import Act, Kind, Unreadable, unchecked
 from voice_agent.language.risk.databases import querying
-from voice_agent.language.risk.network import fetching, holds_credential
-from voice_agent.language.risk.places import Place, aims_at_secret
+from voice_agent.language.risk.network import fetching
+from voice_agent.language.risk.places import SECRETS, Place, aims_at_secret
 from voice_agent.language.risk.rulebook import is_listed, name_words, table
 from voice_agent.language.risk.shell import MAX_COMMAND_CHARS, judge_script
 from voice_agent.language.spoken_code import identifier_words
@@ -104,7 +105,7 @@ def _grep(tool_input: ToolInput, place: Place) -> Iterator[Act]:
     yield Act(Kind.READ, "search the code" if place.is_inside(path) else f"search {place.name(path)}")
     yield from place.reading(path, recursive=True)
     if any(aims_at_secret(glob) for glob in re.split("[{,} ]", str(tool_input.get("glob") or "")[:1000])):
-        yield Act(Kind.SECRET, "search files", "which may hold secrets")
+        yield Act(Kind.SECRET, "search files", SECRETS)
 
 
 def _fetch(tool_input: ToolInput, place: Place) -> Iterator[Act]:
@@ -146,7 +147,10 @@ def _mcp(tool_name: str, tool_input: ToolInput, place: Place) -> Iterator[Act]:
     if harms:
         yield Act(max(harms), doing)
     elif not sql:
-        reads = all(is_listed(word, "mcp.reading") for word in verbs) and verb != "query"
+        # `git_diff` only shows one, but `discard_diff` has a verb of its own, whether or not we know it.
+        others = [word for word in words if word not in name_words(server) and not is_listed(word, "mcp.subjects")]
+        shows = bool(others) and all(is_listed(word, "mcp.shown") for word in others)
+        reads = shows or (all(is_listed(word, "mcp.reading") for word in verbs) and verb != "query")
         yield Act(Kind.LOOK, doing) if reads else unchecked(doing)
     if any(map(holds_credential, fields.values())) or str(fields.get("method", "get")).lower() in _WRITING_METHODS:
         yield Act(Kind.SEND, doing)

@@ -8,12 +8,12 @@ from functools import cache
 from voice_agent.language.risk.acts import UNKNOWN, Act, Kind, Unreadable, unchecked
 from voice_agent.language.risk.calls import Call
 from voice_agent.language.risk.matching import by_rules, command_words
-from voice_agent.language.risk.places import OUTSIDE, Place
+from voice_agent.language.risk.places import OUTSIDE, SECRETS, Place
 from voice_agent.language.risk.rulebook import is_listed, table
 from voice_agent.language.risk.tasks import script_file
 from voice_agent.language.spoken_code import identifier_words
 
-SHOWING_ENVIRONMENT = Act(Kind.SECRET, "show the environment", "which may hold secrets")
+SHOWING_ENVIRONMENT = Act(Kind.SECRET, "show the environment", SECRETS)
 # A wrapper hides these from the walk, which would then lose track of the folder.
 _SHELL_STATE = frozenset({"cd", "pushd", "popd", "read"})
 

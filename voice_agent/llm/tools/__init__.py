@@ -8,12 +8,12 @@ from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
+from voice_agent.language.credentials import masked
 from voice_agent.language.plain import printable
 from voice_agent.language.speakable import speakable
 from voice_agent.llm.tools.bounds import MAX_RESULT_CHARS, Bounds, Refused
 from voice_agent.llm.tools.files import ListFiles, ReadFile, list_files, read_file
 from voice_agent.llm.tools.git import Git, git
-from voice_agent.llm.tools.masking import masked
 from voice_agent.llm.tools.search import SearchFiles, search_files
 from voice_agent.storage.paths import Paths
 

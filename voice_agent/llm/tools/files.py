@@ -10,8 +10,8 @@ from pathlib import Path
 
 from pydantic import BaseModel, Field
 
+from voice_agent.language.credentials import masked
 from voice_agent.llm.tools.bounds import Bounds, Refused
-from voice_agent.llm.tools.masking import masked
 
 MAX_FILE_BYTES = 8 * 2**20
 MAX_LINE_CHARS = 500

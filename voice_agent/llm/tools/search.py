@@ -6,14 +6,15 @@ from itertools import islice
 
 from pydantic import BaseModel, Field
 
+from voice_agent.language.credentials import masked
 from voice_agent.llm.tools.bounds import Bounds, Refused
-from voice_agent.llm.tools.masking import masked
 from voice_agent.llm.tools.repository import without_repository
 
 MAX_MATCHES = 150
 MAX_LINE_CHARS = 240
 _FLAGS = "--no-index --exclude-standard -I --line-number --null --extended-regexp --ignore-case --no-color"
 _MATCH = re.compile(r"([^\0]*)\0(\d+)\0(.*)\n")
+_CLASSES = {"d": "[:digit:]", "s": "[:space:]", "w": "[:alnum:]_"}
 _KEY_MATERIAL = re.compile(r"\s*[A-Za-z0-9+/]{60,}=*\s*")  # a line from the middle of a private key
 
 
@@ -27,11 +28,21 @@ class SearchFiles(BaseModel, extra="forbid", defer_build=True):
 async def search_files(bounds: Bounds, asked: SearchFiles) -> str:
     place = str(bounds.in_project(asked.path).relative_to(bounds.project))
     git = without_repository(bounds.project)
-    worked, output = await git.run("grep", *_FLAGS.split(), "-e", asked.pattern, "--", f"./{place}")
+    worked, output = await git.run("grep", *_FLAGS.split(), "-e", _in_posix(asked.pattern), "--", f"./{place}")
     if not worked and output:
         raise Refused(output)
     lines = list(islice(_matches(output, bounds), MAX_MATCHES + 1))
     return "\n".join([*lines[:-1], "[There are more matches.]"] if len(lines) > MAX_MATCHES else lines)
+
+
+def _in_posix(pattern: str) -> str:
+    """Models write `\\d` whatever they are told, and git would quietly find nothing."""
+
+    def spelled_out(piece: re.Match[str]) -> str:
+        classes = re.sub(r"\\(.)", lambda escape: _CLASSES.get(escape[1], escape[0]), piece[0])
+        return f"[{classes}]" if piece[1] in _CLASSES else classes
+
+    return re.sub(r"\\(.)|\[[^]]*\]", spelled_out, pattern)
 
 
 def _matches(output: str, bounds: Bounds) -> Iterator[str]:
