@@ -414,3 +414,26 @@ def test_a_prompt_that_arrived_before_a_crash_does_not_return_with_those_that_di
     talk.agents["shop"].prompts.append(RETRY)
     talk.listen()
     assert talk.draft == "Commit it."
+
+
+@pytest.mark.parametrize(
+    ("words", "route", "reason"),
+    [("Use pnpm instead.", None, "Use pnpm instead."), ("Yes.", None, ""), ("Put your shoes on.", Route.ASIDE, "")],
+)
+def test_a_no_stands_and_its_reason_may_follow_in_the_next_breath(talk, words, route, reason):
+    asked(talk, PUSH).say("No.", pause_s=0.6)
+    talk.say(words, route)
+    assert (talk.answers, talk.draft) == ([("push", Deny(reason))], "")
+
+
+@pytest.mark.parametrize(("words", "answers"), [("Redis.", [("db", Picks((("Redis",),)))]), ("Three.", [])])
+def test_after_a_long_think_an_option_is_picked_only_by_its_name(talk, words, answers):
+    asked(talk, Choice("db", (DATABASE,))).wait(15)
+    talk.say(words)
+    assert talk.answers == answers
+
+
+def test_disowning_a_yes_that_took_effect_says_so(confirming):
+    confirming.say("Yes.")
+    confirming.say("I was talking to my son.")
+    assert confirming.said[-1] == "I already acted on that yes. To interrupt the agent, say: stop."

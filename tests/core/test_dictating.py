@@ -4,7 +4,7 @@ from evals.harness.replay import Replay
 from voice_agent.domain import effects as fx
 from voice_agent.domain import events as ev
 from voice_agent.domain.agents import AgentState
-from voice_agent.domain.intents import Route, Speaker
+from voice_agent.domain.intents import Intent, Route, Speaker
 
 RETRY = "Add a retry to the upload."
 LONG = " ".join(f"Check that rule number {number} holds for every order." for number in range(6))
@@ -85,11 +85,12 @@ def test_a_command_misheard_by_the_quick_recogniser_still_works(talk):
     assert talk.draft == ""
 
 
-def test_start_over_can_be_undone(talk):
+@pytest.mark.parametrize("words", ["Bring it back.", "Scratch that."])
+def test_start_over_can_be_undone(talk, words):
     talk.say(RETRY)
     talk.say("Start over.")
     assert talk.draft == ""
-    talk.say("Bring it back.")
+    talk.say(words)
     assert talk.draft == RETRY
 
 
@@ -317,3 +318,16 @@ def test_the_keyboard_works_during_enrolment_which_ends_by_itself(talk):
     talk.end_turn()
     talk.wait(60)
     assert (talk.draft, talk.times_said("stopped calibrating"), talk.times_said("finished")) == (RETRY, 1, 1)
+
+
+@pytest.mark.parametrize("pause_s", [0.35, 3])
+@pytest.mark.parametrize(
+    ("words", "draft"),
+    [("Make it five attempts.", "Allow five attempts."), ("Scratch that.", "")],
+)
+def test_the_breath_before_a_correction_is_no_change_of_its_own(pause_s, words, draft):
+    talk = Replay(classify=lambda text, _: Intent(Route.DICTATION if text.startswith("Allow") else Route.EDIT))
+    talk.say("Allow three attempts.")
+    talk.say("Actually.", pause_s=pause_s)
+    talk.say(words)
+    assert talk.draft == draft

@@ -20,6 +20,7 @@ YESES = ["Yes.", "Yes.", "Allow it.", "Yes, I'm sure.", "Send it.", "Send it."]
 COMMANDS = ["No.", "Stop.", "Mute.", "Unmute.", "Unmute.", "Unmute.", "Read it back.", "Hang on.", "", "Go on."]
 COMMANDS += ["Switch to billing.", "Switch to shop.", "Scratch that.", "Bring it back.", "Start over.", "Postgres."]
 COMMANDS += ["Say that again.", "Send it now.", "That was for the prompt.", "That was me.", "Where were we?"]
+COMMANDS += ["No.", "Actually.", "No, use pnpm instead."]
 POLL = Poll("Which database?", (Option("Postgres"), Option("Redis")))
 FEATURE = re.compile(r"feature\d+")
 

@@ -225,11 +225,18 @@ def test_words_about_our_speech_do_not_set_a_stopped_agent_going(talk, spoken):
     assert talk.sent == []
 
 
-def test_a_prompt_for_another_agent_may_take_two_breaths(pair):
-    pair.say("Tell billing to rerun the tests", pause_s=0.8)
-    pair.say("and fix what fails.")
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        ("Tell billing to rerun the tests", "and fix what fails"),
+        ("Tell billing to", "rerun the tests and fix what fails"),
+    ],
+)
+def test_a_prompt_for_another_agent_may_take_two_breaths(pair, first, second):
+    pair.say(first, pause_s=0.8)
+    pair.say(second)
     pair.say("Yes.")
-    assert (pair.agents["billing"].prompts, pair.draft) == (["rerun the tests and fix what fails."], "")
+    assert (pair.agents["billing"].prompts, pair.draft) == (["rerun the tests and fix what fails"], "")
 
 
 def test_a_follow_up_confirmed_behind_a_waiting_prompt_depends_on_that_prompts_turn(talk):
@@ -250,3 +257,13 @@ def test_an_update_is_not_started_over_and_over_against_a_television(talk):
     for _ in range(60):
         talk.say("And now the weather.", speaker=Speaker.OTHER, pause_s=0.8)
     assert 1 <= talk.times_said("Running") <= 3
+
+
+def test_stop_never_claims_that_nothing_is_running_while_others_work():
+    talk = Replay(agents=("shop", "billing", "docs"))
+    talk.start_turn(agent="billing")
+    talk.start_turn(agent="docs")
+    talk.say("Stop.")
+    assert talk.said == ["I stopped nothing. Still working: billing and docs. Say: stop billing, or stop everyone."]
+    talk.say("Stop everyone.")
+    assert [agent.interrupts for agent in talk.agents.values()] == [0, 1, 1]

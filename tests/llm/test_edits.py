@@ -20,6 +20,7 @@ Install it with [npm>pnpm]. | Let's go with pnpm instead.
 Export the report as [CSV>JSON]. | JSON instead.
 Export the report as [CSV>JSON]. | And make it JSON.
 Put the logo on the [left>right]. | No, on the right.
+Add a dark mode [toggle>switch] to the page. | No, make it a switch instead of a toggle.
 Default the flag to [true>false]. | Actually, false.
 Fix the bug in [parser.py>lexer.py]. | Sorry, lexer.py.
 Add a [login>signup] page. | I meant signup page.

@@ -8,7 +8,7 @@ from voice_agent.core.desks import Desk
 from voice_agent.core.floor import Kind
 from voice_agent.core.ledger import Entry
 from voice_agent.core.machines import Machines
-from voice_agent.core.utterance import NOT_FOR_US, Utterance
+from voice_agent.core.utterance import Utterance
 from voice_agent.domain.effects import LearnWord
 from voice_agent.domain.intents import Act, Intent, Route
 from voice_agent.domain.session import Change
@@ -48,7 +48,7 @@ class Commands:
             case Route.RECAP:
                 self._recap(desk)
             case Route.SCRATCH:
-                m.drafting.scratch(desk)
+                m.drafting.scratch(entry)
             case Route.START_OVER:
                 m.drafting.start_over(desk)
             case Route.NEW_TOPIC:
@@ -65,7 +65,7 @@ class Commands:
             case Route.UNMUTE:
                 m.floor.say(lines.LISTENING)
             case Route.GO_ON if not paused:
-                self._go_on(utterance)
+                self._go_on(entry, utterance)
             case Route.REPEAT:
                 self._repeat()
             case route if route in CORRECTIONS:
@@ -80,19 +80,18 @@ class Commands:
         m.floor.drop_all(Kind.REPLY, Kind.UPDATE)
         if over_a_reply and not (intent.name or intent.act):
             return
-        targets = self._stop_targets(intent)
+        at_work = [desk for desk in m.desks.staffed if desk.working or desk.progress or desk.outbox]
+        targets = self._stop_targets(intent, at_work)
         for desk in targets:
             m.delivery.interrupt(desk)
         if not targets:
-            m.floor.say(lines.NOTHING_RUNNING)
+            m.floor.say(lines.nothing_stopped([desk.name for desk in at_work]))
 
-    def _stop_targets(self, intent: Intent) -> list[Desk]:
-        m = self._m
-        at_work = [desk for desk in m.desks.staffed if desk.working or desk.progress or desk.outbox]
+    def _stop_targets(self, intent: Intent, at_work: list[Desk]) -> list[Desk]:
         if intent.act is Act.STOP_EVERYONE:
             return at_work
-        question = m.consenting.question
-        meant = m.desks.named(intent.name or (question.agent if question else ""))
+        question = self._m.consenting.question
+        meant = self._m.desks.named(intent.name or (question.agent if question else ""))
         if meant in at_work:
             return [meant]
         return at_work if len(at_work) == 1 and not intent.name else []
@@ -104,13 +103,13 @@ class Commands:
         m.consenting.close()  # an agent's request is asked afresh after the catch-up
         m.floor.set_muted(True)
 
-    def _go_on(self, utterance: Utterance) -> None:
+    def _go_on(self, entry: Entry, utterance: Utterance) -> None:
         m = self._m
         stopped = [desk for desk in (m.desks.focus, *m.desks) if desk.interrupted and desk.info]
         if stopped and not ABOUT_OUR_SPEECH.search(utterance.text):
             carry_on = partial(m.delivery.carry_on, stopped[0])
             # After "hang on", "go ahead" may only mean that the person is back.
-            earlier = m.ledger.latest(set(Route) - NOT_FOR_US - {Route.GO_ON})
+            earlier = m.ledger.before(entry)
             if utterance.may_consent and not (earlier and earlier.route is Route.HANG_ON):
                 carry_on()
             else:

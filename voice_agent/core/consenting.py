@@ -18,7 +18,7 @@ TALKED_OVER_S = 2  # a television leaves no gaps, so this much longer without a 
 
 @dataclass
 class Consent:
-    """An answer that has been accepted but can still be taken back."""
+    """An answer that has been accepted, while the person can still take it back or add to it."""
 
     after: Utterance  # the answer, or the last sound that followed it
     gap_s: float
@@ -32,6 +32,7 @@ class Consenting:
         self._orders, self._floor, self._turns = orders, floor, turns
         self.question: Question | None = None
         self.consent: Consent | None = None
+        self.acted_at = float("-inf")
         self.must_be_typed = False
         self._line: Line | None = None
         self._reminders = 0
@@ -82,7 +83,9 @@ class Consenting:
         question, pauses = self.question, self._orders.pauses
         if question is None:
             return
-        if self.consent and intent.route is not Route.CHOICE and not question.is_other_than(intent):
+        if question.refused:
+            self._refuse(question, utterance.text if intent.route is Route.CHOICE else "")
+        elif self.consent and intent.route is not Route.CHOICE and not question.is_other_than(intent):
             self.wait_past(utterance)  # "yes, yes"; and "skip the cache, okay?" does not approve the plan
         elif utterance.speaker is Speaker.UNSURE:
             self._ask_for_a_longer_phrase(question, utterance)
@@ -100,15 +103,22 @@ class Consenting:
         question = self.question
         if question is None:
             return
-        if question.is_other_than(intent) or (question.from_agent and not question.had_reached(utterance)):
+        if question.refused:
+            self._refuse(question, intent.text)
+        elif question.is_other_than(intent) or (question.from_agent and not question.had_reached(utterance)):
             self.ask_again()
-            return
-        self.close()
-        question.refuse(intent.text)
+        elif question.from_agent and not (intent.text or utterance.typed):
+            question.refused = True  # "no... use pnpm instead"
+            self._hold(Consent(utterance, self._orders.pauses.breath_gap_s, self._orders.now))
+        else:
+            self._refuse(question, intent.text)
 
-    def take_back(self) -> None:
-        """Something followed the answer within the breath gap, so the answer may not have been meant."""
-        if self.consent:
+    def take_back(self, reason_follows: bool = False) -> None:
+        """Something followed the answer within the breath gap, so a yes may not have been meant. A no stands."""
+        if self.question and self.question.refused:
+            if not reason_follows:
+                self._refuse(self.question, "")
+        elif self.consent:
             self._drop_consent()
             self.ask_again()
 
@@ -150,8 +160,15 @@ class Consenting:
         said = [earlier.words if earlier else "", utterance.text if intent.route is Route.CHOICE else ""]
         consent.words = " ".join(said).strip()
         consent.own_words = bool(intent.text or (earlier and earlier.own_words))
+        self._hold(consent)
+
+    def _hold(self, consent: Consent) -> None:
         self._floor.drop(self._line)
         self._line, self.consent = None, consent
+
+    def _refuse(self, question: Question, reason: str) -> None:
+        self.close()
+        question.refuse(reason)
 
     def _wait_out_the_gap(self, question: Question, consent: Consent) -> None:
         turns, due = self._turns, self._orders.due
@@ -159,7 +176,11 @@ class Consenting:
         if only_others or turns.silent_for(consent.after, consent.gap_s):
             self.consent = None
             self.close()
-            question.agree(consent.words)
+            if question.refused:
+                question.refuse("")
+            else:
+                self.acted_at = self._orders.now
+                question.agree(consent.words)
         elif not turns.hearing and due(consent.given_at + consent.gap_s + self._orders.pauses.bare_yes_s):
             self.take_back()  # the microphone stopped, and a "no" would not have been heard
 

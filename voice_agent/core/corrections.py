@@ -9,7 +9,7 @@ from voice_agent.core.drafting import Drafting
 from voice_agent.core.floor import Floor
 from voice_agent.core.ledger import Entry, Ledger
 from voice_agent.core.question import Question
-from voice_agent.core.utterance import NOT_FOR_US, OPEN_ENDED
+from voice_agent.core.utterance import AGREEMENT, NOT_FOR_US, OPEN_ENDED
 from voice_agent.domain.agents import Option, Poll
 from voice_agent.domain.effects import Cue
 from voice_agent.domain.events import Doubt
@@ -74,6 +74,8 @@ class Corrections:
         if entry and entry.route in REMOVALS:
             entry.route = Route.ASIDE
             self._drafting.bring_back(entry.desk)
+        elif entry and entry.route in AGREEMENT and self._consenting.acted_at >= entry.at:
+            self._floor.say(lines.TOO_LATE_TO_TAKE_BACK)
         else:
             self._move(entry, Route.ASIDE)
 

@@ -14,9 +14,10 @@ from voice_agent.core.ledger import Entry, Ledger
 from voice_agent.core.orders import JobEvent, Orders
 from voice_agent.core.turns import Turns
 from voice_agent.core.utterance import OPEN_ENDED, Utterance
-from voice_agent.domain.effects import Classify, Cue, Settle
+from voice_agent.domain.effects import Classify, Cue, Forget, Settle
 from voice_agent.domain.events import Classified, Settled
 from voice_agent.domain.intents import Route, Speaker
+from voice_agent.language.edits.asks import is_only_a_lead_in
 from voice_agent.language.fragments import belongs_together, broke_off, join_pieces
 from voice_agent.language.phrases import match_phrase
 
@@ -29,6 +30,7 @@ CUES = {
 }
 # When pieces were routed differently, the whole takes the first of these that either had.
 PRECEDENCE = (Route.EDIT, Route.QUESTION, Route.DICTATION, Route.UNCLEAR, Route.ASIDE)
+SAID_IN_PIECES = (Route.SUPERVISE, Route.SETTING)  # "tell billing to... rerun the tests"
 SHORT_WORDS = 3  # too few to route on their own, or to gain from the accurate recogniser as a question
 LONG_WORDS = 25  # past this, a finished sentence stands alone rather than being transcribed again with the next
 MOST_WORDS = 100  # and past this anything does, or a breathless talker would cost more with every piece
@@ -55,9 +57,9 @@ class Dictation:
     def take(self, utterance: Utterance, route: Route) -> None:
         entry = self._continued_by(utterance, route)
         if entry and len(entry.text.split(maxsplit=MOST_WORDS)) <= MOST_WORDS:
+            route = route if is_only_a_lead_in(entry.text) else min(entry.route, route, key=PRECEDENCE.index)
             entry.pieces.append(utterance)
             entry.text, entry.at = join_pieces(entry.text, utterance.text), self._orders.now
-            route = min(entry.route, route, key=PRECEDENCE.index)
         else:
             if entry:  # its next words all the same, and not a remark of their own
                 route = min(entry.route, route, key=PRECEDENCE.index)
@@ -117,7 +119,13 @@ class Dictation:
             words = len(entry.text.split())
             alike = route is entry.route and route is not Route.EDIT and words < LONG_WORDS
             vague = Route.UNCLEAR in (route, entry.route) or (entry.route is Route.ASIDE and words <= SHORT_WORDS)
-            if alike or vague or belongs_together(entry.text, utterance.text):
+            if (
+                alike
+                or vague
+                or words == 1
+                or is_only_a_lead_in(entry.text)
+                or belongs_together(entry.text, utterance.text)
+            ):
                 return entry
         changes_subject = route in (Route.ASIDE, Route.QUESTION) and not short
         return None if changes_subject else self.unfinished
@@ -162,13 +170,16 @@ class Dictation:
             entry.job = self._orders.start(lambda job: Classify(job, entry.text, context), partial(self._routed, entry))
 
     def _was_a_command(self, entry: Entry) -> bool:
-        """The quick recogniser misheard a command, and nothing has been said since."""
-        first = entry.pieces[0]
-        if entry is not self.open or len(entry.pieces) > 1 or not entry.confident or entry.text == first.text:
+        """The quick recogniser misheard a command, or a pause split it, and nothing has been said since."""
+        first, *rest = entry.pieces
+        if entry is not self._ledger.latest(set(Route)) or not entry.confident or entry.text == first.text:
             return False
         intent = match_phrase(entry.text, first.context)
-        if intent is None or self._turns.person_may_be_speaking:
+        if intent is None or self._turns.person_may_be_speaking or (rest and intent.route not in SAID_IN_PIECES):
             return False
+        if rest:
+            self._orders.give(Forget(tuple(piece.id for piece in rest if piece.id is not None)))
+            first.confident = all(piece.may_consent for piece in entry.pieces)
         self._place(entry, intent.route)
         self._ledger.strike(entry)
         self.open = self.unfinished = None

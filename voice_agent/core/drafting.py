@@ -15,6 +15,7 @@ from voice_agent.domain.intents import Route
 from voice_agent.domain.session import Change, Rewritten, SetAside
 from voice_agent.language import lines
 from voice_agent.language.edits import apply_edit, corrected_word
+from voice_agent.language.edits.asks import is_only_a_lead_in
 from voice_agent.language.edits.merging import merged
 from voice_agent.language.faithful import is_faithful
 from voice_agent.language.fillers import remove_fillers
@@ -32,7 +33,8 @@ class Drafting:
 
     def file(self, entry: Entry, settled: bool) -> None:
         """Make the draft agree with this entry's words and route."""
-        if entry.route in (Route.DICTATION, Route.EDIT):
+        says_nothing = is_only_a_lead_in(entry.text) and not (entry.moved_by_person or entry.pieces[0].typed)
+        if entry.route in (Route.DICTATION, Route.EDIT) and not says_nothing:
             if entry.id not in entry.desk.draft and entry.desk.draft.replaced_since(entry.id):
                 self._ledger.renumber(entry)
             change = Change("edit" if entry.route is Route.EDIT else "append", remove_fillers(entry.text))
@@ -43,7 +45,7 @@ class Drafting:
     def finish(self, entry: Entry) -> None:
         """Its words are final. An edit that no rule understands goes to a model."""
         self.file(entry, settled=True)
-        if entry.route is not Route.EDIT:
+        if entry.route is not Route.EDIT or entry.id not in entry.desk.draft:
             return
         draft = entry.desk.draft
         before, instruction = draft.text_before(entry.id), draft.changes[entry.id].text
@@ -68,7 +70,11 @@ class Drafting:
             draft.put(key, Change("tidy"))
             self._rewrite(desk, key, "tidy")
 
-    def scratch(self, desk: Desk) -> None:
+    def scratch(self, command: Entry) -> None:
+        desk, earlier = command.desk, self._ledger.before(command)
+        if earlier and earlier.route in (Route.START_OVER, Route.NEW_TOPIC) and not desk.draft.text:
+            self.bring_back(desk)  # that was the last change
+            return
         key = desk.draft.last_own_change()
         if key is None:
             self._floor.say(lines.NOTHING_TO_SCRATCH)

@@ -82,6 +82,11 @@ class Ledger:
         fitting = (entry for entry in reversed(self._entries) if (entry.speaker is Speaker.OTHER) == others)
         return next((entry for entry in fitting if entry.route in routes), None)
 
+    def before(self, entry: Entry) -> Entry | None:
+        """What the person last said to us before this."""
+        earlier = (each for each in reversed(self._entries) if each.id < entry.id)
+        return next((each for each in earlier if each.route not in NOT_FOR_US), None)
+
     def left_out(self, desk: Desk, route: Route) -> list[Entry]:
         return [
             entry

@@ -8,6 +8,7 @@ from voice_agent.domain.agents import Poll
 from voice_agent.domain.intents import Act, Asking, Intent, Route
 from voice_agent.domain.settings import Pauses
 
+FEEDBACK = frozenset({Route.DICTATION, Route.EDIT})
 NAMED_BY = {
     Act.ALLOW_IT: {Asking.PERMISSION, Asking.DESTRUCTIVE, Asking.PLAN, Asking.TRUST},
     Act.SEND_IT: {Asking.SEND},
@@ -36,6 +37,7 @@ class Question:
     id: int = 0
     asked_of: object = None  # the subject, as it was then
     begun: bool = False
+    refused: bool = False  # by a bare "no", whose reason may follow in the next breath
     first_spoken_at: float | None = None
     last_spoken_at: float = 0
     undisturbed: bool = False  # nothing else has been said since, by anyone
@@ -52,6 +54,10 @@ class Question:
         """Whether the words name an act that this is not about: "allow it" never sends."""
         return intent.act in NAMED_BY and self.kind not in NAMED_BY[intent.act]
 
+    def takes(self, utterance: Utterance, route: Route, pauses: Pauses) -> bool:
+        """Whether this open-ended speech is its answer."""
+        return route in FEEDBACK if self.refused else route in self.takes_words and self.admits(utterance, pauses)
+
     def admits(self, utterance: Utterance, pauses: Pauses) -> bool:
         """Whether this utterance is consent to this question, should its words agree."""
         if not (utterance.may_consent and self.was_known_to(utterance)):
@@ -60,4 +66,6 @@ class Question:
             return not self.is_other_than(utterance.intent)
         if utterance.typed:
             return utterance.seen in (None, self.id)
+        if utterance.intent and utterance.intent.name:
+            return True  # an option, picked by its name
         return self.undisturbed and 0 <= utterance.began_at - self.last_spoken_at <= pauses.bare_yes_s

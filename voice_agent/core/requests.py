@@ -7,7 +7,7 @@ from voice_agent.core.consenting import Consenting
 from voice_agent.core.desks import Desk, Desks
 from voice_agent.core.floor import Floor
 from voice_agent.core.orders import JobEvent, Orders
-from voice_agent.core.question import Question
+from voice_agent.core.question import FEEDBACK, Question
 from voice_agent.domain.agents import (
     AgentState,
     Allow,
@@ -27,8 +27,6 @@ from voice_agent.domain.session import Change
 from voice_agent.language import lines
 from voice_agent.language.choices import pick
 from voice_agent.language.speakable import gist
-
-FEEDBACK = frozenset({Route.DICTATION, Route.EDIT})
 
 
 @dataclass(eq=False)

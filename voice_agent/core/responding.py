@@ -98,7 +98,7 @@ class Responding:
 
     def _turn_away_from_question(self, intent: Intent) -> None:
         m = self._m
-        m.consenting.take_back()
+        m.consenting.take_back(reason_follows=intent.route is Route.NO)
         m.consenting.disturb()
         if intent.route not in KEEP_THE_QUESTION or (intent.route is Route.NO and not m.consenting.question):
             m.sending.forget_wish()

@@ -130,7 +130,7 @@ class Turns:
 
     def _classified(self, utterance: Utterance, agent: str, question: Question | None, event: JobEvent) -> None:
         intent = event.intent if isinstance(event, Classified) else Intent(Route.DICTATION)
-        if question and intent.route in question.takes_words and question.admits(utterance, self._orders.pauses):
+        if question and question.takes(utterance, intent.route, self._orders.pauses):
             intent = Intent(Route.CHOICE, text=utterance.text)
         self._decide(utterance, agent, intent)
 
@@ -160,5 +160,7 @@ def _choice_in(utterance: Utterance, question: Question) -> Intent | None:
     if not (poll and picked):
         return None
     if any(option.label in picked for option in poll.options):
-        return Intent(Route.CHOICE)
+        # A label may be "Yes", and that names nothing.
+        by_name = picked[0].lower() in utterance.text.lower() and not match_phrase(utterance.text, utterance.context)
+        return Intent(Route.CHOICE, name=picked[0] if by_name else "")
     return Intent(Route.CHOICE, text=utterance.text) if question.takes_words else None

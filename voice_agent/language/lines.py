@@ -47,6 +47,7 @@ CANCELLED = "Cancelled."
 NOT_SENT = "Not sent."
 WITHDRAWN = "Never mind, that's no longer being asked."
 ANSWERED_ALREADY = "That had been answered already."
+TOO_LATE_TO_TAKE_BACK = "I already acted on that yes. To interrupt the agent, say: stop."
 KEPT_IN_DRAFT = "I kept that in the draft."
 ANSWER_KEPT = "Your answer was not given, so I put it in the draft."
 CARRY_ON_DEED = "Tell it to carry on"
@@ -54,7 +55,6 @@ ENROL_DEED = "Learn a new voice"
 
 # Agents
 NO_AGENT = "No agent is running. Start one with vybespk start."
-NOTHING_RUNNING = "Nothing is running."
 CARRY_ON_PROMPT = "Carry on from where you were interrupted."
 FOLLOW_UP_NOT_SENT = "I didn't send the follow-up, and put it in the draft."
 AGENT_REPLACED = "The agent changed, so what was waiting to be sent is back in the draft."
@@ -167,6 +167,12 @@ def stopped(title: str, still_running: str, recalled: int) -> str:
     news = f"I interrupted {_within(title)}, but this is still running: {still_running}." if still_running else ""
     waiting = " What was waiting to be sent is back in the draft." if recalled else ""
     return (news or f"Stopped {_within(title)}.") + waiting
+
+
+def nothing_stopped(at_work: Sequence[str]) -> str:
+    if not at_work:
+        return "Nothing is running."
+    return f"I stopped nothing. Still working: {listing(at_work)}. Say: stop {at_work[0]}, or stop everyone."
 
 
 def finished(title: str, summary: str) -> str:

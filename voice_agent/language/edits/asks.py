@@ -42,6 +42,7 @@ _LEAD_IN = re.compile(
     r"(?! than)|command)(?:[,.!:…]+ ?| ))*",
     re.IGNORECASE,
 )
+_LONGEST_LEAD_IN_CHARS = 40
 _SIGN_OFF = re.compile(
     r"(?:,? (?:please|instead|actually|then|after all|for now|sorry|thanks|(?:but |and )?(?:keep|leave) the rest"
     r"|(?:from|in|of) the (?:draft|prompt)|(?:is|would be) better)"
@@ -89,6 +90,11 @@ _PAIRS: list[tuple[str, str, str, Manner]] = [
     (r"make (?=the )", r" ", "about new", "prefer"),
     (r"(?:use|go with) ", r" (?:for|as) ", "new about", "prefer"),
 ]
+
+
+def is_only_a_lead_in(text: str) -> bool:
+    """ "Actually." or "No, wait.": the breath before a correction, which says nothing itself."""
+    return len(text) < _LONGEST_LEAD_IN_CHARS and _LEAD_IN.fullmatch(f"{text.strip()} ") is not None
 
 
 def readings(instruction: str) -> Iterator[Ask]:

@@ -245,7 +245,9 @@ def _can_stand_for(new: Word, old: Word) -> bool:
 
 
 def _has_article(before: list[Word]) -> bool:
-    return any(word.key in ARTICLES for word in before[-2:]) and before[-1].key not in PREPOSITIONS
+    """However many words describe the thing: "a dark mode toggle"."""
+    opener = next((word.key for word in reversed(before) if word.key in GRAMMAR), "")
+    return opener in ARTICLES | word_set("my our your their its")
 
 
 def _is_parallel(old: list[Word], new: list[Word]) -> bool:
