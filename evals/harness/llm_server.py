@@ -25,6 +25,7 @@ class Say(Reply):
     ending: Literal["whole", "refusal", "too_long", "dropped", "stalled"] = "whole"
     gate: threading.Event | None = None  # the last word waits for this
     input_tokens: int = 10
+    headers: dict[str, str] = field(default_factory=dict)
 
     def chunks(self) -> Iterator[str]:
         *words, last = re.findall(r"\s*\S+|\s+", self.text) or [""]
@@ -94,7 +95,7 @@ class _Handler(mock_api.Handler):
         self.end_headers()
 
     def _say(self, say: Say, api: str, model: str) -> None:
-        self._begin(200, {"Content-Type": "text/event-stream"})
+        self._begin(200, {"Content-Type": "text/event-stream", **say.headers})
         for event in _STREAMS[api](say, model):
             name = f"event: {event['type']}\n" if "type" in event else ""
             self.wfile.write(f"{name}data: {json.dumps(event)}\n\n".encode())

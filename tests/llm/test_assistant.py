@@ -265,6 +265,15 @@ async def test_the_relay_gets_only_its_token_and_its_refusal_is_spoken(connect, 
     assert "relay-token" in str(request["headers"]) and KEY not in str(request["headers"])
 
 
+async def test_the_relays_notice_is_told_once(connect, server, events):
+    notice = "This month's 60 research questions are used up, so I'm using your credit."
+    server.otherwise = lambda body: Say("OK", headers={"x-vybespk-notice": notice})
+    assistant = connect(provider="relay")
+    await assistant.check()
+    await assistant.check()
+    assert [event for event in events if isinstance(event, Problem)] == [Problem(notice)]
+
+
 @pytest.mark.parametrize(
     ("keys", "agent", "label"),
     [

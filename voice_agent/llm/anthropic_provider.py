@@ -70,12 +70,17 @@ class AnthropicProvider:
     def refusal(self, error: anthropic.APIStatusError) -> Trouble:
         return http_trouble(error.status_code, error.body)
 
+    def notice(self, response: httpx2.Response) -> str:
+        return ""
+
     async def _call(self, task: Task, history: list[Json], observer: Observer, may_use_tools: bool) -> Message:
         if self._paid:
             observer.about_to_pay()
         with self._as_trouble():
             try:
                 async with self._messages.stream(**self._request(task, history, may_use_tools)) as stream:
+                    if notice := self.notice(stream.response):
+                        observer.noticed(notice)
                     return await self._follow(stream, task, observer)
             except anthropic.BadRequestError as error:
                 # An organisation can switch web search off, and its files are still worth reading.

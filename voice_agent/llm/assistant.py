@@ -40,6 +40,7 @@ class _Job:
 
     about_to_pay: Callable[[], None]
     used: Callable[[str, Tokens, bool], None]
+    noticed: Callable[[str], None]
     narrator: Narrator | None = None
     on_step: Callable[[str], None] | None = None
     _pieces: list[str] = field(default_factory=list)
@@ -76,6 +77,7 @@ class Assistant:
         self._settings, self._paths, self._post = settings.llm, paths, post
         self._usage = Usage(paths)
         self._loading: asyncio.Future[Provider] | None = None
+        self._notices: set[str] = set()
         self.problem = ""  # why the provider that the settings ask for cannot be used
         try:
             self._choice = choose(settings, paths, relay)
@@ -150,7 +152,12 @@ class Assistant:
             self._usage.record(Call(self._chosen().provider, model, purpose, tokens, cost_usd(model, tokens) * paid))
             self._announce()
 
-        return _Job(lambda: self._usage.check_cap(self._settings.daily_cap_usd), used)
+        return _Job(lambda: self._usage.check_cap(self._settings.daily_cap_usd), used, self._tell_once)
+
+    def _tell_once(self, notice: str) -> None:
+        if notice not in self._notices:
+            self._notices.add(notice)
+            self._post(Problem(speakable(self._keyless(notice))))
 
     def _announce(self) -> None:
         self._post(LlmChanged(self.available, self.label, self._usage.today_usd()))

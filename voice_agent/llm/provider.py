@@ -38,6 +38,9 @@ class Observer(Protocol):
     def stepped(self, step: str) -> None:
         """The model turned to a tool, so what it wrote before was not its answer."""
 
+    def noticed(self, sentence: str) -> None:
+        """The service has something to tell the person, though the call goes on."""
+
     def about_to_pay(self) -> None:
         """Raises once the daily cap is reached."""
 

@@ -3,12 +3,14 @@
 import os
 
 import anthropic
+import httpx2
 
 from voice_agent.llm.anthropic_provider import AnthropicProvider
 from voice_agent.llm.choice import Choice
 from voice_agent.llm.trouble import Cause, Trouble
 
 _REFUSAL_HEADER = "x-vybespk-refusal"
+_NOTICE_HEADER = "x-vybespk-notice"  # such as that an allowance has run out, and credit now pays
 _MAX_SENTENCE_CHARS = 300
 
 
@@ -19,6 +21,9 @@ class RelayProvider(AnthropicProvider):
         unsent = {name: anthropic.omit for name in own if name and name.lower() != "authorization"}
         signed = {name: f"Bearer {choice.key}" for name in own if name.lower() == "authorization"}
         super().__init__(choice, unsent | signed)
+
+    def notice(self, response: httpx2.Response) -> str:
+        return str(response.headers.get(_NOTICE_HEADER, ""))[:_MAX_SENTENCE_CHARS]
 
     def refusal(self, error: anthropic.APIStatusError) -> Trouble:
         match error.body:
