@@ -331,3 +331,11 @@ def test_the_breath_before_a_correction_is_no_change_of_its_own(pause_s, words, 
     talk.say("Actually.", pause_s=pause_s)
     talk.say(words)
     assert talk.draft == draft
+
+
+def test_a_scratched_edit_by_hand_comes_back_without_doubling_the_draft(talk):
+    talk.say(RETRY)
+    talk.post(ev.DraftEdited("shop", RETRY, f"{RETRY} Be brief."))
+    for words in ("Scratch that.", "Log each failure.", "Bring it back."):
+        talk.say(words)
+    assert talk.draft == f"{RETRY} Log each failure. Be brief."

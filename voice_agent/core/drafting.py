@@ -16,7 +16,7 @@ from voice_agent.domain.session import Change, Rewritten, SetAside
 from voice_agent.language import lines
 from voice_agent.language.edits import apply_edit, corrected_word
 from voice_agent.language.edits.asks import is_only_a_lead_in
-from voice_agent.language.edits.merging import merged
+from voice_agent.language.edits.merging import merged, words_added
 from voice_agent.language.faithful import is_faithful
 from voice_agent.language.fillers import remove_fillers
 from voice_agent.language.speakable import gist, sentences
@@ -86,6 +86,8 @@ class Drafting:
             desk.draft.put(key, Change("append", kept))
         else:
             desk.draft.remove(key)
+        if change.kind == "replace":
+            gone = words_added(desk.draft.text, unscratched)  # the rest of it is still in the draft
         in_place = change.kind != "append" or change.rewritten
         self._set_aside(desk, SetAside(gone, undo=Rewritten(desk.draft.text, unscratched) if in_place else None))
         self._floor.say(lines.SCRATCHED)
@@ -122,7 +124,9 @@ class Drafting:
                 entry.job, entry.doubts = None, ()
 
     def _set_aside(self, desk: Desk, item: SetAside) -> None:
-        if item.text or item.discussion:  # only the latest can be undone in place, and each undo holds two drafts
+        if (
+            item.text or item.discussion or item.undo
+        ):  # only the latest can be undone in place, and each undo holds two drafts
             desk.set_aside = [*(replace(each, undo=None) for each in desk.set_aside), item][-SET_ASIDE_KEPT:]
 
     def _rewrite(

@@ -11,7 +11,7 @@ def merged(original: str, by_hand: str, spoken: str) -> str:
     """Both sets of changes. Where they clash, both versions stay, the one by hand first."""
     if spoken == original:
         return by_hand
-    base, ours, theirs = (re.findall(r"\s*+\S+", f" {text}".rstrip()) for text in (original, by_hand, spoken))
+    base, ours, theirs = _words(original), _words(by_hand), _words(spoken)
     shared = Indel.similarity(base, theirs) / 2
     if shared <= min(len(base), len(theirs)) / 2:  # the original was sent or cleared, so this is all new
         return f"{by_hand} {spoken}".strip()
@@ -22,6 +22,15 @@ def merged(original: str, by_hand: str, spoken: str) -> str:
         words += [*base[done:start], *new]
         done = max(done, end)
     return "".join([*words, *base[done:]]).strip()
+
+
+def words_added(before: str, after: str) -> str:
+    return "".join(word for _, _, new in _changed(_words(before), _words(after)) for word in new).strip()
+
+
+def _words(text: str) -> list[str]:
+    """Each with the space before it, so that line breaks survive."""
+    return re.findall(r"\s*+\S+", f" {text}".rstrip())
 
 
 def _changed(base: list[str], other: list[str]) -> list[Stretch]:
