@@ -57,6 +57,7 @@ def time_peer(python: Path, model: str, clips: Sequence[Samples], rest_s: float)
                     with contextlib.suppress(TimeoutError):
                         delays.append(until(partial(last_text_after, ended), PEER_PATIENCE_S) - ended)
         finally:
-            for process in [*psutil.Process(peer.pid).children(recursive=True), peer]:
-                process.kill()
+            for worker in psutil.Process(peer.pid).children(recursive=True):
+                worker.kill()
+            peer.kill()
     return delays

@@ -17,7 +17,7 @@ def test_a_clear_answer_needs_no_second_opinion():
     assert first_opinion(decoded("Yes."), PLAIN) == Transcript("Yes.")
 
 
-def test_consent_takes_more_certainty_than_refusal():
+def test_a_casual_consent_takes_more_certainty_than_refusal():
     assert first_opinion(decoded("No.", 0.65), PLAIN) == Transcript("No.")
     assert first_opinion(decoded("Okay.", 0.65), PLAIN) is None
 
@@ -32,6 +32,10 @@ def test_a_sneeze_that_both_models_half_take_for_okay_has_no_words():
 
 def test_a_doubtful_word_in_a_plain_voice_is_kept_but_cannot_consent():
     assert second_opinion(decoded("Yes.", 0.3), decoded("Yes.", 0.35), PLAIN) == Transcript("Yes.", confident=False)
+
+
+def test_two_models_that_agree_on_a_plain_voice_are_believed():
+    assert second_opinion(decoded("Yes.", 0.7), decoded("Yes.", 0.35), PLAIN) == Transcript("Yes.")
 
 
 def test_the_accurate_model_corrects_the_quick_one():

@@ -115,10 +115,10 @@ def test_a_cancelled_settle_can_be_asked_for_again(hearing):
 
 def test_input_that_ends_in_mid_speech_is_finished():
     with Hearing(accurate_model="") as hearing:
-        for block in np.array_split(synthesise("Run the tests."), 37):
+        for block in np.array_split(synthesise("Open the window."), 37):
             hearing.ears.feed(block)
         hearing.ears.flush()
-        assert words(hearing.collect()) == [["run", "the", "tests"]]
+        assert words(hearing.collect()) == [["open", "the", "window"]]
         assert len(hearing.of(SpeechEnded)) == 1
         assert len(hearing.of(Silence)) == 3
 
@@ -134,8 +134,8 @@ def test_words_show_while_the_person_speaks():
 
 def test_a_missing_accurate_model_is_one_problem_and_the_quick_words_stand(tmp_path):
     with Hearing(accurate_model=str(tmp_path)) as hearing:
-        heard = hearing.hear(synthesise("Run the tests."))
-        assert hearing.settle(heard).text == "Run the tests."
+        heard = hearing.hear(synthesise("Open the window."))
+        assert hearing.settle(heard).text == "Open the window."
         [problem] = hearing.of(Problem)
         assert "model.bin" in problem.text
 

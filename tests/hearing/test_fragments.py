@@ -18,6 +18,7 @@ from voice_agent.language.fragments import belongs_together, broke_off, join_pie
         "Create a new.",
         "I want to.",
         "Please rename.",
+        "And then there was.",
     ],
 )
 def test_a_sentence_that_stops_short_broke_off(text):
@@ -46,6 +47,7 @@ def test_a_finished_sentence_did_not(text):
 def test_pieces_lose_the_marks_that_the_pause_gave_them():
     assert join_pieces("Rename the...", "Billing module.") == "Rename the billing module."
     assert join_pieces("Add a retry.", "With a backoff.") == "Add a retry with a backoff."
+    assert join_pieces("The old rows.", "Should be deleted.") == "The old rows should be deleted."
     assert join_pieces("Rename the.", "API client.") == "Rename the API client."
     assert join_pieces("Do it because", "I said so.") == "Do it because I said so."
 

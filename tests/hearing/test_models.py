@@ -46,7 +46,7 @@ def hub(monkeypatch):
         address = f"http://127.0.0.1:{server.server_port}"
         template = address + "/{repo_id}/resolve/{revision}/{filename}"
         monkeypatch.setattr(hub_settings, "HUGGINGFACE_CO_URL_TEMPLATE", template)
-        monkeypatch.setattr(hub_settings, "HF_HUB_DISABLE_IMPLICIT_TOKEN", True)
+        monkeypatch.setenv("HF_TOKEN", "dummy")
         monkeypatch.setattr(hub_settings, "HF_HUB_OFFLINE", False)
         monkeypatch.setattr(models, "WESPEAKER_URL", f"{address}/speaker.onnx")
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()

@@ -27,7 +27,9 @@ BEFORE_BARE_VERB = _words("to please and then also you should let's just now")
 OPEN_ENDING = re.compile(
     r"\b(?:so that|such that|make sure(?: that)?|instead of|and (?:then|also|so|when|it)|but (?:then|only|when)"
     r"|(?:can|could|would|will) you(?: please| also| just)?|i (?:want|need|would like)(?: you)?|i'd like(?: you)?"
-    r"|(?:a|an) (?:new|different|separate|simple|small)|the (?:new|old|existing|current|following|whole|main)"
+    r"|(?:a|an) (?:new|different|separate|simple|small|big|good|better|single|few)"
+    r"|^(?:and |but |so |then )*(?:he|she|it|they|we|there|this|that) (?:was|were|had|will be)"
+    r"|the (?:new|old|existing|current|following|whole|main)"
     r"|(?:put|store|save|keep|write|add|move) (?:it|that|this|them) (?:inside|under))$"
 )
 COMPLETE_ENDING = re.compile(
@@ -38,6 +40,9 @@ COMPLETE_ENDING = re.compile(
 )
 # No sentence starts with these, unless it answers a question.
 NEVER_FIRST = _words("of than whose into onto nor which whether via versus")
+HEADLESS_OPENING = re.compile(
+    r"(?:will|would|should|must|might|can|could) (?:be|have|not be)\b|(?!rather|other)\w+ than\b"
+)
 CARRIES_ON = _words("and or but because so with without to for from in on at by as until unless instead plus using")
 
 WORD = re.compile(r"[\w']+(?:[./-][\w']+)*")
@@ -77,6 +82,8 @@ def belongs_together(first: str, second: str) -> bool:
         return True
     if second.rstrip().endswith("?"):
         return False
+    if HEADLESS_OPENING.match(" ".join(words[:3])):
+        return True
     return words[0] in NEVER_FIRST or (words[0] in CARRIES_ON and words[0] != "so" and len(words) > 1)
 
 

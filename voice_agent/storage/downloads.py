@@ -8,8 +8,7 @@ from http import HTTPStatus
 from pathlib import Path
 
 import httpx2
-from huggingface_hub import get_hf_file_metadata, hf_hub_url
-from huggingface_hub.utils import build_hf_headers
+from huggingface_hub import get_hf_file_metadata, get_token, hf_hub_url
 from rich.console import Console
 from rich.progress import BarColumn, DownloadColumn, Progress, TextColumn, TimeRemainingColumn
 
@@ -40,7 +39,8 @@ def on_hub(repository: str, name: str) -> RemoteFile:
         found = get_hf_file_metadata(url, timeout=LOOKUP_TIMEOUT_S)
     except (httpx2.HTTPError, OSError) as error:
         raise _explain(error, url) from error
-    return RemoteFile(url, re.sub(r"\W", "", found.etag or ""), build_hf_headers())
+    headers = {"Authorization": f"Bearer {token}"} if (token := get_token()) else {}
+    return RemoteFile(url, re.sub(r"\W", "", found.etag or ""), headers)
 
 
 def download(remote: RemoteFile, target: Path, label: str, show_progress: bool) -> None:

@@ -149,7 +149,7 @@ def _original_whisper(repository: str) -> Source:
 def _convert(what: str, original: Path) -> Path:
     """In a process of its own, which hands back the gigabyte or two that conversion takes."""
     converted = private_folder(original / "converted")
-    command = [sys.executable, "-P", "-m", "voice_agent.storage.whisper_conversion", original, converted]
+    command = [sys.executable, "-P", "-m", "voice_agent.storage.whisper_conversion", str(original), str(converted)]
     done = subprocess.run(command, capture_output=True, text=True, stdin=subprocess.DEVNULL)
     if done.returncode:
         raise Failure(f"I couldn't convert {what}; is it a Whisper model?") from RuntimeError(done.stderr)

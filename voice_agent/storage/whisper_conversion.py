@@ -40,7 +40,7 @@ def convert_whisper(original: Path, converted: Path) -> None:
 
 def _vocabulary(tokenizer_file: Path, size: int) -> list[str]:
     ids = Tokenizer.from_file(str(tokenizer_file)).get_vocab()
-    tokens: list[str] = sorted(ids, key=ids.get)
+    tokens: list[str] = sorted(ids, key=ids.__getitem__)
     return tokens + [f"<|{step * TIMESTAMP_STEP_S:.2f}|>" for step in range(size - len(tokens))]
 
 

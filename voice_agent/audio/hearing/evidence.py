@@ -20,7 +20,8 @@ SURE_OF_CONSENT = 0.75
 SURE_SECOND_OPINION = 0.7
 BOTH_SURE = 0.4  # the mean of the two opinions
 PLAUSIBLE = 0.45
-CONSENTS = frozenset({"yes", "yeah", "yep", "yup", "ok", "okay", "sure", "right", "correct", "alright", "fine"})
+# Noises and clipped words come out as these. "Yes" has too distinct a sound to need the higher bar.
+LOOSE_CONSENTS = frozenset({"yeah", "yep", "yup", "ok", "okay", "sure", "right", "correct", "alright", "fine"})
 
 # Whisper learned from subtitles, and this is how they fill a stretch with no speech. Its confidence means nothing.
 SUBTITLE_FILLER = re.compile(r"(?:(?:thanks|thank you)(?: very much| for watching)?\W*|you\W*|bye\W*)+", re.IGNORECASE)
@@ -35,7 +36,7 @@ def first_opinion(decoding: Decoding, voice: float) -> Transcript | None:
     """The verdict on a word or two, or None if it takes a second opinion."""
     if voice < PLAIN_VOICE and _names_no_words(decoding):
         return NO_WORDS
-    needed = SURE_OF_CONSENT if decoding.opening in CONSENTS else SURE
+    needed = SURE_OF_CONSENT if decoding.opening in LOOSE_CONSENTS else SURE
     sure = decoding.odds_of(decoding.opening) >= needed and decoding.log_probability >= FLUENT
     return Transcript(decoding.text) if sure and decoding.text and voice >= FAINT_VOICE else None
 
@@ -45,8 +46,13 @@ def second_opinion(first: Decoding, second: Decoding, voice: float) -> Transcrip
         return NO_WORDS
     own = second.odds_of(second.opening) if second.text else 0
     shared = (own + first.odds_of(second.opening)) / 2
-    if own >= SURE_SECOND_OPINION and shared >= BOTH_SURE and voice >= FAINT_VOICE:
-        return Transcript(second.text)
+    agreed = voice >= PLAIN_VOICE and first.words == second.words
+    if (agreed or (own >= SURE_SECOND_OPINION and voice >= FAINT_VOICE)) and shared >= BOTH_SURE:
+        garbled = second.log_probability < FLUENT <= first.log_probability and first.opening not in {
+            "yes",
+            *LOOSE_CONSENTS,
+        }
+        return Transcript(first.text if garbled and first.text else second.text)
     if voice >= PLAIN_VOICE or (own >= PLAUSIBLE and voice >= FAINT_VOICE) or own >= SURE_SECOND_OPINION:
         return Transcript(second.text or first.text, confident=False)
     return NO_WORDS

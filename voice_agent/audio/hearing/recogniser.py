@@ -8,7 +8,7 @@ from dataclasses import replace
 from voice_agent.audio.hearing import evidence
 from voice_agent.audio.hearing.lane import Checkpoint
 from voice_agent.audio.hearing.speech import NO_WORDS, Passage, Piece, Transcript, joined
-from voice_agent.audio.hearing.whisper import FULL_WINDOW, Decoding, Whisper, Window
+from voice_agent.audio.hearing.whisper import FULL_WINDOW, Decoding, Whisper, Window, words_of
 from voice_agent.domain.protocols import Samples
 from voice_agent.language.fragments import mend_breaks
 
@@ -17,8 +17,11 @@ SecondModel = Callable[[], Whisper | None]
 GUESS_WINDOW = Window(margin_s=0.5, padding_stride=4)
 QUICK_WINDOW = Window(margin_s=2, padding_stride=2)
 SECOND_OPINION_WINDOW = Window(margin_s=1.5, padding_stride=3)
-CAREFUL_WINDOW = Window(margin_s=2, padding_stride=2)
+CAREFUL_WINDOW = Window(margin_s=3, padding_stride=2)
 BEAMS = 5
+# A beam search costs a quarter more than a greedy one, which short speech can afford and unclear speech needs.
+ALWAYS_SEARCHED_S = 4.5
+UNCLEAR_LOG_PROBABILITY = -0.3
 
 WORD_OR_TWO_S = 1.0
 SLOWEST_WORDS_PER_S = 0.8
@@ -56,7 +59,12 @@ def _recognise_answer(whisper: Whisper, accurate: SecondModel, piece: Piece, che
 
 def recognise_carefully(whisper: Whisper, passage: Passage, checkpoint: Checkpoint) -> Transcript:
     samples = joined(passage)
-    decoding = _pass(whisper, samples, CAREFUL_WINDOW, checkpoint)
+    encoding = whisper.encode(samples, CAREFUL_WINDOW)
+    checkpoint()
+    decoding = whisper.decode(encoding) if encoding.seconds > ALWAYS_SEARCHED_S else None
+    if decoding is None or decoding.log_probability < UNCLEAR_LOG_PROBABILITY:
+        checkpoint()
+        decoding = whisper.decode(encoding, BEAMS)
     if is_flawed(decoding, sum(piece.voiced_s for piece in passage)) or _covers_less(decoding, passage):
         decoding = _pass(whisper, samples, FULL_WINDOW, checkpoint, beams=BEAMS)
     return evidence.as_heard(_unlooped(replace(decoding, text=mend_breaks(decoding.text))))
@@ -64,15 +72,15 @@ def recognise_carefully(whisper: Whisper, passage: Passage, checkpoint: Checkpoi
 
 def is_flawed(decoding: Decoding, voiced_s: float) -> bool:
     """Whether it looped, stopped short or ran on."""
-    words = _words(decoding.text)
+    words = decoding.words
     plausible = (voiced_s - 1) * SLOWEST_WORDS_PER_S <= len(words) <= (voiced_s + 0.3) * FASTEST_WORDS_PER_S
     return decoding.ran_out or not plausible or bool(LOOP.search(" ".join(words) + " "))
 
 
 def _covers_less(decoding: Decoding, passage: Passage) -> bool:
     """Two models seldom stop short at the same place, so the quick transcript tells how much there is to hear."""
-    expected = sum(len(_words(piece.heard.text)) for piece in passage)
-    return len(_words(decoding.text)) < 0.8 * expected - 2
+    expected = sum(len(words_of(piece.heard.text)) for piece in passage)
+    return len(decoding.words) < 0.8 * expected - 2
 
 
 def _pass(
@@ -94,7 +102,3 @@ def _unlooped(decoding: Decoding) -> Decoding:
     if not decoding.ran_out:
         return decoding
     return replace(decoding, text=re.sub(r"(.+?)\1{2,}.*", r"\1", decoding.text).strip(), log_probability=-math.inf)
-
-
-def _words(text: str) -> list[str]:
-    return re.findall(r"[\w']+", text.lower())

@@ -83,7 +83,7 @@ class Settler:
         transcript = recognise_carefully(whisper, passage, checkpoint) if whisper and audible else None
         with self._lock:
             self._finished.append(passage)
-            if len(self._finished) > PASSAGES_WITH_AUDIO:
+            while len(self._finished) > PASSAGES_WITH_AUDIO:
                 for piece in self._finished.popleft():
                     piece.release_audio()
         return transcript

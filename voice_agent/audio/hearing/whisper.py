@@ -70,6 +70,10 @@ class Decoding:
     openings: Mapping[str, float] = field(default_factory=dict)  # the likeliest first tokens
     sound: float = 0  # the probability of opening with the name of a sound, such as "(coughs)"
 
+    @property
+    def words(self) -> list[str]:
+        return words_of(self.text)
+
     def odds_of(self, opening: str) -> float:
         return self.openings.get(opening, 0)
 
@@ -148,6 +152,10 @@ class Whisper:
         with suppress(OSError):  # a read-only models folder costs this pass at every start, and nothing else
             write_private(self._padding_file, saved.getvalue())
         return padding
+
+
+def words_of(text: str) -> list[str]:
+    return re.findall(r"[\w']+", text.lower())
 
 
 def _fingerprint(weights: Path) -> str:
