@@ -55,7 +55,7 @@ def fit(lessons: Sequence[Lesson], seed: int = 0) -> Head:
     learners = _Adam(head.from_numbers, RATE), _Adam(head.from_terms, TERM_RATE), _Adam(head.to_routes, RATE)
 
     def dropout(shape: tuple[int, ...], share: float) -> Vectors:
-        return (random.random(shape, dtype=np.float32) >= share) / np.float32(1 - share)
+        return ((random.random(shape, dtype=np.float32) >= share) / (1 - share)).astype(np.float32)
 
     order = np.concatenate([random.permutation(len(lessons)) for _ in range(EPOCHS)])
     for start in range(0, len(order), BATCH):

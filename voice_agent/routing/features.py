@@ -31,9 +31,10 @@ def describe(text: str, context: Context, encode: Callable[[str], Vectors]) -> F
     """`text` must hold a word."""
     wording = read_words(text)
     core = wording.since(next((at for at, word in enumerate(wording.words) if word not in _WARM_UPS), 0))
-    meaning = encode(core.text[core.spans[0][0] : READ_CHARACTERS].lower())
+    said = core.text[core.spans[0][0] : READ_CHARACTERS].lower()
+    meaning = encode(said.encode(errors="replace").decode())  # the tokenizer refuses a lone surrogate
     drafted = stems(context.draft[-4 * READ_CHARACTERS :])
-    setting = [*_shape(core), *_circumstances(core.words, context, drafted), _nearness(meaning[0], context, encode)]
+    setting = [*_shape(core), *_circumstances(core.words, context, drafted)]
     numbers = np.concatenate([meaning.ravel(), setting], dtype=np.float32)
     return Features(numbers, frozenset(_terms(wording.words, core.words, drafted)))
 
@@ -64,14 +65,6 @@ def _circumstances(words: Sequence[str], context: Context, drafted: set[str]) ->
         len(said & drafted) / (len(said) or 1),
         bool(said & stems(f"{previous} {context.last_answer[:READ_CHARACTERS]}")),
     ]
-
-
-def _nearness(subject: Vectors, context: Context, encode: Callable[[str], Vectors]) -> float:
-    topic = " ".join(context.last_answer[:100].split()[:12] + context.draft[-200:].split()[-20:])
-    if not topic:
-        return 0
-    other = encode(topic)[0]
-    return float(subject @ other / (np.linalg.norm(subject) * np.linalg.norm(other)))
 
 
 def _terms(words: Sequence[str], core: Sequence[str], drafted: set[str]) -> Iterator[str]:

@@ -1,7 +1,6 @@
 """The router that runs on this machine."""
 
 import asyncio
-from functools import lru_cache
 
 from voice_agent.domain.intents import Context, Intent, Route
 from voice_agent.language.phrases.words import read_words
@@ -13,7 +12,7 @@ from voice_agent.routing.verdict import decide, is_too_long_to_doubt
 
 class LocalClassifier:
     def __init__(self, encoder: SentenceEncoder, head: Head) -> None:
-        self._encode = lru_cache(maxsize=8)(encoder.encode)  # the topic is often the same as last time
+        self._encoder = encoder
         self._head = head
 
     async def classify(self, text: str, context: Context) -> Intent:
@@ -24,4 +23,4 @@ class LocalClassifier:
     def _classify(self, text: str, context: Context) -> Intent:
         if not read_words(text).words:  # "um"
             return Intent(Route.UNCLEAR)
-        return decide(self._head.odds(describe(text, context, self._encode)), text, context)
+        return decide(self._head.odds(describe(text, context, self._encoder.encode)), text, context)

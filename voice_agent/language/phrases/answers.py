@@ -172,7 +172,7 @@ def match_answer(wording: Wording, now: Container[When]) -> Intent | None:
     if len(wording.words) > _LONGEST_ANSWER:
         return None
     pieces = _runs(wording.words, now).get(len(wording.words), ())
-    meant = [piece for piece in pieces if piece is not Piece.PADDING]
+    meant: list[Piece] = [piece for piece in pieces if piece is not Piece.PADDING]
     if _REFUSING.intersection(meant):
         return _refusal(meant)
     return _agreement(meant, wording)

@@ -17,8 +17,8 @@ CONTROLS = (
         interrupt [<worker>] and send [<it>] [now]
     """),
     Phrase(Route.SEND, None, """
-        (put|type) {text} (in [there]|(in|into|as) <draft>) and [then] [just] <send> [<it>] [off]
-        (just (put|say|tell it [to])|type|put in) {text} and [then] [just] <send> <it> [off]
+        [just] (put|type) {text} (in [there]|(in|into|as) <draft>) and [then] [just] <send> [<it>] [off]
+        (just (put [in]|say|tell it [to])|type [in]|put in) {text} and [then] [just] <send> <it> [off]
         (put|type|say) {nudge} and [then] <send> [<it>] | just send {nudge}
     """),
     Phrase(Route.READ_BACK, None, """
@@ -86,13 +86,13 @@ CONTROLS = (
     Phrase(Route.MUTE, None, """
         mute [yourself|me|[the|my|your] microphone] [for (now|<moment>|a while)] | go (on mute|mute) | mute on
         (stop|pause|quit) listening [to me] [for (now|<moment>|a while)] | don't listen for (now|<moment>|a while)
-        (turn|switch) (off (the|my|your) microphone|(the|my|your) microphone off) | microphone off | muted | mewt
+        (turn|switch) (off (the|my|your) microphone|(the|my|your) microphone off) | microphone off | muted | mewt | newt
         (mute [yourself]|stop listening) (while|until) i _ [_] [_] [_] [_] [_] | put (yourself|me) on mute
     """),
     Phrase(Route.MUTE, None, "go to sleep | sleep", When.AFTER_KEYWORD),
     Phrase(Route.UNMUTE, None, "wake up | listen", When.AFTER_KEYWORD),
     Phrase(Route.UNMUTE, None, """
-        (unmute|un mute|unmuted|on mute|an mute) [yourself|me|[the|my|your] microphone] [i'm back|it's me]
+        (unmute|unmuted|(on|an|un) (mute|newt)) [yourself|me|[the|my|your] microphone] [i'm back|it's me]
         (start|resume) listening [to me] [again] | listen [to me] again | mute off | (come|take (me|yourself)) off mute
         (turn|switch) ([back] on (the|my|your) microphone|(the|my|your) microphone [back] on) | microphone [back] on
         unmute [and] (start listening|listen to me) [again]
