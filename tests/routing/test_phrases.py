@@ -37,7 +37,7 @@ def each(texts):
 @each("""
     Yes.|YEP!|um, yeah, sure|Uh-huh.|Okay.|yes, that's right|I'd have to say yes|that sounds right to me|Sure, why not?
     you are absolutely correct|it's a yes from me|no, I mean yes|yes please, thank you|wait, yes|yes, delete it
-    I'm sure it's fine|for sure|yeah, no problem|that is a true statement
+    I'm sure it's fine|for sure|yeah, no problem|that is a true statement|yes it is|yes you can|I'm sure it is
 """)
 def test_plain_agreement_is_a_yes_and_never_more(text):
     assert route(text, Asking.DESTRUCTIVE) is Route.YES
@@ -62,6 +62,7 @@ def test_refusing_is_a_no(text, asking):
     Are you sure you brushed your teeth?|yes sweetie, in a minute|yes but use pnpm|yes, wait|Sure?|I'm not sure
     are you sure|maybe|I think I'm sure|no, go ahead|is that right|Go.|Right.|continue|okay, carry on|thank you
     yes if the tests pass|okay delete that|yesterday|yes 但是不要|yes()|I'm sure he did|yes or no|sure, later
+    I'll do it|I can do it|I'm sure you can|I'm sure I did|I'm sure you can do it|I didn't say yes
 """)
 @pytest.mark.parametrize("asking", list(Asking))
 def test_what_only_resembles_agreement_never_consents(text, asking):

@@ -94,7 +94,9 @@ _PIECES: tuple[tuple[Piece, When, str], ...] = (
         you hit the nail on the head | i'm in agreement
         [the plan] (sounds|looks|seems) [<very>] (<good>|<true>|like (a plan|<good>))
         you (are|would be) [<very>] (right|correct|spot on) | right you are | you're not wrong
-        you (may|can) [go ahead|proceed] | i [<very>|do] (agree|concur|approve|accept|consent) [with (you|that|this)]
+        (yes|yeah|yep|yup|indeed|of course) (i|you|it|we|that) (are|is|was|do|does|did|can|may|will|would|should)
+        i'm sure (<is>|(that|it) (works|will (work|do))) | it is indeed | you may
+        you (may|can) (go ahead|proceed) | i [<very>|do] (agree|concur|approve|accept|consent) [with (you|that|this)]
         <think> so | [that|it] works [for me] | that (will|would) (work|do) | fine (by|with) me
         i'm (fine|okay|good|happy) with <it> | <is> (fine|okay) (by|with) me | i (would like|want|do want) (that|it|to)
         i'd love (that|to) | that makes sense | [that] checks out | no (objection|objections)
@@ -102,12 +104,14 @@ _PIECES: tuple[tuple[Piece, When, str], ...] = (
     """),
     (Piece.MILD, When.ALWAYS, "okay | o k | all right | fine | very well | all good"),
     (Piece.MILD, When.ASKING, "good | great | perfect"),
-    (Piece.YES, When.ASKING, "y | it is | i do"),
+    (Piece.YES, When.ASKING, "y"),
     (Piece.ECHO, When.ALWAYS, "go | right | why not"),  # too near "no", thinking aloud, or a real question
     (Piece.SURE, When.ALWAYS, "i [<very>] am [<very>]+ (sure|certain|positive) [(about|of) <it>]"),
     (Piece.ALLOW, When.ALWAYS, "(allow|approve) <it> | allow | allowed | approve | permission granted"),
-    (Piece.ALLOW, When.ASKING_PERMISSION, "<allowing> | granted | aloud | (run|execute) (it|that|the command)"),
-    (Piece.SEND, When.ASKING_TO_SEND, "<sending> | off it goes"),
+    (Piece.ALLOW, When.ASKING_PERMISSION, """
+        [i'll|you (can|may)] <allowing> | granted | aloud | [you (can|may)] (run|execute) (it|that|the command)
+    """),
+    (Piece.SEND, When.ASKING_TO_SEND, "[you (can|may)|let's] <sending> | off it goes"),
     (Piece.ECHO, When.ASKING_TO_SEND, "<sending> [right] now"),
     (Piece.DEED, When.ASKING_PERMISSION, """
         <work_verb> [it|them|those] [all] [anyway] | (run|push|install|apply|deploy|commit) (that|this)
@@ -115,10 +119,10 @@ _PIECES: tuple[tuple[Piece, When, str], ...] = (
         (undo|revert|switch|close|build|implement|start) [it] | make (the|that) (change|edit)
     """),
     (Piece.ECHO, When.ALWAYS, """
-        continue | carry on | go on | keep going | no (problem|worries) | now | right (now|away) | i am | do
+        continue | carry on | go on | keep going | no (problem|worries) | now | right (now|away) | i am
         that's all | good | great | perfect | cool | awesome | excellent | nice | lovely | brilliant | got it | ready
         i'm ready | i (know|understand) | i know what i'm doing | as is | <very>
-        (i|you|it|we|that) (are|is|was|do|does|did|can|could|will|would|should|have|has) | i (want|need) you to
+        i (want|need) you to
     """),
     (Piece.NO, When.ALWAYS, """
         no | nope | nah | naw | nay | noo | nooo | nuhuh | negative | negatory | never | nada | nein | negation
