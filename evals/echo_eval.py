@@ -96,7 +96,9 @@ def try_room(name: str, loudspeaker: Loudspeaker, people: People) -> bool:
     }
     met = [report(f"  {fault}", str(count), "0", not count) for fault, count in faults.items()]
     for what, each in outcomes.items():
-        met.append(report(f"  {what}", f"{sum(each)} of {len(each)}", "90%", np.mean(each) >= SHARE_GETTING_THROUGH))
+        met.append(
+            report(f"  {what}", f"{sum(each)} of {len(each)}", "90%", sum(each) >= SHARE_GETTING_THROUGH * len(each))
+        )
     return all(met)
 
 

@@ -77,7 +77,7 @@ class Listener:
 
     def __init__(self, loudspeaker: Loudspeaker | None = None, *, second_opinions: bool = True) -> None:
         self.air = Air(loudspeaker) if loudspeaker else None
-        self.echo = Echo(cancel=True, presumed=loudspeaker is not None)
+        self.echo = Echo(cancel=True, suspected=loudspeaker is not None)
         self.events: SimpleQueue[ev.Event] = SimpleQueue()
         settings = SETTINGS if second_opinions else SETTINGS.changed("stt", "accurate_model", "")
         self.ears = Ears(settings, ModelStore(MODELS), self.events.put, Anyone(), self.echo)

@@ -1,3 +1,4 @@
+import sys
 import time
 from contextlib import ExitStack, closing
 
@@ -56,6 +57,8 @@ def start_sound():
 
 @pytest.fixture
 def pulse(monkeypatch):
+    if sys.platform != "linux":
+        pytest.skip("needs PulseAudio")
     with pulse_server() as server:
         for name in ("PULSE_SOURCE", "PULSE_SINK"):
             monkeypatch.delenv(name, raising=False)

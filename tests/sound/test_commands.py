@@ -1,5 +1,4 @@
 import json
-import sys
 
 import numpy as np
 import pytest
@@ -37,7 +36,6 @@ def test_a_voice_is_tried_without_switching_to_it(tmp_path):
     assert current_voice() == ["en_US-ljspeech-medium"]
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="needs PulseAudio")
 def test_a_voice_is_tried_on_the_output_device(pulse):
     with pytest.raises(Failure, match="no sound output"):
         run("voice-test", "system")

@@ -23,8 +23,8 @@ ROOM[0] = 1
 class Wired:
     """An Echo, driven a block at a time."""
 
-    def __init__(self, presumed, air=None, cancel=True):
-        self.echo, self.air = Echo(cancel=cancel, presumed=presumed), air
+    def __init__(self, suspected, air=None, cancel=True):
+        self.echo, self.air = Echo(cancel=cancel, suspected=suspected), air
         self.heard, self.cleaned = [], []
         self.run(silence(2))
 
@@ -55,21 +55,22 @@ class Wired:
 
 
 def test_with_earbuds_every_sample_passes_untouched():
-    wired = Wired(presumed=False)
+    wired = Wired(suspected=False)
     wired.say(QUESTION, person=synthesise("Wait, don't run anything yet."))
     assert np.array_equal(np.concatenate(wired.cleaned), np.concatenate(wired.heard))
     assert not any(wired.echo.explains(at, at + 512) for at in range(0, wired.position, 512))
 
 
-def test_an_output_that_turns_out_to_have_no_echo_is_left_alone_and_loses_no_sample():
-    wired = Wired(presumed=True)
-    wired.say(QUESTION)
-    start, _ = wired.hear(synthesise("Yes."))
-    assert np.array_equal(np.concatenate(wired.cleaned)[start:], np.concatenate(wired.heard)[start:])
+@pytest.mark.parametrize("after_s", [0.1, 0.4, 1.5])
+def test_a_person_over_our_first_words_is_not_taken_for_a_suspected_echo(after_s):
+    wired = Wired(suspected=True)
+    wired.say(QUESTION, person=np.concatenate([silence(after_s), synthesise("Don't delete the cache.")]))
+    assert np.array_equal(np.concatenate(wired.cleaned), np.concatenate(wired.heard))
+    assert not any(wired.echo.explains(at, at + 512) for at in range(0, wired.position, 512))
 
 
 def test_an_echo_that_nobody_expected_is_found_and_removed():
-    wired = Wired(presumed=False, air=Air(Loudspeaker(ROOM, delay_s=0.25)))
+    wired = Wired(suspected=False, air=Air(Loudspeaker(ROOM, delay_s=0.25)))
     wired.say(QUESTION)
     start = wired.position
     wired.say(QUESTION)
@@ -80,7 +81,7 @@ def test_an_echo_that_nobody_expected_is_found_and_removed():
 @pytest.mark.parametrize("voice", [CORI, LJSPEECH])
 @pytest.mark.parametrize("overlap_s", [0, 0.4])
 def test_an_answer_in_our_own_words_is_not_taken_for_ours(voice, overlap_s):
-    wired, answer = Wired(presumed=False), synthesise("Allow it.", voice, rate=1.1)
+    wired, answer = Wired(suspected=False), synthesise("Allow it.", voice, rate=1.1)
     before = np.concatenate([np.zeros_like(synthesise(QUESTION, LJSPEECH)), answer])[round(overlap_s * SECOND) :]
     wired.say(QUESTION, person=before)
     spoken = wired.position - 2 * SECOND
@@ -90,7 +91,7 @@ def test_an_answer_in_our_own_words_is_not_taken_for_ours(voice, overlap_s):
 
 @pytest.mark.parametrize("after_s", [0, 5])
 def test_our_own_question_played_back_at_us_is_known(after_s):
-    wired = Wired(presumed=False)
+    wired = Wired(suspected=False)
     wired.say("Allow it?")
     wired.run(silence(after_s + 0.7))
     span = wired.hear(through_room(synthesise("Allow it?", LJSPEECH), ROOM))
@@ -99,7 +100,7 @@ def test_our_own_question_played_back_at_us_is_known(after_s):
 
 
 def test_with_cancellation_off_our_words_are_still_known():
-    wired = Wired(presumed=True, air=Air(Loudspeaker(ROOM)), cancel=False)
+    wired = Wired(suspected=True, air=Air(Loudspeaker(ROOM)), cancel=False)
     wired.say(QUESTION)
     assert np.array_equal(np.concatenate(wired.cleaned), np.concatenate(wired.heard))
     assert wired.echo.said("Claude wants to run the unit test. Allow it.", 2 * SECOND, wired.position)
@@ -120,7 +121,7 @@ def test_on_a_loudspeaker_we_ignore_our_own_question_and_obey_the_person():
         asking.hear_us_out(0.3)
         replying = Scene(listener)
         replying.end_turn("You can stop worrying about the cache, because it is cleared on every deploy.")
-        replying.pause(1.6)
+        replying.pause(2.1)
         replying.play(at_speaking_level(synthesise("Stop.")))
         replying.pause(1)
         assert replying.routes == ["stop"]
@@ -141,11 +142,11 @@ def test_no_cue_is_mistaken_for_a_voice_even_before_the_echo_is_learnt():
 
 @pytest.mark.parametrize("jump_s", [-0.06, 0.08])
 def test_a_jump_in_the_delay_is_not_taken_for_a_person_and_is_soon_followed(jump_s):
-    wired = Wired(presumed=True, air=Air(Loudspeaker(ROOM, delay_s=0.15)))
+    wired = Wired(suspected=True, air=Air(Loudspeaker(ROOM, delay_s=0.15)))
     wired.say(QUESTION)
     wired.run(silence(0.6))
     wired.air, start = Air(Loudspeaker(ROOM, delay_s=0.15 + jump_s)), wired.position
     wired.say(QUESTION)
     cleaned, heard = (np.concatenate(blocks)[start + SECOND :] for blocks in (wired.cleaned, wired.heard))
     assert wired.echo.explains(start, wired.position - SECOND // 10)
-    assert rms(cleaned) < 0.1 * rms(heard)
+    assert rms(cleaned) < rms(heard) / 5

@@ -33,7 +33,7 @@ def count_disturbances(samples: Samples, microphone: str, settings: Settings, pa
     speakers.load()
     speakers.use_microphone(microphone)
     began, cut_off, worded, judged = 0, set(), set(), 0
-    with closing(Ears(settings, models, events.put, speakers, Echo(cancel=False, presumed=False))) as ears:
+    with closing(Ears(settings, models, events.put, speakers, Echo(cancel=False, suspected=False))) as ears:
         ears.load()
         ears.feed(samples)
         ears.flush()

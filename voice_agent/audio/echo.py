@@ -17,6 +17,7 @@ from voice_agent.audio.echo_path import (
     WINDOW,
     EchoPath,
     likeness,
+    stirs,
 )
 from voice_agent.audio.echo_reference import Reference
 from voice_agent.audio.echo_words import SpokenWords
@@ -28,6 +29,7 @@ RINGING = int(2.5 * SAMPLE_RATE)  # how long after our last sound a room may sti
 REPLAYED_WITHIN = 15 * SAMPLE_RATE
 LONGEST_COMPARED = 3 * SAMPLE_RATE
 NOISE_MEASURED = 2 * SAMPLE_RATE
+LONGEST_HELD_BACK = SAMPLE_RATE // 2
 WORDS_BEYOND_CHANCE = 5  # nobody says this many of our words along with us
 LOUD = 0.2  # of a span's peak
 
@@ -35,24 +37,24 @@ LOUD = 0.2  # of a span's peak
 class Echo:
     """The `OwnVoice`. One thread calls `remove`; the rest is safe from any."""
 
-    def __init__(self, *, cancel: bool, presumed: bool) -> None:
+    def __init__(self, *, cancel: bool, suspected: bool) -> None:
         self.cancel = cancel
         self._reference = Reference()
         self._words = SpokenWords()
         self._heard, self._played = Timeline(np.float32, REMEMBERED), Timeline(np.float32, REMEMBERED)
         self._cleaned, self._held = Timeline(np.float32, REMEMBERED), Timeline(np.uint8, REMEMBERED)
         self._wiring: object = None
-        self._path = EchoPath(presumed)
+        self._path = EchoPath(suspected)
         self._filter: EchoFilter | None = None
         self._filtered_to: int | None = None
         self._last_sound = self._last_check = -RINGING
         self._lock = threading.Lock()
 
-    def rewire(self, wiring: object, *, presumed: bool) -> None:
+    def rewire(self, wiring: object, *, suspected: bool) -> None:
         """What was learnt of the room holds only for the same microphone and output."""
         with self._lock:
             if wiring != self._wiring:
-                self._wiring, self._path = wiring, EchoPath(presumed)
+                self._wiring, self._path = wiring, EchoPath(suspected)
                 self._filter = self._filtered_to = None
 
     def played(self, samples: Samples, silence: int = 0) -> None:
@@ -65,7 +67,7 @@ class Echo:
         self._words.ended(self._heard.end, whole=whole)
 
     def remove(self, heard: Samples) -> Samples:
-        """While filtering, the last thirtieth of a second is kept for the next call."""
+        """Every sample comes back in order, though some only with a later call."""
         with self._lock:
             starts = range(0, len(heard), CHECK_EVERY)
             cleaned = np.concatenate([heard[:0], *(self._remove(heard[at : at + CHECK_EVERY]) for at in starts)])
@@ -102,26 +104,35 @@ class Echo:
         if end - self._last_sound < RINGING:
             self._check_path(end)
             # A new filter is deaf while it learns. That is borne as we start to speak, but not for a cue.
-            if self.cancel and self._path.exists and (self._filter or (self._words.speaking and played.any())):
-                return self._filtered(end - len(heard))
+            if self.cancel and self._path.found and (self._filter or self._words.share_of(end - WINDOW, end)):
+                return self._filtered()
+            if self.cancel and self._may_be_first_echo(start, end, held_back=end - start > len(heard)):
+                return heard[:0]
         self._filtered_to = None
         self._held.append(np.zeros(end - start, np.uint8))
         return heard if end - start == len(heard) else self._heard.span(start, end)
+
+    def _may_be_first_echo(self, start: int, end: int, *, held_back: bool) -> bool:
+        """A sound as we first speak is held back until we know whose it is, so that no word is taken for echo."""
+        if not (self._path.suspected and self._words.share_of(start - LONGEST_DELAY, end)):
+            return False
+        self._path.suspected = end - start < LONGEST_HELD_BACK
+        return self._path.suspected and (held_back or stirs(self._heard.span(end - WINDOW, end)))
 
     def _check_path(self, end: int) -> None:
         if end - self._last_check >= (CHECK_FOUND_EVERY if self._path.found else CHECK_EVERY):
             self._last_check = end
             start = end - WINDOW
             self._path.check(self._heard.span(start, end), self._played.span(start - LONGEST_DELAY, end))
-            if not self._path.exists:
+            if not self._path.found:
                 self._filter = self._filtered_to = None
 
-    def _filtered(self, newest: int) -> Samples:
-        self._filter = self._filter or EchoFilter()
-        if self._filtered_to is None:
-            # Starting early gives the filter whole windows; what comes out for that part has been handed on already.
-            self._filtered_to = newest - SPECTRUM_WINDOW
-            self._filter.resume(self._heard.span(newest - NOISE_MEASURED, newest))
+    def _filtered(self) -> Samples:
+        if self._filter is None or self._filtered_to is None:
+            # It starts early, to see what caused the echo. What comes out for that part has been handed on already.
+            self._filtered_to = self._held.end - SPECTRUM_WINDOW - (0 if self._filter else LONGEST_DELAY)
+            self._filter = self._filter or EchoFilter()
+            self._filter.resume(self._heard.span(self._filtered_to - NOISE_MEASURED, self._filtered_to))
         start = self._filtered_to
         heard, played = self._heard.span(start, self._heard.end), self._played.span(start, self._heard.end)
         frames = [heard[:0]]

@@ -16,6 +16,8 @@ from voice_agent.audio.echo_model import BAND_OF_BIN, BANDS, FRAME, SPECTRUM_WIN
 from voice_agent.audio.echo_path import LONGEST_DELAY
 from voice_agent.domain.protocols import SAMPLE_RATE, Samples
 
+Spectra = NDArray[np.complex128]
+
 LOOK_AHEAD = SPECTRUM_WINDOW - FRAME
 WEBRTC_DELAY = 128
 OVERLAP_GAIN = float(TAPER @ TAPER) / FRAME
@@ -25,6 +27,10 @@ BANDS_LOUDER, FRAMES_LOUDER = 4, 3  # a cue's pure note or one unlucky moment ca
 HOLD_FRAMES = 25  # the quiet parts of a word hide under the echo
 FRAMES_TO_LEARN = 80  # from the first echo; until then, every sound may be echo
 ECHO_ARRIVES = 10  # times the room's noise
+SUBTRACTED, LEAST_SURVIVING = 0.9, 0.25  # shares of what was heard, and of the echo
+LAPSE_MARGIN, LAPSE_FADE = 16, 0.997  # so it counts only in a room where subtraction has long worked well
+LAPSE_DOUBT_FRAMES = 20
+AUDIBLE_LAPSE = 50  # times the noise
 LEAK_SMOOTHING = 0.98
 HARMLESS_LEAK, LEAST_GAIN = 0.05, 0.1  # recognisers mind a faint echo less than the holes left by removing it
 
@@ -44,8 +50,10 @@ class EchoFilter:
         self._unfinished = np.zeros(LOOK_AHEAD)
         self._echo_before_and_after = np.full((2, BANDS), 1e-3)  # the linear canceller, of late
         self._louder: deque[bool] = deque([False], maxlen=FRAMES_LOUDER)
+        self._lapses: deque[float] = deque()
+        self._worst_lapse = 1.0
         self._hold = 0
-        self._frames_to_learn, self._echo_arrived = LONGEST_DELAY // FRAME, False
+        self._frames_to_learn, self._echo_arrived = LONGEST_DELAY // FRAME + FRAMES_TO_LEARN, False
 
     def resume(self, heard_before: Samples) -> None:
         self._model.measure_noise(heard_before)
@@ -70,14 +78,12 @@ class EchoFilter:
         return window[:FRAME].astype(np.float32), held
 
     def _judge(self, heard: Powers, left: Powers) -> Held:
-        """A person is louder than the whole echo could be, even if its delay has just slipped.
-
-        Expecting only what the linear canceller usually leaves would hear fainter voices, and also every lapse of its.
-        """
+        """A person is louder than the echo could be, even if its delay has just slipped, or survives its removal."""
         echoes, noise = self._model.expect_at_other_delays(), self._model.noise
         bands_louder = np.count_nonzero(np.minimum(heard, left) > LOUDER * (echoes + noise), axis=1)
         learning = self._still_learning(heard)
-        self._louder.append(bands_louder.min() >= BANDS_LOUDER and not learning)
+        survives = self._survives(heard.sum(), left.sum(), echoes.sum(axis=1).max() + AUDIBLE_LAPSE * noise.sum())
+        self._louder.append((bands_louder.min() >= BANDS_LOUDER or survives) and not learning)
         self._hold = HOLD_FRAMES if all(self._louder) else max(0, self._hold - 1)
         plausible = echoes[len(echoes) // 2] if self._louder[-1] or self._hold else echoes.max(axis=0)
         self._model.learn(heard, None if learning else LOUDER * (plausible + noise))
@@ -85,20 +91,28 @@ class EchoFilter:
             return Held.NO_ECHO
         return Held.ECHO_AND_MORE if self._hold else Held.ECHO
 
+    def _survives(self, heard: float, left: float, echo: float) -> bool:
+        """Whether the linear canceller did its job, and still left far more than at its worst of late."""
+        self._lapses.append(left / echo)
+        if self._hold:
+            self._lapses.clear()  # those were the start of a word
+        elif len(self._lapses) > LAPSE_DOUBT_FRAMES:
+            self._worst_lapse = min(1, max(self._lapses.popleft(), LAPSE_FADE * self._worst_lapse))
+        return max(LEAST_SURVIVING, LAPSE_MARGIN * self._worst_lapse) * echo < left < SUBTRACTED * heard
+
     def _still_learning(self, heard: Powers) -> bool:
         if self._frames_to_learn and not self._echo_arrived and heard.sum() > ECHO_ARRIVES * self._model.noise.sum():
             self._frames_to_learn, self._echo_arrived = FRAMES_TO_LEARN, True
         self._frames_to_learn = max(0, self._frames_to_learn - 1)
         return self._frames_to_learn > 0
 
-    def _without_echo(self, spectra: NDArray[np.complex128], powers: Powers, echo: Powers) -> NDArray[np.complex128]:
+    def _without_echo(self, spectra: Spectra, powers: Powers, echo: Powers) -> Spectra:
         (_, heard, linear, webrtc), (_, heard_power, linear_power, webrtc_power) = spectra, powers
         linear_helped = (in_bands(linear_power) < LOUDER / 2 * in_bands(heard_power))[BAND_OF_BIN]
         left, power = np.where(linear_helped, linear, heard), np.where(linear_helped, linear_power, heard_power)
         before, after = self._echo_before_and_after
         residue = echo * np.minimum(1, after / before)[BAND_OF_BIN]
         gain = np.maximum(LEAST_GAIN, 1 - np.maximum(0, residue - HARMLESS_LEAK * echo) / (power + 1e-12))
-        if self._hold:
-            return left * gain
-        someone_else = (in_bands(power) > LOUDER * in_bands(residue))[BAND_OF_BIN]
-        return np.where(someone_else | (power * gain**2 < webrtc_power), left * gain, webrtc)
+        someone_else = (in_bands(power) > LOUDER * in_bands(residue))[BAND_OF_BIN] | (self._hold > 0)
+        cleaned: Spectra = np.where(someone_else | (power * gain**2 < webrtc_power), left * gain, webrtc)
+        return cleaned

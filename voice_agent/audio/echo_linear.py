@@ -36,8 +36,7 @@ class LinearCanceller:
         self._frames += 1
         self._history = np.hstack([self._history[:, FRAME:], [played, heard]])
         self._played = np.vstack([np.fft.rfft(self._history[0, -2 * FRAME :]), self._played[:-1]])
-        echo = np.fft.irfft((self._taps * self._played).sum(axis=0))[FRAME:]
-        left: Samples = heard - echo
+        left = (heard - np.fft.irfft((self._taps * self._played).sum(axis=0))[FRAME:]).astype(np.float32)
         self._energies = SMOOTHING * self._energies + [heard @ heard, left @ left]
         before, after = self._energies
         self._harmful_for = self._harmful_for + 1 if after > 1.1 * before + QUIET else 0
@@ -62,7 +61,8 @@ class LinearCanceller:
         if match.max() > max(MATCH, match[LONGEST_JUMP] + MATCH / 2):
             jump = LONGEST_JUMP - int(match.argmax())
             self.jumped += jump
-            self._taps = np.fft.rfft(_later(response, jump).reshape(-1, FRAME), 2 * FRAME)
+            moved = np.pad(response, LONGEST_JUMP)[LONGEST_JUMP - jump :][: len(response)]
+            self._taps[:] = np.fft.rfft(moved.reshape(-1, FRAME), 2 * FRAME)
             self._doubt = np.roll(self._doubt, round(jump / FRAME), axis=0)
             self._energies[1] = 0
 
@@ -76,7 +76,3 @@ class LinearCanceller:
 
         turn = slice(self._frames % TIDY_EVERY, None, TIDY_EVERY)
         self._taps[turn] = np.fft.rfft(np.fft.irfft(self._taps[turn])[:, :FRAME], 2 * FRAME)
-
-
-def _later(response: Samples, by: int) -> Samples:
-    return np.pad(response, LONGEST_JUMP)[LONGEST_JUMP - by :][: len(response)]

@@ -56,6 +56,7 @@ class EchoModel:
     def measure_noise(self, heard: Samples) -> None:
         """From before we speak. While we do, the fit cannot tell the room's noise from a long echo."""
         windows = heard[len(heard) % SPECTRUM_WINDOW :].reshape(-1, SPECTRUM_WINDOW)
+        windows = windows[windows.any(axis=1)] if windows.any() else windows  # a microphone wakes with zeros
         powers = in_bands(np.abs(np.fft.rfft(windows * TAPER)) ** 2)
         self.noise = self._least_noise = np.maximum(np.quantile(powers, 0.25, axis=0), QUIETEST_ROOM)
 

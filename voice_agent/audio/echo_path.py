@@ -16,12 +16,13 @@ LEVEL_FRAME = SAMPLE_RATE // 50
 SAME_SOUND = 1.75  # the likeness of an echo is above this, and that of any other voice below
 AUDIBLE = 0.01  # root mean square
 INAUDIBLE_ECHO = 10 ** (-45 / 20)
-CHECKS_TO_DOUBT, CHECKS_TO_FORGET = 6, 16  # in a row without a likeness, for an echo that was presumed, or found
+STIRRED = 3  # times the quietest level
+CHECKS_TO_DOUBT, CHECKS_TO_FORGET = 6, 16  # in a row without a likeness, for an echo that was suspected, or found
 
 
 class EchoPath:
-    def __init__(self, presumed: bool) -> None:
-        self.exists = presumed
+    def __init__(self, suspected: bool) -> None:
+        self.suspected = suspected  # neither found nor ruled out
         self.found = False
         self._misses = 0
 
@@ -29,14 +30,19 @@ class EchoPath:
         """Call regularly with the latest WINDOW that was heard, and LONGEST_DELAY more of what was played."""
         due = _levels(played[LONGEST_DELAY:-LONGEST_DELAY])  # any echo of this lies wholly in the window
         if np.count_nonzero(_levels(played) > AUDIBLE) > 3 and likeness(heard, played) > SAME_SOUND:
-            self.exists = self.found = True
-            self._misses = 0
+            self.suspected, self.found, self._misses = False, True, 0
         elif due.max() > AUDIBLE:
-            self._misses += np.median(due) > AUDIBLE  # speech, that is: a cue is too plain to recognise
+            self._misses += int(np.median(due) > AUDIBLE)  # speech, that is: a cue is too plain to recognise
             levels = _levels(heard)
             unmoved = levels.max() <= max(INAUDIBLE_ECHO * due.max(), 1.5 * levels.min())
-            if self._misses >= (CHECKS_TO_FORGET if self.found else CHECKS_TO_DOUBT) or (unmoved and not self.found):
-                self.exists = self.found = False
+            self.suspected = self.suspected and self._misses < CHECKS_TO_DOUBT and not unmoved
+            self.found = self.found and self._misses < CHECKS_TO_FORGET
+
+
+def stirs(heard: Samples) -> bool:
+    """Whether this ends in something more than the room's own noise."""
+    levels = _levels(heard)
+    return bool(levels[-2:].max() > STIRRED * np.median(levels) + 1e-4)
 
 
 def likeness(heard: Samples, played: Samples) -> float:

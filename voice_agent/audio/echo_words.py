@@ -34,18 +34,14 @@ class SpokenWords:
     def __init__(self) -> None:
         self._sentences: deque[Sentence] = deque(maxlen=SENTENCES_KEPT)
 
-    @property
-    def speaking(self) -> bool:
-        return bool(self._sentences) and self._sentences[-1].end is None
-
     def began(self, text: str, position: int) -> None:
         self.ended(position, whole=False)
         if letters := _letters(text):
             self._sentences.append(Sentence(letters, position))
 
     def ended(self, position: int, *, whole: bool) -> None:
-        if self.speaking:
-            self._sentences[-1].end, self._sentences[-1].whole = position, whole
+        if self._sentences and (last := self._sentences[-1]).end is None:
+            last.end, last.whole = position, whole
 
     def include(self, text: str, start: int, end: int) -> bool:
         """Whether all of `text` is among the words that played in this span."""

@@ -96,7 +96,7 @@ class Narrator:
             yield from voice.synthesise(text, rate)
             return
         key = (voice, rate, text)
-        self._stock[key] = self._stock.pop(key, None) or list(voice.synthesise(text, rate))
+        self._stock[key] = self._stock.pop(key, []) or list(voice.synthesise(text, rate))
         if len(self._stock) > STOCK_LINES_KEPT:
             self._stock.popitem(last=False)
         yield from self._stock[key]

@@ -47,7 +47,7 @@ class Sound:
         self._settings, self._post = settings, post
         self._has_microphone, self._has_speaker = microphone, output == "device"
         self._file = WavFile(output) if isinstance(output, Path) else None
-        self._echo = Echo(cancel=settings.audio.echo_cancellation, presumed=self._file is not None)
+        self._echo = Echo(cancel=settings.audio.echo_cancellation, suspected=self._file is not None)
         self._clocked = ClockedOutput(self._played_by_the_clock, self.marked)
         self._narrator = Narrator(settings.tts, models, post, self._play)
         self._wakefulness = Wakefulness()
@@ -152,7 +152,7 @@ class Sound:
         if not self._has_speaker:
             return
         wiring = (microphone and microphone.id, output and output.id)
-        self._echo.rewire(wiring, presumed=bool(output and not output.is_worn))
+        self._echo.rewire(wiring, suspected=bool(output and not output.is_worn))
         with self._lock:
             self._clocked.order(Cut())  # it stands in while there is no output
             self._play(Lower(self._lowered))

@@ -203,7 +203,7 @@ class Keeper:
         before, self._microphone = self._microphone, microphone
         if self._started and (before and before.id) == (microphone and microphone.id):
             return
-        self._health = microphone and MicrophoneHealth(microphone.link is Link.VIRTUAL, time.monotonic())
+        self._health = MicrophoneHealth(microphone.link is Link.VIRTUAL, time.monotonic()) if microphone else None
         self._awaits_signal, self._complaint = True, ""
         self._post(MicrophoneChanged(microphone.name if microphone else None))
         if before and not microphone:
