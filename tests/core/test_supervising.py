@@ -267,3 +267,10 @@ def test_stop_never_claims_that_nothing_is_running_while_others_work():
     assert talk.said == ["I stopped nothing. Still working: billing and docs. Say: stop billing, or stop everyone."]
     talk.say("Stop everyone.")
     assert [agent.interrupts for agent in talk.agents.values()] == [0, 1, 1]
+
+
+def test_a_guessed_carry_on_is_confirmed_first(talk):
+    talk.start_turn()
+    talk.say("Stop.")
+    talk.say("Onwards and upwards, my friend.", Route.GO_ON)
+    assert (talk.sent, talk.said[-1]) == ([], "Tell it to carry on?")

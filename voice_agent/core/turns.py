@@ -6,7 +6,7 @@ from functools import partial
 from voice_agent.core.floor import Floor
 from voice_agent.core.orders import JobEvent, Orders
 from voice_agent.core.question import Question
-from voice_agent.core.utterance import Utterance
+from voice_agent.core.utterance import OPEN_ENDED, Utterance
 from voice_agent.domain.effects import Classify, Settle
 from voice_agent.domain.events import Classified, Settled, Silence, SpeechStarted, Transcribed
 from voice_agent.domain.intents import Context, Intent, Route, Speaker
@@ -132,6 +132,8 @@ class Turns:
         intent = event.intent if isinstance(event, Classified) else Intent(Route.DICTATION)
         if question and question.takes(utterance, intent.route, self._orders.pauses):
             intent = Intent(Route.CHOICE, text=utterance.text)
+        elif intent.route not in OPEN_ENDED:
+            utterance.confident = False  # a model's guess at a command never consents
         self._decide(utterance, agent, intent)
 
     def _decide(self, utterance: Utterance, agent: str, intent: Intent) -> None:

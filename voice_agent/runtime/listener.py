@@ -64,10 +64,10 @@ class Listener:
         try:
             async with self._control.serving():
                 await self._performer.load()
-                self._step(self._performer.crew.muster(focus=self._agent_here()))
-                self._tasks.spawn(self._converse())
                 self._loading = False
                 self._control.publish("ready", {})
+                self._step(self._performer.crew.muster(focus=self._agent_here()))
+                self._tasks.spawn(self._converse())
                 await self._performer.senses.hear_to_the_end(in_real_time=lambda: self._lively)
                 await self._caught_up()
                 while self._conversation.busy:
