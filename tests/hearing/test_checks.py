@@ -22,6 +22,10 @@ def test_a_casual_consent_takes_more_certainty_than_refusal():
     assert first_opinion(decoded("Okay.", 0.65), PLAIN) is None
 
 
+def test_a_word_that_may_have_been_no_is_checked():
+    assert first_opinion(decoded("Now.", 0.7, no=0.1), PLAIN) is None
+
+
 def test_a_sound_that_whisper_would_rather_name_has_no_words():
     assert first_opinion(decoded("Yeah.", 0.1, sound=0.6), LUKEWARM) == NO_WORDS
 

@@ -17,6 +17,10 @@ GATE_FRAME = 480  # the longest that webrtcvad takes
 GATE_STRICTNESS = 1
 GATE_OPEN_FRAMES = 16
 WARM_UP_FRAMES = 6
+# Silero misses much of a faint voice across a room, so it hears quiet input turned up.
+TURNED_UP_TO_DB = -25
+MAX_GAIN_DB = 18
+GAIN_RECOVERY_DB = 0.1  # a frame
 
 
 class VoiceActivity:
@@ -25,10 +29,12 @@ class VoiceActivity:
         self._silero = get_vad_model().session
         self._recent = deque([np.zeros(FRAME, np.float32)] * (WARM_UP_FRAMES + 1), maxlen=WARM_UP_FRAMES + 1)
         self._open_for = 0
+        self._gain_db: float = MAX_GAIN_DB
         self._memory: dict[str, Samples] = {}
 
-    def probability(self, frame: Samples) -> float:
-        self._recent.append(frame)
+    def probability(self, frame: Samples, level_db: float) -> float:
+        self._gain_db = max(0, min(self._gain_db + GAIN_RECOVERY_DB, MAX_GAIN_DB, TURNED_UP_TO_DB - level_db))
+        self._recent.append(frame * np.float32(10 ** (self._gain_db / 20)))
         was_open = self._open_for > 0
         if self._gate.is_speech(to_pcm(frame[-GATE_FRAME:]), SAMPLE_RATE):
             self._open_for = GATE_OPEN_FRAMES

@@ -116,7 +116,7 @@ class Ears:
 
     def _hear(self, samples: Samples, now: float) -> None:
         self._level_db = level_db(samples)
-        probability = self._activity.probability(samples)
+        probability = self._activity.probability(samples, self._level_db)
         end = (self._tape.end + 1) * FRAME
         if probability >= POSSIBLE_ONSET and self._with.own_voice.explains(max(0, end - ECHO_FRAMES * FRAME), end):
             probability = 0

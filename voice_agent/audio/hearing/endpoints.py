@@ -18,6 +18,7 @@ POSSIBLE_ONSET = 0.15
 
 FLOOR_FRAMES = 64
 PEAK_FALL_DB = 0.25  # a frame, so that a shout does not make the words after it count as silence
+AS_LOUD_DB = 10
 BELOW_PEAK_DB = 35
 ABOVE_FLOOR_DB = 3
 RISE_DB = 8
@@ -96,7 +97,9 @@ class Endpoints:
     def _is_speech(self, probability: float, level_db: float) -> bool:
         audible = level_db > min(self._levels) + ABOVE_FLOOR_DB or len(self._levels) < FLOOR_FRAMES
         if self._state is not Ended:
-            return probability >= STILL_SPEECH and audible and level_db > self._peak_db - BELOW_PEAK_DB
+            # Reverberation makes Silero lose its nerve in the middle of a sentence that is as loud as ever.
+            enough = POSSIBLE_ONSET if level_db > self._peak_db - AS_LOUD_DB else STILL_SPEECH
+            return probability >= enough and audible and level_db > self._peak_db - BELOW_PEAK_DB
         # Silero's verdict on the last utterance lingers, and only a new sound can begin another.
         lingering = self._rose_at is None and self._frames - self._speech_until < FLOOR_FRAMES // 4
         sure = probability >= SURE_ONSET or min(probability, self._last_probability) >= FAINT_ONSET

@@ -12,6 +12,7 @@ from voice_agent.audio.hearing.whisper import Decoding
 
 # Silero's opinion of the clearest tenth of a second.
 PLAIN_VOICE = 0.91
+SUSTAINED_VOICE = 0.7
 FAINT_VOICE = 0.55
 
 # The probability of the first word.
@@ -20,6 +21,9 @@ SURE_OF_CONSENT = 0.75
 SURE_SECOND_OPINION = 0.7
 BOTH_SURE = 0.4  # the mean of the two opinions
 PLAUSIBLE = 0.45
+# Said alone, these are far likelier than the "now" or "start" that they resemble, and missing one costs the most.
+REFUSALS = frozenset({"no", "stop"})
+WORTH_CHECKING = 0.04
 # Noises and clipped words come out as these. "Yes" has too distinct a sound to need the higher bar.
 LOOSE_CONSENTS = frozenset({"yeah", "yep", "yup", "ok", "okay", "sure", "right", "correct", "alright", "fine"})
 
@@ -36,6 +40,8 @@ def first_opinion(decoding: Decoding, voice: float) -> Transcript | None:
     """The verdict on a word or two, or None if it takes a second opinion."""
     if voice < PLAIN_VOICE and _names_no_words(decoding):
         return NO_WORDS
+    if any(decoding.odds_of(word) >= WORTH_CHECKING for word in REFUSALS - {decoding.opening}):
+        return None
     needed = SURE_OF_CONSENT if decoding.opening in LOOSE_CONSENTS else SURE
     sure = decoding.odds_of(decoding.opening) >= needed and decoding.log_probability >= FLUENT
     return Transcript(decoding.text) if sure and decoding.text and voice >= FAINT_VOICE else None
@@ -44,17 +50,23 @@ def first_opinion(decoding: Decoding, voice: float) -> Transcript | None:
 def second_opinion(first: Decoding, second: Decoding, voice: float) -> Transcript:
     if SUBTITLE_FILLER.fullmatch(second.text):
         return NO_WORDS
+
+    def pooled(reading: Decoding) -> float:
+        return (first.odds_of(reading.opening) + second.odds_of(reading.opening)) / 2 if reading.text else 0
+
+    # The accurate model is usually right, but the briefest words throw it, and it then rambles or wavers.
+    thrown = pooled(second) < pooled(first) or second.log_probability < FLUENT <= first.log_probability
+    may_overrule = first.text and first.opening not in LOOSE_CONSENTS and second.opening not in REFUSALS
+    if voice >= PLAIN_VOICE and thrown and may_overrule:
+        return Transcript(first.text, confident=pooled(first) >= BOTH_SURE)
     own = second.odds_of(second.opening) if second.text else 0
-    shared = (own + first.odds_of(second.opening)) / 2
     agreed = voice >= PLAIN_VOICE and first.words == second.words
-    if (agreed or (own >= SURE_SECOND_OPINION and voice >= FAINT_VOICE)) and shared >= BOTH_SURE:
-        garbled = second.log_probability < FLUENT <= first.log_probability and first.opening not in {
-            "yes",
-            *LOOSE_CONSENTS,
-        }
-        return Transcript(first.text if garbled and first.text else second.text)
+    if (agreed or (own >= SURE_SECOND_OPINION and voice >= FAINT_VOICE)) and pooled(second) >= BOTH_SURE:
+        return Transcript(second.text)
     if voice >= PLAIN_VOICE or (own >= PLAUSIBLE and voice >= FAINT_VOICE) or own >= SURE_SECOND_OPINION:
-        return Transcript(second.text or first.text, confident=False)
+        reading = second if second.text else first
+        if reading.opening not in LOOSE_CONSENTS or agreed or own >= PLAUSIBLE:
+            return Transcript(reading.text, confident=False)
     return NO_WORDS
 
 

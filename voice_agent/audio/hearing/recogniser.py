@@ -9,7 +9,7 @@ from voice_agent.audio.hearing import evidence
 from voice_agent.audio.hearing.lane import Checkpoint
 from voice_agent.audio.hearing.speech import NO_WORDS, Passage, Piece, Transcript, joined
 from voice_agent.audio.hearing.whisper import FULL_WINDOW, Decoding, Whisper, Window, words_of
-from voice_agent.domain.protocols import Samples
+from voice_agent.domain.protocols import SAMPLE_RATE, Samples
 from voice_agent.language.fragments import mend_breaks
 
 SecondModel = Callable[[], Whisper | None]
@@ -36,14 +36,24 @@ def guess(whisper: Whisper, piece: Piece, checkpoint: Checkpoint) -> str:
 
 
 def recognise_quickly(whisper: Whisper, accurate: SecondModel, piece: Piece, checkpoint: Checkpoint) -> Transcript:
-    if piece.voiced_s <= WORD_OR_TWO_S:
+    if piece.voiced_s <= WORD_OR_TWO_S and len(piece.samples) <= 2 * WORD_OR_TWO_S * SAMPLE_RATE:
         return _recognise_answer(whisper, accurate, piece, checkpoint)
     decoding = _pass(whisper, piece.samples, QUICK_WINDOW, checkpoint, name_sounds=piece.voice < evidence.PLAIN_VOICE)
     if evidence.is_noise(decoding, piece.voice):
-        return NO_WORDS
+        return _rescue(accurate, piece, checkpoint)
     if is_flawed(decoding, piece.voiced_s):
         decoding = _pass(whisper, piece.samples, FULL_WINDOW, checkpoint)
     return evidence.as_heard(_unlooped(decoding))
+
+
+def _rescue(accurate: SecondModel, piece: Piece, checkpoint: Checkpoint) -> Transcript:
+    """A sentence from across a room can be beyond the quick model, and not beyond the other."""
+    if piece.voice < evidence.SUSTAINED_VOICE or not (model := accurate()):
+        return NO_WORDS
+    decoding = _pass(model, piece.samples, CAREFUL_WINDOW, checkpoint, name_sounds=True)
+    if evidence.is_noise(decoding, piece.voice) or is_flawed(decoding, piece.voiced_s):
+        return NO_WORDS
+    return Transcript(decoding.text, confident=False)
 
 
 def _recognise_answer(whisper: Whisper, accurate: SecondModel, piece: Piece, checkpoint: Checkpoint) -> Transcript:
