@@ -13,8 +13,9 @@ import numpy as np
 
 from voice_agent.domain.protocols import SAMPLE_RATE, Samples
 
-RAW = ["--raw", "--format=float32le", "--channels=1", f"--rate={SAMPLE_RATE}", "--latency-msec=30"]
+RAW = ["--raw", "--format=float32le", "--channels=1", f"--rate={SAMPLE_RATE}"]
 START_TIMEOUT_S = 30
+LEAD_IN = SAMPLE_RATE // 4  # of silence: a monitor can miss the start of a new stream
 
 
 class Recording:
@@ -62,13 +63,14 @@ class Pulse:
     def play(self, microphone: str, samples: Samples) -> subprocess.Popen[bytes]:
         """Start making this sound at a microphone. Call `.wait()` on the result to wait for its end."""
         file = self._folder / f"played-{len(self._clients)}.raw"
-        samples.astype(np.float32).tofile(file)
-        return self._start("pacat", f"--device={microphone}.air", *RAW, str(file))
+        np.pad(samples, (LEAD_IN, 0)).astype(np.float32).tofile(file)
+        # A long buffer, so that a busy machine makes no gaps.
+        return self._start("pacat", f"--device={microphone}.air", "--latency-msec=1000", *RAW, str(file))
 
     def record(self, output: str) -> Recording:
         file = self._folder / f"recorded-{len(self._clients)}.raw"
         with file.open("wb") as recorded:
-            self._start("parec", f"--device={output}.monitor", *RAW, stdout=recorded.fileno())
+            self._start("parec", f"--device={output}.monitor", "--latency-msec=30", *RAW, stdout=recorded.fileno())
         return Recording(file)
 
     def close(self) -> None:

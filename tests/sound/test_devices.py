@@ -11,7 +11,6 @@ import pytest
 from evals.harness.recordings import rms, room_tone
 from evals.harness.speech import synthesise
 from voice_agent.audio.devices import record
-from voice_agent.audio.echo_path import likeness
 from voice_agent.domain.events import MicrophoneChanged, Notice, OutputChanged, Problem, VoiceFinished, VoiceStarted
 from voice_agent.domain.failure import Failure
 from voice_agent.storage.settings import default_settings
@@ -37,9 +36,9 @@ def assert_heard_whole(running, pulse, microphone):
     since, words = len(running.heard()), synthesise(WORDS)
     pulse.play(microphone, words).wait()
     running.listen_for(0.5)
-    heard = np.pad(running.heard(since), len(words))
-    assert likeness(words[:4000], heard) > 3
-    assert likeness(words[-6000:], heard) > 3
+    heard = running.heard(since)
+    for part in (words[:3000], words[-6000:]):
+        assert np.correlate(heard, part).max() > 0.6 * (part @ part)
     assert np.square(heard).sum() == pytest.approx(np.square(words).sum(), rel=0.15)
 
 
@@ -168,7 +167,8 @@ def test_a_sentence_survives_the_stream_process_dying_or_hanging(laptop, start_s
     getattr(process, accident)()
     running.sound.speak(1, "Done.")
     running.expect(VoiceFinished(1))
-    assert running.events == [VoiceStarted(1), VoiceFinished(1)]
+    assert running.events.count(VoiceStarted(1)) == 1
+    assert ["I restarted it" in text for text in running.texts(Problem)] == [True]
     assert not process.is_running()
 
 

@@ -153,6 +153,7 @@ class Keeper:
                 log.warning("The streams on %s died", self.choice.wiring)
                 self._output_failures += 1
                 self._reopen(now)
+                self._complain(wording.RESTARTED)
         elif self._owner.speaking:
             return  # reopening would start the sentence again
         elif (self.choice.microphone and not streams.microphone) or (self.choice.output and not streams.output):

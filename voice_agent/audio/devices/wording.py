@@ -9,6 +9,7 @@ DENIED = (
     "This terminal may not use the microphone. "
     "Allow it in System Settings, under Privacy and Security, Microphone. Until then you can type."
 )
+RESTARTED = "The sound system stopped, so I restarted it. If you were speaking, please say that again."
 PIPED = "I'm listening to a pipe or a recording, not to a microphone."
 REASONS = {
     Reason.SYSTEM_DEFAULT: "the system's default",
