@@ -50,7 +50,7 @@ class Pulse:
 
     def add_microphone(self, name: str, *, default: bool = True, rate: int = 48_000, **properties: str) -> None:
         """A source that hears whatever `play` is given. Between plays it delivers exact zeros."""
-        self._add_sink(name, f"{name}.air", rate, {})
+        self._add_sink(name, f"{name}.air", rate, {"description": "Air"})
         described = f"source_properties={_described(name, properties)}"
         self._load(name, "module-remap-source", f"source_name={name}", f"master={name}.air.monitor", described)
         if default:

@@ -58,6 +58,7 @@ def test_lost_earbuds_are_awaited_and_used_again_even_if_the_system_stays_with_t
 
 def test_other_earbuds_end_the_wait():
     assert outputs_chosen((AIRPODS, SPEAKERS), (SPEAKERS,), (SONY, SPEAKERS)) == [AIRPODS, None, SONY]
+    assert outputs_chosen((AIRPODS, SPEAKERS), (SPEAKERS,), (SONY, AIRPODS)) == [AIRPODS, None, SONY]
 
 
 def test_the_person_may_switch_to_the_loudspeaker_and_a_lost_display_is_not_awaited():

@@ -110,12 +110,12 @@ def _choose_output(devices: Devices, before: Choice) -> tuple[Device | None, Dev
     last = before.output or before.awaited
     if last is None:
         return default, None
+    if default and default.is_worn:
+        return default, None
     same = _with_id(devices.outputs, last.id)
     if same and (same.is_worn or not last.is_worn):  # pulling out a jack leaves the device, as a loudspeaker
         person_switched = before.output and devices.default_output != before.devices.default_output
         return (default if person_switched else same), None
-    if default and default.is_worn:
-        return default, None
     # An output of unknown kind may be earbuds, and it is better to wait than to talk to the room.
     may_be_worn = last.is_worn or not (last.is_loudspeaker or last.link is Link.BUILT_IN)
     return (None, last) if may_be_worn else (default, None)
