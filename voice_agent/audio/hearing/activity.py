@@ -16,7 +16,9 @@ SILERO_CONTEXT = 64
 GATE_FRAME = 480  # the longest that webrtcvad takes
 GATE_STRICTNESS = 1
 GATE_OPEN_FRAMES = 16
-WARM_UP_FRAMES = 6
+WARM_UP_FRAMES = 10
+STALE_AFTER_FRAMES = 32  # with no hint of a voice
+HINT_OF_VOICE = 0.15
 # Silero misses much of a faint voice across a room, so it hears quiet input turned up.
 TURNED_UP_TO_DB = -25
 MAX_GAIN_DB = 18
@@ -29,6 +31,7 @@ class VoiceActivity:
         self._silero = get_vad_model().session
         self._recent = deque([np.zeros(FRAME, np.float32)] * (WARM_UP_FRAMES + 1), maxlen=WARM_UP_FRAMES + 1)
         self._open_for = 0
+        self._quiet_for = 0
         self._gain_db: float = MAX_GAIN_DB
         self._memory: dict[str, Samples] = {}
 
@@ -42,9 +45,12 @@ class VoiceActivity:
             self._open_for -= 1
         else:
             return 0.0
-        if not was_open:  # Silero slept through the frames before this one, and needs them to know the room
+        # Silero's memory of an earlier voice makes it deaf to the next, so it starts afresh on the last few frames.
+        afresh = not was_open or self._quiet_for >= STALE_AFTER_FRAMES
+        if afresh:
             self._memory = {name: np.zeros((1, 1, 128), np.float32) for name in "hc"}
-        probability = self._confirm(frames=1 if was_open else WARM_UP_FRAMES)
+        probability = self._confirm(frames=WARM_UP_FRAMES if afresh else 1)
+        self._quiet_for = 0 if afresh or probability >= HINT_OF_VOICE else self._quiet_for + 1
         if probability > 0.5:
             self._open_for = GATE_OPEN_FRAMES
         return probability
