@@ -47,6 +47,7 @@ class Senses:
     def configure(self, settings: Settings) -> None:
         self.ears.configure(settings)
         self.sound.configure(settings)
+        self.speakers.configure(settings)
 
     async def hear_to_the_end(self, in_real_time: Callable[[], bool]) -> None:
         """Return when the input has ended, which a microphone's never does."""
