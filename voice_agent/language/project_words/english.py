@@ -42,6 +42,12 @@ VERBS = _set(
     "prepare normalize serialize format iter append insert invoke execute dispatch raise wrap extract compare "
     "configure enable disable collect select show put merge assert verify"
 )
+# These start instructions too, but also nouns: "in test mode".
+VERBS_OR_NOUNS = _set("test drop check print update use log return start stop change copy move reset clear split sort")
+# A determiner after these starts a new clause's subject, and is no object: "I think the text in red is too small".
+BEFORE_A_CLAUSE = FUNCTION_WORDS | _set("sure think know check guess see say said mean hope why how where whether")
+# After these, "underscore" or "dot" is the mark itself: "start with an underscore".
+BEFORE_A_MARK = INDEFINITE | _set("leading trailing single double")
 # "Create user stores dot pie" names something new, which must not turn into something that exists.
 BEFORE_A_NEW_NAME = _set("called named new create add as")
 
@@ -58,7 +64,7 @@ KIND_NOUNS = {
 }
 # Words that come straight before or after a bare name, and seldom beside a description.
 _BEFORE_CODE = _phrases(
-    "rename, inline, mock, patch, override, import, export, deprecate, where is, why does, why is, docstring to, "
+    "rename, inline, mock, patch, override, import, deprecate, where is, why does, why is, docstring to, "
     "docstring for, docstring of, hints to, annotations to, signature of, definition of, grep for"
 )
 BEFORE_A_NAME = {
@@ -76,10 +82,11 @@ BEFORE_A_NAME = {
 AFTER_A_NAME = _set("returns raises throws takes accepts calls inherits extends defined")
 
 # Where the name of a product fits: "cache it in Redis", "the Redis client", "Redis is down".
-BEFORE_A_PRODUCT = PREPOSITIONS | _set(
-    "to use uses using used add install start restart stop run try configure remove drop upgrade update need needs "
-    "want prefer keep flush query check call ask tell up it and or"
+USES_A_PRODUCT = _set(
+    "use uses using used add install start restart stop run try configure remove drop upgrade update need needs want "
+    "prefer keep flush query call ask up"
 )
+BEFORE_A_PRODUCT = USES_A_PRODUCT | PREPOSITIONS | _set("to check tell and or")
 AFTER_A_PRODUCT = PREPOSITIONS | CONJUNCTIONS | _set("to here there now again first everywhere") | {""}
 PRODUCT_NOUNS = _set(
     "server client cache cluster connection connections instance database container config key keys queue backend "
@@ -88,16 +95,20 @@ PRODUCT_NOUNS = _set(
 
 # Everyday words of programmers that the dictionary lacks.
 JARGON = _set(
-    "api apis app apps arg args async auth backend boolean cli config configs css csv database db dev dict docs "
-    "docstring email endpoint enum env filename frontend git html http https id ids info init javascript js json "
-    "localhost login logout lookup max metadata middleware min namespace param params plugin plugins readme regex repo "
-    "runtime schema sdk sql ssl sync timeout timestamp ui unicode url urls username util utils web webhook website "
-    "whitespace workflow xml yaml ok okay i a"
+    "api app arg async auth backend boolean cli config css csv database db dev dict docs docstring email endpoint enum "
+    "env filename frontend git html http id info init javascript js json localhost login logout lookup max metadata "
+    "middleware min namespace param plugin readme regex repo runtime schema sdk sql ssl sync timeout timestamp ui "
+    "unicode url username util web webhook website whitespace workflow xml yaml ok okay i a"
 )
 
 
 def is_english(word: str) -> bool:
-    return word in JARGON or word.isdigit() or word.partition("'")[0] in _dictionary() or word in FUNCTION_WORDS
+    jargon = word in JARGON or word.removesuffix("s") in JARGON
+    return jargon or word.isdigit() or word.partition("'")[0] in _dictionary() or word in FUNCTION_WORDS
+
+
+def is_plural(word: str) -> bool:
+    return word == "people" or (word.endswith("s") and not word.endswith("ss") and word not in FUNCTION_WORDS)
 
 
 @functools.cache

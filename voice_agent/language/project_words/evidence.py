@@ -6,6 +6,7 @@ The more evidence there is, the more mishearing is forgiven.
 """
 
 import itertools
+import re
 
 from rapidfuzz.distance import Levenshtein
 
@@ -20,6 +21,8 @@ LEAST_LIKENESS = 0.8
 # By points of evidence: how alike the misheard part and the name's own must be.
 NEEDED = {2: 0.85, 3: 0.72, 4: 0.6}
 PREFIXES, SUFFIXES = ("un", "re", "de", "dis", "non", "pre", "sub"), ("s", "es", "d", "ed", "ing", "r", "er")
+_KINDS = "|".join(sorted(frozenset().union(*english.KIND_NOUNS.values())))
+_ANNOUNCES_A_NEW_NAME = re.compile(rf"(?:renam.*\bto|\b(?:a|another|new) (?:{_KINDS})[,:]?) $", re.IGNORECASE)
 
 
 def resemblance(phrase: Phrase, term: Term) -> float:
@@ -30,7 +33,11 @@ def resemblance(phrase: Phrase, term: Term) -> float:
 def is_meant(phrase: Phrase, term: Term) -> bool:
     exact = resemblance(phrase, term) == 1
     points = min(_points(phrase, term, exact), CERTAIN)
-    return points >= ENOUGH and (exact or (not _names_something_new(phrase) and _is_a_slip(phrase, term, points)))
+    if points < ENOUGH:
+        return False
+    if _names_something_new(phrase):
+        return exact and (term.name[0] != "_" or phrase.text.startswith(("_", "underscore", "dunder")))
+    return exact or _is_a_slip(phrase, term, points)
 
 
 def names_its_kind(phrase: Phrase, term: Term) -> bool:
@@ -42,17 +49,29 @@ def names_its_kind(phrase: Phrase, term: Term) -> bool:
 def could_be_a_product(phrase: Phrase) -> bool:
     """Whether a name like Redis would make sense where these English words stand."""
     before, after = phrase.before(), phrase.after()
-    if after in english.PRODUCT_NOUNS or (phrase.tokens[-1] in english.AUXILIARIES and after in english.AUXILIARIES):
+    if after in english.PRODUCT_NOUNS:
         return True
-    if before in ("and", "or", "it") and after and phrase.tokens[-1] in english.AUXILIARIES:
-        return False  # "green is for success and red is for errors"
+    if phrase.tokens[-1] in english.AUXILIARIES and after not in ("", "and", "or", "but"):
+        return _has_another_verb(phrase)
     return before in english.BEFORE_A_PRODUCT and after in english.AFTER_A_PRODUCT
+
+
+def _has_another_verb(phrase: Phrase) -> bool:
+    """The "is" of "red is" is needed in "the text in red is for errors", and not in "keep it in red is for a day"."""
+    before = phrase.before()
+    if before in english.USES_A_PRODUCT | english.AUXILIARIES or phrase.after() in english.AUXILIARIES:
+        return True
+    has_an_object = any(
+        word in english.DETERMINERS | {"it", "them"} and verb not in english.BEFORE_A_CLAUSE
+        for verb, word in itertools.pairwise(phrase.lead_in())
+    )
+    return before == "to" or (before in english.PREPOSITIONS and has_an_object)
 
 
 def _points(phrase: Phrase, term: Term, exact: bool) -> int:
     words = words_of(term.name)
     if phrase.punctuation & set(term.name) or (len(words) > 1 and ("_" in phrase.punctuation or phrase.camel_case)):
-        return CERTAIN if _keeps_punctuation(phrase, term) else 0
+        return CERTAIN if _keeps_punctuation(phrase, term) and not _speaks_of_the_mark(phrase, term, exact) else 0
     if phrase.punctuation and ("." in phrase.text or form_of(phrase.words).letters != form_of(words).letters):
         return 0
     if len(words) == 1:
@@ -73,6 +92,17 @@ def _keeps_punctuation(phrase: Phrase, term: Term) -> bool:
     return term.name.startswith(leading) and ("/" in term.name or "/" not in phrase.punctuation)
 
 
+def _speaks_of_the_mark(phrase: Phrase, term: Term, exact: bool) -> bool:
+    """A mark that only opens the phrase may be a noun: "an underscore in file names", "a dot in it"."""
+    mark, *rest = phrase.tokens
+    if mark not in english.SEPARATORS or not phrase.english or not english.SEPARATORS.keys().isdisjoint(rest):
+        return False
+    a_noun = phrase.before() in english.BEFORE_A_MARK
+    if mark == "dot":
+        return a_noun and not exact  # "a dot env file" is still .env
+    return (a_noun or len(rest) == 1) and not (exact and names_its_kind(phrase, term))
+
+
 def _points_for_place(phrase: Phrase, term: Term, words: list[str]) -> int:
     """A name that starts with a verb gains where a noun belongs, and loses where it reads as an instruction."""
     before, after = phrase.before(), phrase.after()
@@ -80,13 +110,27 @@ def _points_for_place(phrase: Phrase, term: Term, words: list[str]) -> int:
         return 0 if words[0] in english.DETERMINERS else 2
     if before in english.DETERMINERS:
         return -1 if after not in english.AFTER_A_NAME else 0
+    if before in english.AUXILIARIES and words[0] not in english.VERBS and words[-1].endswith("ed"):
+        return 0  # "why is stream closed"
     if _is_introduced(phrase, term) or after in english.AFTER_A_NAME:
         return 2 if words[0] in english.VERBS | english.FUNCTION_WORDS else 1
+    if words[0] in english.VERBS | english.VERBS_OR_NOUNS and _stands_as_a_verb(phrase):
+        return -2
     if words[0] not in english.VERBS:
         return -1 if not before and after not in english.AUXILIARIES else 0
+    if before in english.PREPOSITIONS:
+        return 0 if english.is_plural(after) else 1  # "check for open session handles"
+    return -1 if words[0] in english.AUXILIARIES and before else 1
+
+
+def _stands_as_a_verb(phrase: Phrase) -> bool:
+    """As in "please save text", "users save text" and "let the user save text"."""
+    before, is_a_subject = phrase.before(), phrase.after() in english.AUXILIARIES
     if before in english.BEFORE_A_VERB:
-        return 1 if after in english.AUXILIARIES and not before else -2
-    return -1 if words[0] in english.AUXILIARIES and before not in english.PREPOSITIONS else 1
+        return bool(before) or not is_a_subject
+    follows_a_noun = english.is_plural(before) or phrase.before(2) in english.DETERMINERS
+    is_an_object = before in english.FUNCTION_WORDS | english.USES_A_PRODUCT | english.AFTER_A_NAME
+    return follows_a_noun and not (is_a_subject or is_an_object)
 
 
 def _points_for_one_word(phrase: Phrase, term: Term, exact: bool) -> int:
@@ -110,8 +154,8 @@ def _is_introduced(phrase: Phrase, term: Term) -> bool:
 
 
 def _names_something_new(phrase: Phrase) -> bool:
-    renamed = phrase.before() == "to" and "renam" in phrase.source[max(0, phrase.start - 80) : phrase.start].lower()
-    return renamed or phrase.before() in english.BEFORE_A_NEW_NAME
+    announced = _ANNOUNCES_A_NEW_NAME.search(phrase.source, max(0, phrase.start - 80), phrase.start)
+    return bool(announced) or phrase.before() in english.BEFORE_A_NEW_NAME
 
 
 def _is_a_slip(phrase: Phrase, term: Term, points: int) -> bool:
@@ -145,6 +189,7 @@ def _inflects(heard: list[str], written: list[str]) -> bool:
     """`get_users` and `unregister` are other names than `get_user` and `register`, however alike they sound."""
     return any(
         other in (*(prefix + word for prefix in PREFIXES), *(word + suffix for suffix in SUFFIXES))
+        or other == word.removesuffix("y") + "ies"
         for pair in itertools.product(heard, written)
         for word, other in (pair, pair[::-1])
     )

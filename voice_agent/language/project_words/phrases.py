@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import takewhile
 
 from voice_agent.language.project_words.english import SEPARATORS, is_english
 from voice_agent.language.project_words.sounds import Form, form_of, words_of
@@ -84,6 +85,10 @@ class Phrase:
         between = range(self.first - distance + 1, self.first + 1)
         reachable = self.first >= distance and all(self.sentence[index].joined for index in between)
         return self.sentence[self.first - distance].word if reachable else ""
+
+    def lead_in(self) -> list[str]:
+        """The words of its clause that come before it, in order, as far back as a name is long."""
+        return list(takewhile(bool, map(self.before, range(1, MAX_TOKENS + 1))))[::-1]
 
     def after(self) -> str:
         following = self.sentence[self.last + 1 : self.last + 2]
