@@ -278,7 +278,8 @@ class Handler(BaseHTTPRequestHandler):
         text, model = texts[-1] if texts else "", body.get("model", "")
         entry = {"t": arrived, "path": path, "model": model, "text": text, "results": results, "tools": tools}
         self.server.record(entry | {"title": wants_title(body)}, body)
-        reply = script(body, text, results, "codex" if codex else "opencode" if "bash" in tools else "claude_code")
+        client: Client = "codex" if codex else "opencode" if "bash" in tools else "claude_code"
+        reply = self.server.outage or script(body, text, results, client)
         time.sleep(reply.wait_s)
         if reply.status != 200:
             error = {"type": ERROR_TYPES.get(reply.status, "invalid_request_error"), "message": "Scripted failure"}
@@ -312,6 +313,7 @@ class MockApi(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", port), Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.requests: list[Json] = []  # the log's entries, each with its whole `body`
+        self.outage: Reply | None = None  # while set, every request gets this
         self._log = log
         self._lock = threading.Lock()
 

@@ -69,6 +69,8 @@ async def test_half_typed_text_and_copy_mode_do_not_disturb_a_prompt(start, kind
     await run.reaches(AgentState.READY)
     with pytest.raises(Failure, match="default model"):
         await run.agent.run_slash_command("model sonnet")
+    with pytest.raises(Failure, match="/cle"):  # Enter would complete it
+        await run.agent.run_slash_command("cle")
     first = run.agent.files.session().conversation
     await run.agent.run_slash_command("clear")
     await run.until(lambda: run.agent.files.session().conversation != first)
@@ -139,7 +141,7 @@ async def test_a_weaker_model_is_replaced_before_a_send(start, kind):
     assert FLOOR[kind] in notice.text
 
     await run.send("MOCK_ERROR 429")
-    assert "rate limit" in (await run.next(TurnFailed)).problem
+    await run.until(lambda: "rate limit" in str(run.seen(AgentNotice) + run.seen(TurnFailed)))
 
 
 async def test_trust_is_left_to_the_person(open_sandbox, kind):

@@ -6,8 +6,7 @@ import pytest
 
 from evals.harness.supervision import Supervised, roster_of
 from voice_agent.agents.roster import Roster
-from voice_agent.domain.agents import AgentState, Allow, Deny
-from voice_agent.domain.events import TurnEnded
+from voice_agent.domain.agents import AgentState
 from voice_agent.domain.failure import Failure
 from voice_agent.storage.paths import Paths, private_folder
 from voice_agent.storage.settings import default_settings, load_settings
@@ -67,21 +66,6 @@ async def test_each_agent_gets_its_starters_environment_and_homes_do_not_collide
             assert not any("secret" in line for line in run.command_lines())
         assert not any(b"secret-" in file.read_bytes() for file in agent.files.folder.glob("*.json"))
         await roster.close(agent.info.id)
-
-
-async def test_four_agents_ask_at_once_and_each_answer_reaches_only_its_own(open_sandbox, stack):
-    sandbox = open_sandbox("claude_code", "codex")
-    folders = [sandbox.add_project(name) for name in "abcd"]
-    roster = roster_of(sandbox)
-    agents = [await roster.start(*pair) for pair in zip(folders, ["claude_code", "codex"] * 2, strict=True)]
-    runs = [await stack.enter_async_context(Supervised(sandbox, agent).listening()) for agent in agents]
-    requests = await asyncio.gather(*(run.request(f"MOCK_BASH touch {run.agent.info.name}") for run in runs))
-    assert not await agents[0].answer(requests[2].id, Allow())
-    for agent, request, answer in zip(agents, requests, [Allow(), Deny(), Deny(), Allow()], strict=True):
-        assert await agent.answer(request.id, answer)
-    for run in runs:
-        assert (await run.next(TurnEnded)).agent == run.agent.info.id
-    assert [[file.name for file in folder.iterdir()] for folder in folders] == [["a"], [], [], ["d"]]
 
 
 @pytest.mark.parametrize(

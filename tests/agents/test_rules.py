@@ -6,6 +6,7 @@ from voice_agent.agents.acp.calls import tool_calls
 from voice_agent.agents.claude_code.keyboard import pieces
 from voice_agent.agents.claude_code.screen import input_box
 from voice_agent.agents.codex.approvals import approval
+from voice_agent.agents.codex.items import tool_runs
 from voice_agent.agents.driver import permission
 from voice_agent.agents.strength import is_weaker
 
@@ -75,6 +76,12 @@ def test_a_command_is_judged_where_it_runs(tmp_path):
     assert asked("/etc").destructive
     assert asked(tmp_path, additionalPermissions={"network": {"enabled": True}}).destructive
     assert asked(tmp_path, networkApprovalContext={"host": "example.com"}).destructive
+
+
+def test_a_move_edits_both_its_ends():
+    change = {"path": "old.py", "kind": {"type": "update", "move_path": "new.py"}}
+    runs = tool_runs({"type": "fileChange", "status": "completed", "changes": [change]})
+    assert [run.path.name for run in runs] == ["old.py", "new.py"]
 
 
 def test_what_cannot_be_seen_is_destructive(tmp_path):

@@ -1,21 +1,21 @@
 import subprocess
-from pathlib import Path
+import time
 
 import pytest
 
 from voice_agent.domain import events as ev
-from voice_agent.domain.agents import AgentInfo, AgentState, CommandRun, FileEdit
+from voice_agent.domain.agents import AgentInfo, AgentState
 from voice_agent.domain.failure import Failure
 from voice_agent.project.turns import TurnKeeper
 
 POEM = "".join(f"line {number}\n" for number in range(20))
-A_COMMAND = (CommandRun("make", 0, ""),)
 
 
 class Project:
     def __init__(self, folder, paths):
         self.folder, self.paths, self.keeper = folder, paths, TurnKeeper(paths)
         self.agent, self.second = (AgentInfo(name, name, "claude_code", folder) for name in ("first", "second"))
+        self.stints = {self.agent: [], self.second: []}
 
     def sh(self, script):
         identity = "git config user.name Tests; git config user.email tests@example.com; "
@@ -35,14 +35,23 @@ class Project:
         self.keeper.observe(agent or self.agent, ev.TurnStarted("", ""))
         await self.keeper.caught_up()
 
-    async def end(self, runs=A_COMMAND, agent=None):
-        self.keeper.observe(agent or self.agent, ev.TurnEnded("", "", "", runs))
+    async def end(self, agent=None, event=None):
+        agent = agent or self.agent
+        self.keeper.observe(agent, event or ev.TurnEnded("", "", ""), self.stints[agent].copy)
         await self.keeper.caught_up()
 
-    async def turn(self, script, runs=A_COMMAND):
-        await self.begin()
+    def tool(self, script, edits="", agent=None):
+        began = time.time()
         self.sh(script)
-        await self.end(runs)
+        self.stints[agent or self.agent].append((began, time.time(), edits))
+
+    def person(self, script):
+        self.sh(f"sleep 0.03; {script}; sleep 0.03")
+
+    async def turn(self, script):
+        await self.begin()
+        self.tool(script)
+        await self.end()
 
     async def undo(self):
         return await self.keeper.undo(self.agent)
@@ -134,25 +143,73 @@ async def test_ignored_files_are_untouched_even_if_the_turn_stopped_ignoring_the
     assert (project.folder / "build/out").exists()
 
 
-async def test_what_the_person_edits_during_a_turn_of_edits_stays(project):
-    await project.turn("echo theirs >> poem.txt; echo mine >> run.sh", (FileEdit(project.folder / "poem.txt"),))
-    assert "I left 1 file" in await project.undo()
-    assert (project.folder / "poem.txt").read_text() == POEM
-    assert "mine" in (project.folder / "run.sh").read_text()
+@pytest.mark.parametrize("edits", ["", "poem.txt"])
+@pytest.mark.parametrize("ending", [None, ev.AgentChanged("", AgentState.READY)])
+async def test_what_the_person_edits_during_a_turn_stays(project, edits, ending):
+    await project.begin()
+    project.person("echo mine >> run.sh")
+    project.tool("echo theirs >> poem.txt", edits)
+    project.person("echo mine > notes.txt")
+    expected = project.files()
+    expected[project.folder / "poem.txt"] = POEM.encode(), (project.folder / "poem.txt").stat().st_mode
+    await project.end(event=ending)
+    assert "Meanwhile 2 other files" in await project.keeper.review(project.agent)
+    assert "I left 2 files" in await project.undo()
+    assert project.files() == expected
+
+
+async def test_a_file_that_the_person_edited_after_the_agent_in_one_turn_is_not_undone(project, monkeypatch):
+    monkeypatch.setattr("voice_agent.project.turns.authorship.FORMAT_HOOK_S", 0)
+    await project.begin()
+    project.tool("echo theirs > new.txt", "new.txt")
+    project.person("echo mine >> new.txt")
+    await project.end()
+    with pytest.raises(Failure, match="I changed nothing"):
+        await project.undo()
+
+
+async def test_an_undo_can_be_taken_back_after_a_later_turn(project):
+    await project.turn("echo wanted > new.txt")
+    await project.undo()
+    await project.turn("echo later >> poem.txt")
+    await project.keeper.redo(project.agent)
+    assert (project.folder / "new.txt").read_text() == "wanted\n"
+
+
+async def test_a_version_that_git_has_discarded_refuses_the_undo(project):
+    project.sh("echo staged >> poem.txt; git add poem.txt")
+    await project.turn("echo theirs >> poem.txt; git add poem.txt")
+    project.sh("git gc -q --prune=now")
+    before = project.files()
+    with pytest.raises(Failure, match="I changed nothing"):
+        await project.undo()
+    assert project.files() == before
+
+
+async def test_a_new_file_beside_only_ignored_ones_is_undone(project):
+    project.sh("mkdir -p web/build; touch web/build/out")
+    before = project.files()
+    await project.turn("echo x > web/app.py")
+    await project.undo()
+    assert project.files() == before
 
 
 async def overlapping_turns(project, second_edits):
     await project.begin()
     await project.begin(project.second)
-    project.sh(f"echo first >> poem.txt; echo second >> {second_edits}")
-    await project.end((FileEdit(Path("poem.txt")), *A_COMMAND))
-    await project.end((FileEdit(project.folder / second_edits),), project.second)
+    project.tool("mv dos.txt moved.txt")
+    project.tool("echo first >> moved.txt", "moved.txt")
+    project.tool("echo first >> poem.txt", "poem.txt")
+    project.tool(f"echo second >> {second_edits}", str(project.folder / second_edits), project.second)
+    await project.end()
+    await project.end(project.second)
 
 
 async def test_undo_leaves_another_agents_work_in_the_same_repository(project):
     await overlapping_turns(project, "run.sh")
     await project.undo()
     assert (project.folder / "poem.txt").read_text() == POEM
+    assert (project.folder / "dos.txt").read_bytes() == b"one\r\ntwo\r\n"
     assert "second" in (project.folder / "run.sh").read_text()
 
 
@@ -165,18 +222,19 @@ async def test_a_file_that_two_agents_edited_at_once_is_not_undone(project):
 
 async def test_an_interrupted_turn_can_be_undone_after_a_restart(project):
     await project.begin()
-    project.sh("echo half >> poem.txt")
+    project.tool("echo half >> poem.txt")
     with pytest.raises(Failure, match="still going on"):
         await project.undo()
-    project.keeper.observe(project.agent, ev.AgentChanged("", AgentState.READY))
-    await project.keeper.caught_up()
+    await project.end(event=ev.AgentChanged("", AgentState.READY))
     await TurnKeeper(project.paths).undo(project.agent)
     assert (project.folder / "poem.txt").read_text() == POEM
 
 
-async def test_a_turn_that_was_not_watched_is_never_confused_with_the_one_before(project):
+@pytest.mark.parametrize("ending", [None, ev.AgentChanged("", AgentState.READY)])
+async def test_a_turn_that_was_not_watched_is_never_confused_with_the_one_before(project, ending):
     await project.turn("echo first >> poem.txt")
-    await project.end()
+    project.tool("echo second >> run.sh")
+    await project.end(event=ending)
     with pytest.raises(Failure, match="no snapshot"):
         await project.undo()
 
@@ -196,7 +254,7 @@ async def test_review_tells_the_riskiest_first(project):
         "It deleted run",
         "Gone: pay. New: refund.",
         "moved poem",
-        "Readme",
+        "readme",
     ]
     assert [words for words in told if words not in review] == []
     assert sorted(told, key=review.index) == told

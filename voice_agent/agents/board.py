@@ -2,12 +2,15 @@
 
 import asyncio
 import contextlib
+import time
 from collections.abc import Awaitable, Callable, Iterator
 from dataclasses import dataclass, field
 
 from voice_agent.agents.codec import encode
 from voice_agent.agents.files import AgentFiles, Session
-from voice_agent.domain.agents import AgentState, Answer, CommandRun, Request, ToolRun, Trust
+from voice_agent.agents.link import Json
+from voice_agent.agents.stints import LAG_S, Stints
+from voice_agent.domain.agents import AgentState, Answer, CommandRun, Deny, Request, ToolRun, Trust
 from voice_agent.domain.events import (
     AgentChanged,
     AgentEvent,
@@ -19,6 +22,7 @@ from voice_agent.domain.events import (
     TurnFailed,
     TurnStarted,
 )
+from voice_agent.language.steps import describe_step
 
 CLOSING_LINES = 40
 CLOSING_CHARACTERS = 6000
@@ -44,6 +48,7 @@ class Board:
         self.turns_started = 0
         self.obstacle = ""  # why only the keyboard can move the agent on
         self.session = files.session()
+        self.stints = Stints(files)
         self._activity = AgentState.STARTING
         self._open: dict[str, tuple[Request, Responder]] = {}
         self._watchers: list[Watcher] = []
@@ -99,11 +104,14 @@ class Board:
         self._publish(TurnStarted(self.files.id, prompt))
         self.show(AgentState.BUSY)
 
-    def step(self, step: str) -> None:
-        if step:
-            self._publish(StepTaken(self.files.id, step))
+    def step(self, tool: str, given: Json) -> str:
+        """A tool call has begun. Returns the words for it."""
+        self.stints.begin(tool, given)
+        self._publish(StepTaken(self.files.id, step := describe_step(tool, given)))
+        return step
 
     def record(self, run: ToolRun) -> None:
+        self.stints.end(run)
         if isinstance(run, CommandRun):
             closing = run.output.rstrip()[-CLOSING_CHARACTERS:].splitlines()[-CLOSING_LINES:]
             run = CommandRun(run.command, run.exit_code, "\n".join(closing))
@@ -115,15 +123,19 @@ class Board:
         self._post(TurnEnded(self.files.id, turn.prompt, reply, tuple(turn.runs)))
 
     def fail_turn(self, problem: str) -> None:
+        self.drop_turn()
         self._post(TurnFailed(self.files.id, problem))
 
     def report_retries(self, problem: str) -> None:
-        """Once a turn. The turn stays, because a retry may yet succeed."""
+        """Once a turn. It is no failure, because a retry may yet succeed."""
         if self.turn and not self.turn.trouble_told:
             self.turn.trouble_told = True
-            self._publish(TurnFailed(self.files.id, f"{problem} and is trying again"))
+            self.notice(f"{problem} and is trying again")
 
     def drop_turn(self) -> None:
+        for request in self.requests():
+            self.stints.refused(request)
+        self.stints.cut_short()
         self.turn = None
 
     def requests(self) -> list[Request]:
@@ -138,7 +150,8 @@ class Board:
         self._update_state()
 
     def close(self, request_id: str) -> None:
-        if self._open.pop(request_id, None):
+        if asked := self._open.pop(request_id, None):
+            self.stints.waited(asked[0], until=time.time() - LAG_S)
             self._publish(RequestClosed(self.files.id, request_id))
             self._update_state()
 
@@ -147,13 +160,18 @@ class Board:
             self.close(request.id)
 
     async def respond(self, request_id: str, answer: Answer) -> bool:
-        _, responder = self._open[request_id]
+        (request, responder), answered_at = self._open[request_id], time.time()
         taken = await responder(answer)
         self.close(request_id)
+        if taken and isinstance(answer, Deny):
+            self.stints.refused(request)
+        elif taken:
+            self.stints.waited(request, until=answered_at)
         return taken
 
     def _post(self, result: TurnEnded | TurnFailed) -> None:
         self.turn = None
+        self.stints.forget()
         self.files.post_result(encode(result))
         self._publish(None)
 

@@ -15,6 +15,7 @@ from voice_agent.storage.paths import Paths, write_private
 
 KEPT_RESULTS = 50
 KEPT_PROMPTS = 50
+KEPT_STINTS = 1000
 
 
 @dataclass(frozen=True)
@@ -73,6 +74,12 @@ class AgentFiles:
     def took(self, text: str, since: float) -> bool:
         wanted = fingerprint(text)
         return any(at >= since and taken == wanted for at, taken in self._read("prompts.json").get("taken", []))
+
+    def note_stint(self, began: float, edited: str = "") -> None:
+        self._write("stints.json", {"stints": [*self.stints(), (began, time.time(), edited)][-KEPT_STINTS:]})
+
+    def stints(self) -> list[tuple[float, float, str]]:
+        return [(began, ended, edited) for began, ended, edited in self._read("stints.json").get("stints", [])]
 
     def post_result(self, event: object) -> None:
         self._write(f"outbox/{time.time_ns()}.json", {"event": event})

@@ -203,7 +203,9 @@ class Host:
         def tell(event: AgentEvent | None) -> None:
             writer.write(line({"event": encode(event)}))
 
-        with contextlib.closing(writer), contextlib.suppress(ConnectionError, asyncio.IncompleteReadError):
+        # Python 3.11 logs a fault for each connection that is cancelled as the host exits.
+        hung_up = contextlib.suppress(ConnectionError, asyncio.IncompleteReadError, asyncio.CancelledError)
+        with contextlib.closing(writer), hung_up:
             message = json.loads(await reader.readuntil())
             if message["do"] == "watch":
                 with self.board.watched(tell):

@@ -14,7 +14,7 @@ from filelock import AsyncFileLock, FileLock
 
 from voice_agent.agents import launcher
 from voice_agent.agents.conversations import PastConversation, is_recorded, past_conversations
-from voice_agent.agents.files import AgentFiles
+from voice_agent.agents.files import AgentFiles, Launch
 from voice_agent.agents.handle import Handle
 from voice_agent.agents.kinds import KINDS
 from voice_agent.agents.register import Entry, Register
@@ -23,7 +23,7 @@ from voice_agent.domain.failure import Failure
 from voice_agent.domain.settings import Settings
 from voice_agent.language.names import best_matches
 from voice_agent.storage.paths import Paths, write_private
-from voice_agent.storage.settings import save_setting
+from voice_agent.storage.settings import load_settings, save_setting
 
 POLL_S = 0.2
 MAX_NAME_CHARACTERS = 60
@@ -140,7 +140,7 @@ class Roster:
         agent = self._handle(self._register.entry(agent_id).info)
         await agent.set_mode(mode)
         if mode not in UNGUARDED_MODES:
-            self._settings = save_setting(self._paths.settings_file, "agent", f"{agent.info.kind}_mode", mode)
+            save_setting(self._paths.settings_file, "agent", f"{agent.info.kind}_mode", mode)
 
     def find_project(self, spoken: str) -> Path:
         roots = self._project_roots()
@@ -170,7 +170,7 @@ class Roster:
             same = agent.info.name.casefold() == name.casefold() if name else agent.info.folder == folder
             if same and await agent.state() == AgentState.STOPPED:
                 return await self._relaunch(agent, folder, kind, flags, resume)
-        launch = launcher.prepare(kind, folder, flags, self._settings.agent, resume)
+        launch = self._prepare(kind, folder, flags, resume)
         agent_id = secrets.token_hex(5)
         info = AgentInfo(agent_id, self._free_name(name) if name else self._default_name(folder), kind, folder)
         await launcher.start_host(AgentFiles(self._paths, agent_id), launch)
@@ -181,7 +181,7 @@ class Roster:
     async def _relaunch(
         self, agent: Handle, folder: Path, kind: AgentKind, flags: Sequence[str], resume: str
     ) -> Handle:
-        launch = launcher.prepare(kind, folder, flags, self._settings.agent, resume)
+        launch = self._prepare(kind, folder, flags, resume)
         entry = self._register.entry(agent.info.id)
         name = (
             entry.info.name if entry.named or folder == entry.info.folder else self._default_name(folder, entry.info.id)
@@ -189,6 +189,11 @@ class Roster:
         await launcher.stop_host(agent.files)
         await launcher.start_host(agent.files, launch)
         return self._put(Entry(AgentInfo(entry.info.id, name, kind, folder), tuple(flags), entry.named))
+
+    def _prepare(self, kind: AgentKind, folder: Path, flags: Sequence[str], resume: str) -> Launch:
+        """Any process may have changed the default modes, so they come from the file."""
+        modes = load_settings(self._paths.settings_file).agent.model_dump(include={"claude_code_mode", "codex_mode"})
+        return launcher.prepare(kind, folder, flags, self._settings.agent.model_copy(update=modes), resume)
 
     def _nearest(self, *folders: Path) -> Handle | None:
         agents = self.agents()[::-1]

@@ -67,6 +67,10 @@ def names_aloud(paths: Sequence[str]) -> str:
     return listing([*(_aloud(PurePosixPath(path).name) for path in paths[:NAMES_TOLD]), *more])
 
 
+def changed_by_others(files: int) -> str:
+    return f"Meanwhile {count(files, 'other file')} changed, which may be someone else's work." if files else ""
+
+
 def not_undone(files: int) -> str:
     return f"I left {count(files, 'file')} that changed meanwhile, which may be someone else's work." if files else ""
 

@@ -9,12 +9,16 @@ from voice_agent.language.speakable import speakable
 LINES_READ = 8
 # Arrows, box drawing, blocks, shapes, dingbats and Braille spinners.
 DECORATION = re.compile(r"[\u2190-\u23ff\u2500-\u28ff›•·]+")
-KEY_HINT = re.compile(
-    r"\b(shift\+tab|ctrl\+\w|esc to|enter to|tab to|for agents|for shortcuts)|/effort|tmux\.conf", re.I
+# The input box, and the footer below it.
+INPUT_BOX = re.compile(r"^─{8}.*\n[❯›].*\n─{8}.*(\n.*){0,3}\Z", re.MULTILINE)
+HINT_OR_TIMER = re.compile(
+    r"\b(shift\+tab|ctrl\+\w|esc to|enter to|tab to|for agents|for shortcuts)|/effort|tmux\.conf|^\w+ed for \d+[hms]\b",
+    re.IGNORECASE,
 )
 
 
 def read_screen(screen: str) -> str:
-    rows = [" ".join(DECORATION.sub(" ", row).split()) for row in printable(screen).splitlines()]
-    worded = [row for row in rows if any(character.isalpha() for character in row) and not KEY_HINT.search(row)]
+    shown = INPUT_BOX.sub("", printable(screen).rstrip())
+    rows = [" ".join(DECORATION.sub(" ", row).split()) for row in shown.splitlines()]
+    worded = [row for row in rows if any(map(str.isalpha, row)) and not HINT_OR_TIMER.search(row)]
     return " ".join(sentence(speakable(row)) for row in worded[-LINES_READ:]) or "The screen is empty."

@@ -3,6 +3,7 @@
 import asyncio
 from pathlib import Path
 
+from voice_agent.agents.handle import Handle
 from voice_agent.agents.roster import Roster
 from voice_agent.domain import effects as fx
 from voice_agent.domain import events as ev
@@ -20,7 +21,7 @@ class Crew:
     def __init__(self, roster: Roster, turns: TurnKeeper, post: Post, tasks: Tasks) -> None:
         self.roster, self.turns = roster, turns
         self._post, self._tasks = post, tasks
-        self._agents: dict[str, Agent] = {}
+        self._agents: dict[str, Handle] = {}
 
     def agent(self, key: str) -> Agent:
         if key not in self._agents:
@@ -70,12 +71,12 @@ class Crew:
     async def interrupt(self, order: fx.Interrupt) -> str:
         return lines.listing(await self.agent(order.agent).interrupt())
 
-    async def _watch(self, agent: Agent) -> None:
+    async def _watch(self, agent: Handle) -> None:
         while True:
             try:
                 async for event in agent.watch():
                     self._post(event)
-                    self.turns.observe(agent.info, event)
+                    self.turns.observe(agent.info, event, agent.files.stints)
             except Exception as error:
                 self._post(ev.Problem(explain(error)))
             await asyncio.sleep(REWATCH_AFTER_S)

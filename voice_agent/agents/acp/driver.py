@@ -28,7 +28,6 @@ from voice_agent.agents.prompts import not_a_command
 from voice_agent.domain.agents import AgentState, Allow, Answer, Deny
 from voice_agent.domain.failure import Failure
 from voice_agent.language.plain import printable
-from voice_agent.language.steps import describe_step
 
 log = logging.getLogger(__name__)
 
@@ -192,11 +191,12 @@ class Acp(Driver):
         before = self._calls.get(change["toolCallId"], {})
         call = self._calls[change["toolCallId"]] = before | change
         self._reply.clear()  # the reply is what follows the last tool call
+        if call.get("status") in (None, "pending", "in_progress"):  # its input may come with any of these
+            self.board.stints.begin(*calls.tool_calls(call)[0])
         if call.get("status") == before.get("status"):
             return
         if call.get("status") == "in_progress":
-            step = describe_step(*calls.tool_calls(call)[0])
-            self.board.step(step)
+            step = self.board.step(*calls.tool_calls(call)[0])
             _transcribe(f"\n[{step}]\n")
         elif call.get("status") in ("completed", "failed") and not call.get("refused"):
             for run in calls.tool_runs(call):

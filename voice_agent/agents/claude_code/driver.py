@@ -30,6 +30,8 @@ SCREEN_POLL_S = 1.5
 HOOK_LAG_S = 2  # how far a hook and the status file may trail each other
 INTERRUPT_S = 5
 REDRAW_S = 0.1
+COMMAND_REDRAW_S = 0.4
+OPENED_MENU = "has opened a menu. Ask what's on the screen, or say stop to close it"
 NO_HOOKS = "runs no hooks, so I can't follow it. Turn off disableAllHooks in its settings, and restart it"
 NO_STATUS = "is a version that I can't follow, so I will press no keys. Update Vybespk and Claude Code"
 SAFE_TO_CYCLE = ("manual", "accept_edits", "plan", "auto")
@@ -63,7 +65,8 @@ class ClaudeCode(Driver):
     async def send(self, text: str) -> None:
         pasted, turns_before = not_a_command(text), self.board.turns_started
         self._turns.sending = pasted, text
-        await self._enter(pasted)
+        await self._keyboard.type(pasted)
+        await self._submit()
         if not await self.board.until(
             lambda: self.board.turns_started > turns_before, TAKE_PROMPT_S + len(text) / 5000
         ):
@@ -71,7 +74,13 @@ class ClaudeCode(Driver):
             raise Failure("Claude did not take the prompt. Run `vybespk attach` to see why.")
 
     async def run_slash_command(self, command: str) -> None:
-        await self._enter(command)
+        name = command.split()[0]
+        await self._keyboard.type(command)
+        await asyncio.sleep(COMMAND_REDRAW_S)
+        if other := screen.completed_command(before := await self.pane.text(), name):
+            await self._keyboard.take_back()
+            raise Failure(f"Claude has no command {name}. The nearest is {other}.")
+        await self._submit()
 
         def taken(shown: str) -> bool:
             return not ((box := screen.input_box(shown)) and box.text.startswith(command))
@@ -79,6 +88,11 @@ class ClaudeCode(Driver):
         if await self.pane.text_when(taken, styled=True) is None:
             await self._keyboard.take_back()
             raise Failure(f"Claude did not run {command}.")
+        await asyncio.sleep(COMMAND_REDRAW_S)
+        if (await self.pane.text()).count(unknown := f"Unknown command: {name}") > before.count(unknown):
+            raise Failure(f"Claude has no command {name}.")
+        if self._is_waiting() and not self.board.turn:
+            self.board.notice(OPENED_MENU)
 
     async def interrupt(self) -> list[str]:
         prompt = self.board.turn.prompt if self.board.turn else ""
@@ -89,6 +103,7 @@ class ClaudeCode(Driver):
             or self._is_waiting()
             or (self.board.state == AgentState.BUSY and not self._turns.tasks)
         ):
+            await self._until_status_shows_the_turn()
             await self.pane.press("Escape")
             if not await self._until_interrupted():
                 raise Failure("Claude has not stopped. Run `vybespk attach` to look, or `vybespk stop` to end it.")
@@ -112,8 +127,7 @@ class ClaudeCode(Driver):
             raise Failure("Claude is waiting for an answer. Give it first, and then change the mode.")
         return await self._keyboard.cycle_to(mode)
 
-    async def _enter(self, text: str) -> None:
-        await self._keyboard.type(text)
+    async def _submit(self) -> None:
         await self.refresh()
         if self.board.state != AgentState.READY:
             await self._keyboard.take_back()
@@ -126,6 +140,12 @@ class ClaudeCode(Driver):
         box = await self._keyboard.box()
         if box and box.text and fingerprint(box.text) == fingerprint(not_a_command(prompt)):
             await self._keyboard.clear()
+
+    async def _until_status_shows_the_turn(self) -> None:
+        """Just after a prompt the file still says idle, which would pass for having stopped."""
+        began = self._turns.working_since or 0
+        while time.time() < began + HOOK_LAG_S and (status := self._status()) and status.is_idle:
+            await asyncio.sleep(POLL_S[AgentState.BUSY])
 
     async def _until_interrupted(self) -> bool:
         def stopped(shown: str) -> bool:
@@ -173,6 +193,9 @@ class ClaudeCode(Driver):
 
     def _settle(self, status: Status) -> None:
         now, turns = time.time(), self._turns
+        if not status.is_known:
+            self.board.show_obstacle(NO_STATUS)
+            return
         self._dialogs.follow(status)
         if status.is_idle and (began := turns.working_since) and (status.since > began or now > began + TAKE_PROMPT_S):
             turns.on_interrupt()  # by Escape, or by a hook of the person's that refused the prompt

@@ -8,6 +8,7 @@ RULE = re.compile(r"(?=─).*─{8}")  # it may carry a label, such as "↑ 3 mo
 # A suggestion in the empty box is dim, perhaps with the cursor on its first letter.
 SUGGESTION = re.compile(r"❯\s(?:\x1b\[[0-9;]*m)*(?:\x1b\[7m.)?(?:\x1b\[[0-9;]*m)*\x1b\[(?:0;)?2m")
 RETRYING = re.compile(r"^\S (.*) · retrying in (.*) · attempt (\d+)/\d+", re.IGNORECASE | re.MULTILINE)
+HIGHLIGHTED_COMMAND = re.compile(r"^ +❯ /([\w:.-]+)(?: \(([\w, -]+)\))?  ", re.MULTILINE)  # and its alias
 FOOTERS = {
     "manual mode on": "manual",
     "accept edits on": "accept_edits",
@@ -49,6 +50,14 @@ def input_box(screen: str) -> InputBox | None:
     suggested = SUGGESTION.search(screen.splitlines()[top + 1])
     text = "" if suggested else "\n".join(row[2:].rstrip() for row in rows[top + 1 : bottom])
     return InputBox(text, rows[top + 1].startswith("!"), footer)
+
+
+def completed_command(screen: str, typed: str) -> str:
+    """The other command that Enter would run in place of this one, if there is one."""
+    for name, aliases in HIGHLIGHTED_COMMAND.findall(plain(screen))[-1:]:
+        if typed.lower().lstrip("/") not in (name.lower(), *aliases.split(", ")):
+            return f"/{name}"
+    return ""
 
 
 def asks_for_trust(screen: str) -> bool:

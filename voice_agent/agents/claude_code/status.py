@@ -15,6 +15,10 @@ class Status:
     waiting_for: str = ""
 
     @property
+    def is_known(self) -> bool:
+        return self.name in ("idle", "busy", "waiting", "shell")
+
+    @property
     def is_idle(self) -> bool:
         return self.name in ("idle", "shell")
 

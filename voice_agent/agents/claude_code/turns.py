@@ -13,7 +13,6 @@ from voice_agent.agents.files import Session, fingerprint
 from voice_agent.agents.link import Json
 from voice_agent.domain.agents import CommandRun
 from voice_agent.language.speakable import gist
-from voice_agent.language.steps import describe_step
 
 TASK_NOTIFICATION = "<task-notification>"
 PASTE_WRAPPER = re.compile(r"</?pasted_content[^>]*>\n?")
@@ -41,7 +40,7 @@ class Turns:
             case "UserPromptSubmit":
                 self._on_prompt(payload["prompt"])
             case "PreToolUse":
-                self._board.step(describe_step(payload["tool_name"], payload["tool_input"]))
+                self._board.step(payload["tool_name"], payload["tool_input"])
             case "PostToolUse" | "PostToolUseFailure":
                 if run := tools.tool_run(payload):
                     self._board.record(run)

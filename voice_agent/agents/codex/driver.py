@@ -17,7 +17,6 @@ from voice_agent.agents.files import Launch, Session
 from voice_agent.agents.link import Json
 from voice_agent.domain.agents import AgentState, Allow, Answer, Choice, Deny, Picks, Plan
 from voice_agent.domain.failure import Failure
-from voice_agent.language.steps import describe_step
 
 log = logging.getLogger(__name__)
 
@@ -205,7 +204,7 @@ class Codex(Driver):
         self._retries = 0
         if call := items.tool_call(item):
             self._steps[item["id"]] = item
-            self.board.step(describe_step(*call))
+            self.board.step(*call)
         elif item["type"] == "userMessage" and ours:
             for request in self.board.requests():
                 if request.id not in self._asked.values():  # a plan or an inline question, which this answers
@@ -249,10 +248,13 @@ class Codex(Driver):
         self.board.close(plan.id)
 
     async def _answer_plan(self, answer: Answer) -> bool:
+        turns_before = self.board.turns_started
         await self.pane.text_when(lambda shown: screen.offers_plan(shown) or not self.board.requests())
         if not await screen.answer_plan(self.pane, approved=isinstance(answer, Allow)):
             return False
-        if isinstance(answer, Deny) and answer.message:
+        if isinstance(answer, Allow):  # or a waiting prompt could slip in before the work begins
+            await self.board.until(lambda: self.board.turns_started > turns_before, TAKE_PROMPT_S)
+        elif isinstance(answer, Deny) and answer.message:
             await self.send(answer.message)
         return True
 

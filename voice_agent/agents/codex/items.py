@@ -29,7 +29,8 @@ def tool_runs(item: Json) -> list[ToolRun]:
         case {"type": "commandExecution", "status": "completed" | "failed"}:
             return [CommandRun(unwrapped(item["command"]), item["exitCode"], item["aggregatedOutput"] or "")]
         case {"type": "fileChange", "status": "completed"}:
-            return [FileEdit(Path(each["kind"].get("move_path") or each["path"])) for each in item["changes"]]
+            paths = (path for each in item["changes"] for path in (each["path"], each["kind"].get("move_path")))
+            return [FileEdit(Path(path)) for path in paths if path]
     return []
 
 

@@ -50,13 +50,19 @@ async def type_command(pane: Pane, command: str) -> None:
         raise Failure(UNKNOWN_SCREEN)
     if not EMPTY_BOX.search(await pane.text(styled=True)):
         raise Failure("Codex has half-typed text in its box. Send or clear that first.")
-    await pane.paste(command)
+    await pane.paste(f"{command} ")  # without the space, Enter would run any command that begins with it
     await asyncio.sleep(ENTER_DELAY_S)
-    if not await pane.text_when(lambda shown: _holds(shown, command)):
+    if not (shown := await pane.text_when(lambda now: _holds(now, command))):
         raise Failure(f"Codex did not show {command}, so I did not run it.")
     await pane.press("Enter")
-    if not await pane.text_when(lambda shown: not _holds(shown, command)):
-        await pane.press("C-u")  # an unknown command stays in the box
+
+    def verdicts(screen: str) -> int:
+        return screen.count(f"Unrecognized command '{command.split()[0]}'")
+
+    after = await pane.text_when(lambda now: not _holds(now, command) or verdicts(now) > verdicts(shown))
+    if after is None or _holds(after, command):
+        await pane.press("C-e", "C-u")  # an unknown command stays in the box
+        await pane.text_when(lambda now: not _holds(now, command))
         raise Failure(f"Codex does not know {command}.")
 
 

@@ -1,16 +1,17 @@
 """One repository's recent turns: which snapshots bound each, and which of the changes between were that agent's."""
 
+import math
 import os
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Literal
 
 from pydantic import BaseModel, ValidationError
 
-from voice_agent.domain.agents import CommandRun, FileEdit, ToolRun
 from voice_agent.domain.failure import Failure
-from voice_agent.language.review import FileChange, describe_changes, names_aloud, not_undone
+from voice_agent.language.review import FileChange, changed_by_others, describe_changes, names_aloud, not_undone
+from voice_agent.project.turns.authorship import Stint, attribute
 from voice_agent.project.turns.revert import is_left_out, revert
 from voice_agent.project.turns.shadow import Shadow, Snapshot
 from voice_agent.storage.paths import write_private
@@ -26,7 +27,8 @@ class Turn(BaseModel):
     before: str
     after: str  # `before` with this agent's changes alone
     others: int = 0  # files that changed meanwhile, but not provably by this agent
-    shared: list[str] = []  # files that another agent edited at the same time
+    shared: list[str] = []  # its files that someone else edited too
+    superseded: bool = False
     undone_by: tuple[str, str] | None = None
 
 
@@ -76,16 +78,20 @@ class TurnBook:
         start = self._expected.pop(agent) if agent in self._expected else self._shadow.take()
         self._open[agent] = OpenTurn(start, overlapped=bool(at_work))
 
-    def pause(self, agent: str) -> None:
+    def pause(self, agent: str, stints: Sequence[Stint]) -> None:
         """It went idle with no result: it was interrupted, or its background tasks will take the turn further."""
-        if (opened := self._open.get(agent)) and not opened.paused:
-            self._record(agent, opened, None)
+        opened = self._open.get(agent)
+        if opened is None:
+            known_until = max((turn.t for turn in self._turns if turn.agent == agent), default=math.inf)
+            if any(ended > known_until for _, ended, _ in stints):  # it has worked while nobody listened
+                self._lose_track(agent)
+        elif not opened.paused:
+            self._record(agent, opened, stints)
             opened.paused = True
 
-    def end(self, agent: str, runs: tuple[ToolRun, ...] | None) -> None:
-        """`runs` is None when the agent's tools are unknown."""
+    def end(self, agent: str, stints: Sequence[Stint]) -> None:
         if opened := self._open.pop(agent, None):
-            self._record(agent, opened, runs)
+            self._record(agent, opened, stints)
             self._prune()
         else:
             self._lose_track(agent)
@@ -93,7 +99,8 @@ class TurnBook:
     def review(self, agent: str) -> str:
         turn = self._last(agent)
         summary = describe_changes(self._changes(turn.before, turn.after))
-        return f"{summary} That turn has been undone." if turn.undone_by else summary
+        undone = "That turn has been undone." if turn.undone_by else ""
+        return " ".join(filter(None, (summary, changed_by_others(turn.others), undone)))
 
     def undo(self, agent: str) -> str:
         turn = self._last(agent)
@@ -101,7 +108,9 @@ class TurnBook:
         if turn.undone_by:
             raise Failure("That turn is already undone. To restore it, say: redo that turn.")
         if turn.shared:
-            raise Failure(f"I changed nothing, because another agent edited {names_aloud(turn.shared)} meanwhile.")
+            raise Failure(
+                f"I changed nothing, because you or another agent also edited {names_aloud(turn.shared)} meanwhile."
+            )
         if not names:
             return f"That turn has no file changes to undo. {not_undone(turn.others)}".strip()
         turn.undone_by = revert(self._shadow, turn.before, turn.after)
@@ -109,25 +118,26 @@ class TurnBook:
         return f"I undid its changes to {names_aloud(names)}. {not_undone(turn.others)}".strip()
 
     def redo(self, agent: str) -> str:
-        turn = self._last(agent)
-        if turn.undone_by is None:
-            raise Failure("The last turn has not been undone.")
-        revert(self._shadow, *turn.undone_by)
-        turn.undone_by = None
-        self._save()
-        return "That turn's changes are back."
+        """Also after later turns, since only then may the person miss something."""
+        self._require_idle(agent)
+        for turn in reversed(self._turns):
+            if turn.agent == agent and turn.undone_by:
+                names = list(self._shadow.differences(*turn.undone_by))
+                revert(self._shadow, *turn.undone_by)
+                turn.undone_by = None
+                self._save()
+                return f"The changes to {names_aloud(names)} are back." if names else "That undo changed no files."
+        raise Failure("No recent turn has been undone.")
 
-    def _record(self, agent: str, opened: OpenTurn, runs: tuple[ToolRun, ...] | None) -> None:
+    def _record(self, agent: str, opened: OpenTurn, stints: Sequence[Stint]) -> None:
         start, left_out = opened.start.tree, frozenset(opened.start.left_out)
         differences = self._shadow.differences(start, self._shadow.take().tree)
         changed = {name: new for name, (_, new) in differences.items() if not is_left_out(name, left_out)}
-        edited = {self._name(run.path) for run in runs or () if isinstance(run, FileEdit)}
-        # A command can change any file. Unless another agent was at work, all that changed is then put down to it.
-        takes_all = (runs is None or any(isinstance(run, CommandRun) for run in runs)) and not opened.overlapped
-        own = {name: blob for name, blob in changed.items() if takes_all or name in edited}
-        after = self._shadow.with_blobs(start, own)
-        turn = Turn(agent=agent, t=time.time(), before=start, after=after, others=len(changed) - len(own))
-        self._note_overlaps(opened, turn, edited & own.keys())
+        work = attribute(self._shadow.root, changed, stints, opened.start.t, alone=not opened.overlapped)
+        after = self._shadow.with_blobs(start, work.own)
+        turn = Turn(agent=agent, t=time.time(), before=start, after=after, others=len(changed) - len(work.own))
+        turn.shared = sorted(work.shared | (work.edited & opened.edited_by_others))
+        self._note_overlaps(opened, turn, work.edited)
         self._turns = [each for each in (*self._turns, turn) if each.t > turn.t - KEPT_FOR_S][-TURNS_KEPT:]
         self._save()
 
@@ -135,18 +145,21 @@ class TurnBook:
         """What we know of this agent is no longer its last turn, though the snapshots are kept a while."""
         self._open.pop(agent, None)
         for turn in self._turns:
-            turn.agent = "" if turn.agent == agent else turn.agent
+            turn.superseded |= turn.agent == agent
         self._save()
 
-    def _last(self, agent: str) -> Turn:
+    def _require_idle(self, agent: str) -> None:
         if agent in self._open and not self._open[agent].paused:
             raise Failure("That turn is still going on. Wait for it, or say stop first.")
-        if turn := next((turn for turn in reversed(self._turns) if turn.agent == agent), None):
+
+    def _last(self, agent: str) -> Turn:
+        self._require_idle(agent)
+        turn = next((turn for turn in reversed(self._turns) if turn.agent == agent), None)
+        if turn and not turn.superseded:
             return turn
         raise Failure("I have no snapshot of the last turn: I take them only while I'm listening.")
 
     def _note_overlaps(self, opened: OpenTurn, turn: Turn, edited: set[str]) -> None:
-        turn.shared = sorted(edited & opened.edited_by_others)
         for earlier in opened.ended_meanwhile:
             earlier.shared += sorted(edited & self._shadow.differences(earlier.before, earlier.after).keys())
         for other in (other for other in self._open.values() if other is not opened):
@@ -168,9 +181,6 @@ class TurnBook:
             patch = self._shadow.git("diff-tree", "-r", "-M", "-U0", before, after, "--", *names)
             change.patch = patch.decode(errors="replace")
         return changes
-
-    def _name(self, path: Path) -> str:
-        return os.path.relpath((self._shadow.root / path).resolve(), self._shadow.root)
 
     def _prune(self) -> None:
         bounds = [tree for turn in self._turns for tree in (turn.before, turn.after, *(turn.undone_by or ()))]

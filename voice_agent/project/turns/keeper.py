@@ -2,10 +2,11 @@
 
 import asyncio
 import logging
+import math
 import shutil
 import subprocess
 import time
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import asynccontextmanager
 from pathlib import Path
@@ -13,12 +14,14 @@ from pathlib import Path
 from voice_agent.domain import events as ev
 from voice_agent.domain.agents import AgentInfo, AgentState
 from voice_agent.domain.failure import Failure
+from voice_agent.project.turns.authorship import Stint
 from voice_agent.project.turns.book import KEPT_FOR_S, TurnBook
 from voice_agent.project.turns.shadow import Shadow, repository_root
 from voice_agent.storage.paths import Paths
 
 # A model takes longer to make its first edit than a large snapshot takes, so a send need not wait that out.
 SEND_WAITS_S = 0.1
+ONE_LONG_COMMAND = ((0, math.inf, ""),)  # for an agent whose tools we cannot see
 log = logging.getLogger(__name__)
 
 
@@ -46,14 +49,17 @@ class TurnKeeper:
             self._submit(agent, lambda book: book.expect_nothing(agent.id))
             raise
 
-    def observe(self, agent: AgentInfo, event: ev.AgentEvent) -> None:
+    def observe(self, agent: AgentInfo, event: ev.AgentEvent, stints: Callable[[], Sequence[Stint]] = tuple) -> None:
+        def work() -> Sequence[Stint]:
+            return ONE_LONG_COMMAND if agent.kind == "terminal" else stints()
+
         match event:
             case ev.TurnStarted():
                 self._submit(agent, lambda book: book.begin(agent.id))
-            case ev.TurnEnded(runs=runs):
-                self._submit(agent, lambda book: book.end(agent.id, None if agent.kind == "terminal" else runs))
+            case ev.TurnEnded():
+                self._submit(agent, lambda book: book.end(agent.id, work()))
             case ev.AgentChanged(state=AgentState.READY | AgentState.STOPPED):
-                self._submit(agent, lambda book: book.pause(agent.id))
+                self._submit(agent, lambda book: book.pause(agent.id, work()))
 
     async def review(self, agent: AgentInfo) -> str:
         return await self._ask(agent, TurnBook.review)

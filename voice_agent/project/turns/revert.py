@@ -15,7 +15,10 @@ def revert(shadow: Shadow, before: str, after: str) -> tuple[str, str]:
     since = shadow.differences(after, now.tree)
     wanted: dict[str, Blob] = {}
     blocked: list[str] = []
-    for name, (old, new) in shadow.differences(before, after).items():
+    changes = shadow.differences(before, after)
+    if not shadow.has(blob for pair in changes.values() for blob in pair):
+        raise Failure("I changed nothing, because git has discarded an earlier version that I would need.")
+    for name, (old, new) in changes.items():
         current = since[name][1] if name in since else new
         if blob := old if current in (old, new) else shadow.merged(current, new, old):
             wanted[name] = blob

@@ -8,6 +8,7 @@ import hashlib
 import os
 import subprocess
 import tempfile
+import time
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -38,7 +39,8 @@ class Blob:
 @dataclass(frozen=True)
 class Snapshot:
     tree: str
-    left_out: tuple[str, ...] = ()  # ignored, huge, or another repository; a folder ends in a slash
+    t: float  # just before it was taken
+    left_out: tuple[str, ...]  # ignored, huge, or another repository; a folder ends in a slash
 
 
 def _run_git(folder: Path, *arguments: str, feed: bytes = b"", **variables: str) -> bytes:
@@ -78,9 +80,11 @@ class Shadow:
         return _run_git(self.root, "-c", "core.bare=false", *arguments, feed=feed, **ours, **variables)
 
     def take(self) -> Snapshot:
+        began = time.time()
         listing = ("ls-files", "-z", "--others", "--exclude-standard")
         listed = set(_names(_run_git(self.root, *listing, "--cached")))
-        ignored = _names(_run_git(self.root, *listing, "--ignored", "--directory"))
+        ignored = set(_names(_run_git(self.root, *listing, "--ignored", "--directory")))
+        ignored -= {f"{parent}/" for name in ignored for parent in Path(name).parents}  # these only hold ignored files
         new = listed.difference(_names(self.git("ls-files", "-z")))
         unfit = {name for name in new if not self._fits(name)}
         changed = [*_names(self.git("diff-files", "-z", "--name-only")), *sorted(new - unfit)]
@@ -88,7 +92,7 @@ class Shadow:
         self.git("update-index", "--add", "--remove", "--replace", "-z", "--stdin", feed=feed)
         huge = [name for name in unfit if (self.root / name).is_file()]
         nested = [f"{name.rstrip('/')}/" for name in unfit if (self.root / name / ".git").exists()]
-        return Snapshot(self.git("write-tree").decode().strip(), (*ignored, *huge, *nested))
+        return Snapshot(self.git("write-tree").decode().strip(), began, (*ignored, *huge, *nested))
 
     def differences(self, before: str, after: str) -> dict[str, tuple[Blob, Blob]]:
         fields = _names(self.git("diff-tree", "-r", "-z", "--no-renames", before, after))
@@ -118,6 +122,11 @@ class Shadow:
                 return None
         merged_id = self.git("hash-object", "-w", "--stdin", feed=content).decode().strip()
         return Blob(theirs.mode if ours.mode == base.mode else ours.mode, merged_id)
+
+    def has(self, blobs: Iterable[Blob]) -> bool:
+        """Borrowed objects can go, when the person prunes or replaces their repository."""
+        feed = "".join(f"{blob.id}\n" for blob in blobs if blob.exists)
+        return b"missing" not in self.git("cat-file", "--batch-check", feed=feed.encode())
 
     def move_files(self, current: str, wanted: str) -> None:
         """Git checks every file against the snapshot just taken, and changes none if one has moved on."""

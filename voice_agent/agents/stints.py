@@ -1,0 +1,48 @@
+"""When an agent's own tools were changing files. Undo goes by this, to leave what the person did in the same turn."""
+
+import time
+
+from voice_agent.agents.files import AgentFiles
+from voice_agent.agents.link import Json
+from voice_agent.domain.agents import FileEdit, Permission, Request, ToolRun
+from voice_agent.language.risk.acts import Kind
+from voice_agent.language.risk.tools import acts_anywhere
+
+LAG_S = 1  # how late we may hear that a command has begun
+WRITE_NOTHING = {Kind.SAY, Kind.LOOK, Kind.READ, Kind.TEST}
+
+
+class Stints:
+    def __init__(self, files: AgentFiles) -> None:
+        self._files = files
+        self._running: dict[str, float] = {}  # a command that may write -> since when
+
+    def begin(self, tool: str, given: Json) -> None:
+        if tool == "Bash" and not WRITE_NOTHING.issuperset(act.kind for act in acts_anywhere(tool, given)):
+            self._running.setdefault(given["command"], time.time() - LAG_S)
+
+    def waited(self, request: Request, until: float) -> None:
+        """A command did not run while it awaited permission."""
+        self._running |= dict.fromkeys(self._asked_about(request), until)
+
+    def refused(self, request: Request) -> None:
+        for command in self._asked_about(request):
+            del self._running[command]
+
+    def end(self, run: ToolRun) -> None:
+        if isinstance(run, FileEdit):
+            self._files.note_stint(time.time(), str(run.path))
+        elif began := self._running.pop(run.command, None):
+            self._files.note_stint(began)
+
+    def cut_short(self) -> None:
+        if self._running:
+            self._files.note_stint(min(self._running.values()))
+        self.forget()
+
+    def forget(self) -> None:
+        self._running.clear()
+
+    def _asked_about(self, request: Request) -> list[str]:
+        exact = " ".join(request.exact.split()) if isinstance(request, Permission) else ""
+        return [command for command in self._running if exact.startswith(" ".join(command.split()))]
