@@ -36,8 +36,20 @@ AWKWARD_PROMPTS = {
 }
 
 
-async def test_any_prompt_reaches_the_model_once_as_plain_text(start, kind):
+async def test_prompts_and_interruptions(start, kind):
     run = await start(kind, awkward=True)
+    await any_prompt_reaches_the_model_once_as_plain_text(run)
+    await interrupting_ends_the_turn_without_a_result(run)
+
+
+async def test_requests_with_and_without_a_listener(start, kind):
+    run = await start(kind, listen=False)
+    await requests_and_results_wait_for_a_listener(run)
+    async with Supervised(run.sandbox, run.agent).listening() as afresh:
+        await requests_are_answered_once_and_runs_are_recorded(afresh)
+
+
+async def any_prompt_reaches_the_model_once_as_plain_text(run):
     (run.sandbox.project / "notes.txt").write_text("notes")
     for prompt, cleaned in AWKWARD_PROMPTS.items():
         began = time.time()
@@ -54,9 +66,8 @@ async def test_any_prompt_reaches_the_model_once_as_plain_text(start, kind):
             await run.agent.send(refused)
 
 
-async def test_requests_are_answered_once_and_runs_are_recorded(start, kind):
-    run = await start(kind)
-    project = run.sandbox.project
+async def requests_are_answered_once_and_runs_are_recorded(run):
+    project, began = run.sandbox.project, time.time()
     (project / "build").mkdir()
 
     request = await run.request("MOCK_BASH rm -rf build")
@@ -92,10 +103,12 @@ async def test_requests_are_answered_once_and_runs_are_recorded(start, kind):
         assert await run.agent.answer((await run.next(RequestOpened)).request.id, Allow())
     assert {each.command for each in (await run.next(TurnEnded)).runs} == {"touch one.txt", "touch two.txt"}
     assert len(run.seen(RequestOpened)) == len(run.seen(RequestClosed)) == 5
+    # Undo goes by these: the commands that ran, but not the one that was refused, and the edit.
+    stints = [edited for _, ended, edited in run.agent.files.stints() if ended > began]
+    assert stints == ["", str(project / "new.txt"), "", ""]
 
 
-async def test_requests_and_results_wait_for_a_listener(start, kind):
-    run = await start(kind, listen=False)
+async def requests_and_results_wait_for_a_listener(run):
     await run.send("MOCK_SAY Nobody was listening.")
     await run.send("MOCK_BASH touch made")
     await run.reaches(AgentState.DIALOG)
@@ -111,8 +124,7 @@ async def test_requests_and_results_wait_for_a_listener(start, kind):
     assert (run.sandbox.project / "made").exists()
 
 
-async def test_interrupting_ends_the_turn_without_a_result(start, kind):
-    run = await start(kind)
+async def interrupting_ends_the_turn_without_a_result(run):
     assert await run.agent.interrupt() == []
     for prompt in ("MOCK_SLOW 60", "MOCK_WAIT 60"):
         await run.send(prompt)

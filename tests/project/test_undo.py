@@ -239,6 +239,17 @@ async def test_a_turn_that_was_not_watched_is_never_confused_with_the_one_before
         await project.undo()
 
 
+async def test_an_agent_whose_tools_are_unknown_owns_its_whole_turn(project):
+    project.agent = AgentInfo("shell", "shell", "terminal", project.folder)
+    project.stints[project.agent] = []
+    await project.begin()
+    project.sh("echo theirs >> poem.txt")
+    await project.end()
+    await project.end(event=ev.AgentChanged("", AgentState.READY))
+    await project.undo()
+    assert (project.folder / "poem.txt").read_text() == POEM
+
+
 async def test_outside_a_repository_undo_is_not_available(tmp_path, paths):
     with pytest.raises(Failure, match="not available"):
         await TurnKeeper(paths).undo(AgentInfo("a", "a", "claude_code", tmp_path))

@@ -83,7 +83,7 @@ class TurnBook:
         opened = self._open.get(agent)
         if opened is None:
             known_until = max((turn.t for turn in self._turns if turn.agent == agent), default=math.inf)
-            if any(ended > known_until for _, ended, _ in stints):  # it has worked while nobody listened
+            if any(began > known_until for began, _, _ in stints):  # it has worked while nobody listened
                 self._lose_track(agent)
         elif not opened.paused:
             self._record(agent, opened, stints)
