@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from evals.harness.replay import Replay
 from voice_agent.domain import events as ev
-from voice_agent.domain.agents import AgentState, Permission
+from voice_agent.domain.agents import AgentState, Choice, Option, Permission, Plan, Poll
 from voice_agent.domain.effects import Research
 from voice_agent.domain.intents import Route
 from voice_agent.domain.view import View
@@ -18,6 +18,8 @@ DIFF = """\
 +127.0.0.1 localhost shop.test
  ::1 localhost"""
 ANSWER = "Three attempts is usual, with **exponential backoff**.\n\n- Wait 1, 2, then 4 seconds\n- Add jitter"
+PLAN = "# Retry uploads\n\n" + "\n".join(f"{n}. Wrap call {n} in `with_retries`, and test it." for n in range(1, 41))
+POLL = Poll("Which database?", (Option("Postgres", "Already deployed"), Option("SQLite", "No server to run")))
 
 
 class StillListener:
@@ -96,6 +98,20 @@ def four_agents() -> Replay:
     return talk
 
 
+def long_plan() -> Replay:
+    talk = conversing(("shop", "billing", "docs", "mobile"))
+    talk.request(Plan("plan", PLAN))
+    talk.listen()
+    return talk
+
+
+def choice() -> Replay:
+    talk = first_run()
+    talk.request(Choice("database", (POLL,)))
+    talk.listen()
+    return talk
+
+
 def muted() -> Replay:
     talk = conversing()
     talk.say("Mute.")
@@ -111,5 +127,6 @@ def failing() -> Replay:
 
 
 SCENES: dict[str, Callable[[], Replay]] = {
-    scene.__name__: scene for scene in (first_run, dictating, destructive_request, four_agents, muted, failing)
+    scene.__name__: scene
+    for scene in (first_run, dictating, destructive_request, four_agents, long_plan, choice, muted, failing)
 }

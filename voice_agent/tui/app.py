@@ -9,7 +9,9 @@ from textual.app import App, SystemCommand
 from textual.binding import Binding, BindingType
 from textual.screen import Screen
 
+from voice_agent.domain.failure import Failure
 from voice_agent.domain.protocols import Listening
+from voice_agent.language.plain import printable
 from voice_agent.tui.main_screen import MainScreen
 
 LIGHT_BACKGROUNDS = ("7", "15")  # the last field of COLORFGBG
@@ -22,13 +24,13 @@ class VybespkApp(App[None]):
 
     def __init__(self, listener: Listening) -> None:
         super().__init__()
-        self._listener = listener
+        self.main = MainScreen(listener)
         self.console.push_theme(Theme({"markdown.code": "bold"}))  # Rich's own is on black, even in a light theme
         if "TEXTUAL_THEME" not in os.environ and os.environ.get("COLORFGBG", "").split(";")[-1] in LIGHT_BACKGROUNDS:
             self.theme = "textual-light"
 
     def get_default_screen(self) -> MainScreen:
-        return MainScreen(self._listener)
+        return self.main
 
     def get_system_commands(self, screen: Screen[object]) -> Iterable[SystemCommand]:
         if isinstance(screen, MainScreen):
@@ -37,4 +39,11 @@ class VybespkApp(App[None]):
 
 
 async def show_window(listener: Listening) -> None:
-    await VybespkApp(listener).run_async()
+    app = VybespkApp(listener)
+    try:
+        await app.run_async()
+    finally:
+        if typed := app.main.unsaved_typing():
+            print(f"You had typed this, and not entered it:\n{printable(typed)}")
+    if app.return_code:
+        raise Failure("The window failed, as shown above. Your draft is saved, and the agent is still running.")

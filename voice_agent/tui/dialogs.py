@@ -5,13 +5,15 @@ from typing import ClassVar
 
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
-from textual.containers import VerticalScroll
+from textual.containers import Vertical, VerticalScroll
 from textual.content import Content
 from textual.screen import ModalScreen
+from textual.widget import Widget
 from textual.widgets import Static, TextArea
 
 from voice_agent.domain.view import QuestionView
-from voice_agent.tui.text import command_or_diff, plain
+from voice_agent.tui.pager import Pager, turn
+from voice_agent.tui.text import exactly, plain
 
 SAYINGS = (
     ("send it", 'Then "yes". "Send it now" interrupts first'),
@@ -24,7 +26,7 @@ SAYINGS = (
 )
 
 
-def _framed(widget: VerticalScroll | TextArea, title: str, keys: str) -> VerticalScroll | TextArea:
+def _framed(widget: Widget, title: str, keys: str) -> Widget:
     widget.border_title, widget.border_subtitle = title, keys
     return widget.add_class("dialog")
 
@@ -44,11 +46,15 @@ class Help(ModalScreen[None]):
 
 
 class DraftEditor(ModalScreen[str | None]):
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("ctrl+s", "save", priority=True), Binding("escape", "dismiss")]
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("ctrl+s", "save", priority=True), Binding("escape", "leave")]
 
     def __init__(self, draft: str) -> None:
         super().__init__()
-        self._editor = TextArea(draft)
+        self._draft, self._editor = draft, TextArea(draft)
+
+    @property
+    def unsaved(self) -> str:
+        return "" if self._editor.text == self._draft else self._editor.text
 
     def compose(self) -> ComposeResult:
         yield _framed(self._editor, "Edit the draft", "^s save · esc cancel")
@@ -59,17 +65,34 @@ class DraftEditor(ModalScreen[str | None]):
     def action_save(self) -> None:
         self.dismiss(self._editor.text)
 
+    def action_leave(self) -> None:
+        if self.unsaved and not self._editor.has_class("-dangerous"):
+            self._editor.add_class("-dangerous").border_subtitle = "^s save · esc again to discard your changes"
+        else:
+            self.dismiss()
+
 
 class MakeSure(ModalScreen[bool]):
     """The keyboard's "I'm sure". It takes another key, so that one held down can't get through."""
 
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("s", "dismiss(True)"), Binding("escape,n", "dismiss(False)")]
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("s,S", "dismiss(True)"),
+        Binding("escape,n,ctrl+n", "dismiss(False)"),
+        Binding("pageup", "turn(-1)"),
+        Binding("pagedown", "turn(1)"),
+    ]
 
     def __init__(self, question: QuestionView) -> None:
         super().__init__()
         self._question = question
 
     def compose(self) -> ComposeResult:
-        with _framed(VerticalScroll(classes="-dangerous"), "Are you sure?", "s I'm sure · esc back"):
-            yield Static(plain(self._question.text, "bold"))
-            yield Static(command_or_diff(self._question.detail))
+        with _framed(Vertical(classes="-dangerous"), "Are you sure?", "s I'm sure · esc back"):
+            yield Static(plain(self._question.text), id="asked")
+            yield Pager(says_more=True)
+
+    def on_mount(self) -> None:
+        self.query_one(Pager).show(exactly(self._question))
+
+    def action_turn(self, pages: int) -> None:
+        turn(self.query_one(Pager), pages)

@@ -1,6 +1,5 @@
 """Where the person types. A text area, because a one-line input would drop all but the first line of a paste."""
 
-from dataclasses import dataclass
 from typing import ClassVar
 
 from textual.binding import Binding, BindingType
@@ -12,16 +11,12 @@ from voice_agent.domain.view import View
 
 class InputBox(TextArea):
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("enter", "submit", show=False, priority=True),
+        Binding("enter", "screen.submit", show=False, priority=True),
         Binding("shift+enter,ctrl+j", "new_line", show=False, priority=True),
     ]
 
     class Began(Message):
         """The first character went into the empty box."""
-
-    @dataclass
-    class Submitted(Message):
-        text: str
 
     def __init__(self) -> None:
         super().__init__(highlight_cursor_line=False)
@@ -29,13 +24,12 @@ class InputBox(TextArea):
         self._was_empty = True
 
     def show(self, view: View) -> None:
-        self.placeholder = (
-            'Muted. Type "unmute", or press ^t.' if view.activity == "muted" else "Type as you would speak"
-        )
-
-    def action_submit(self) -> None:
-        if self.text.strip():
-            self.post_message(self.Submitted(self.text))
+        if view.loading:
+            self.placeholder = "Loading the models…"
+        elif view.activity == "muted":
+            self.placeholder = 'Muted. Type "unmute", or press ^t.'
+        else:
+            self.placeholder = "Type as you would speak"
 
     def action_new_line(self) -> None:
         self.insert("\n")

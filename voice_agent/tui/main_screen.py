@@ -1,5 +1,6 @@
 """The one screen: it lays out the panels, and turns keys into the same events that speech gives."""
 
+import math
 import time
 from collections.abc import Iterator
 from functools import partial
@@ -12,25 +13,31 @@ from textual.containers import Horizontal, Vertical
 from textual.screen import Screen
 from textual.widgets import Footer
 
+from voice_agent.domain.agents import MAX_PROMPT_BYTES
 from voice_agent.domain.events import DraftEdited, KeyPressed, Typed
-from voice_agent.domain.intents import Asking, Intent, Route
+from voice_agent.domain.intents import Asking, Context, Intent, Route
 from voice_agent.domain.protocols import Listening
 from voice_agent.domain.view import View
+from voice_agent.language.lines import TOO_LONG
+from voice_agent.language.phrases import match_phrase
 from voice_agent.tui.dialogs import DraftEditor, Help, MakeSure
 from voice_agent.tui.input_box import InputBox
+from voice_agent.tui.pager import Pager, turn
 from voice_agent.tui.panels import AgentsPanel, DraftPanel, Panel, QuestionPanel, StatusBar
 from voice_agent.tui.transcript import Transcript
 
 NO_QUESTION = 0
 REACTION_S = 0.5  # a key pressed sooner after a question appeared was meant for what was there before
 KEYS = (
-    ("ctrl+s", "press('send')", "send", "Send the draft, after one confirmation"),
+    ("ctrl+s", "send", "send", "Send the draft, after one confirmation"),
     ("ctrl+y", "allow", "", "Allow the request, or confirm the question"),
     ("ctrl+n", "deny", "", "Deny the request, or cancel the question"),
-    ("ctrl+z", "press('scratch')", "undo", "Undo the last change to the draft"),
+    ("ctrl+z", "undo", "undo", "Undo the last change to the draft, or your typing"),
     ("ctrl+o", "edit", "edit", "Edit the draft"),
     ("ctrl+t", "mute", "mute", "Mute or unmute"),
     ("escape", "press('stop')", "stop", "Stop our speech and interrupt the agent"),
+    ("pageup", "turn(-1)", "", "Scroll the open question, or the conversation, up"),
+    ("pagedown", "turn(1)", "", "Scroll it down"),
     ("f1", "help", "help", "Help: keys, and what to say"),
 )
 WITHOUT_KEYS = {
@@ -52,6 +59,9 @@ class MainScreen(Screen[None]):
     def __init__(self, listener: Listening) -> None:
         super().__init__()
         self.HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (120, "-wide")]
+        self.VERTICAL_BREAKPOINTS = [(0, "-short"), (36, "-tall")]
+        self._box = InputBox()
+        self._editor: DraftEditor | None = None
         self._listener = listener
         self._view = View(loading=True)
         self._asked_at = 0.0
@@ -66,7 +76,7 @@ class MainScreen(Screen[None]):
                 yield DraftPanel()
                 yield QuestionPanel()
             yield AgentsPanel(id="agents-column", detailed=True)
-        yield InputBox()
+        yield self._box
         yield Footer(compact=True)
 
     def on_mount(self) -> None:
@@ -74,12 +84,44 @@ class MainScreen(Screen[None]):
 
     def palette(self) -> Iterator[SystemCommand]:
         for key, action, _, title in KEYS:
-            yield SystemCommand(title, key, partial(self.app.run_action, action, self))
+            if not action.startswith("turn") and (self._view.question or action not in ("allow", "deny")):
+                yield SystemCommand(title, key, partial(self.app.run_action, action, self))
         for title, words in WITHOUT_KEYS.items():
             yield SystemCommand(title, f'Or say "{words}"', partial(self._listener.post, Typed(words)))
 
+    def unsaved_typing(self) -> str:
+        return "\n".join([self._editor.unsaved if self._editor else "", self._box.text]).strip()
+
     def action_press(self, route: str) -> None:
         self._press(Route(route), self._seen())
+
+    def action_submit(self) -> None:
+        """A line that the conversation would not take stays in the box."""
+        text = self._box.text
+        if not text.strip():
+            return
+        if refusal := self._refusal(text):
+            self.notify(refusal, severity="warning", markup=False)
+        else:
+            self._listener.post(Typed(text, self._seen_when_typing_began))
+            self._box.load_text("")
+            self.query_one(Transcript).scroll_end(animate=False)
+
+    def action_send(self) -> None:
+        seen = NO_QUESTION if self._box.text else self._seen()  # new words must be confirmed with the rest
+        self.action_submit()
+        if not self._box.text.strip():
+            self._press(Route.SEND, seen)
+
+    def action_undo(self) -> None:
+        if self._box.text:
+            self._box.undo()
+        else:
+            self.action_press(Route.SCRATCH)
+
+    def action_turn(self, pages: int) -> None:
+        detail = self.query_one("QuestionPanel Pager", Pager)
+        turn(detail if self._view.question and detail.max_scroll_y else self.query_one(Transcript), pages)
 
     def action_allow(self) -> None:
         question = self._view.question
@@ -101,10 +143,12 @@ class MainScreen(Screen[None]):
         draft = self._view.draft
 
         def edited(text: str | None) -> None:
+            self._editor = None
             if text is not None and text != draft.text:
                 self._listener.post(DraftEdited(draft.agent, draft.text, text))
 
-        self.app.push_screen(DraftEditor(draft.text), edited)
+        self._editor = DraftEditor(draft.text)
+        self.app.push_screen(self._editor, edited)
 
     def action_help(self) -> None:
         self.app.push_screen(Help([(key, title) for key, _, _, title in KEYS]))
@@ -112,23 +156,35 @@ class MainScreen(Screen[None]):
     def on_input_box_began(self) -> None:
         self._seen_when_typing_began = self._seen()
 
-    def on_input_box_submitted(self, message: InputBox.Submitted) -> None:
-        # While muted, a line would be ignored, so it stays in the box.
-        if self._view.activity != "muted" or "unmute" in message.text.lower():
-            self._listener.post(Typed(message.text, self._seen_when_typing_began))
-            self.query_one(InputBox).clear()
+    def on_screen_resume(self) -> None:
+        self._asked_at = min(self._asked_at, time.monotonic())
 
     @work
     async def _follow(self) -> None:
         async for view in self._listener.views():
             before, self._view = self._view, view
             if (view.question and view.question.id) != (before.question and before.question.id):
-                self._asked_at = time.monotonic()
+                self._question_changed()
             for panel in self.query(Panel):
                 panel.show(view)
-            self.query_one(InputBox).show(view)
+            self._box.show(view)
             await self.query_one(Transcript).show(view)
         self.app.exit()
+
+    def _question_changed(self) -> None:
+        self._asked_at = time.monotonic() if self.is_active else math.inf  # nobody saw it behind a dialog
+        if isinstance(self.app.screen, MakeSure):
+            self.app.screen.dismiss(False)
+
+    def _refusal(self, text: str) -> str:
+        if self._view.loading:
+            return "The models are still loading. Press Enter again in a moment."
+        if len(text.encode(errors="replace")) > MAX_PROMPT_BYTES:
+            return TOO_LONG
+        if self._view.activity != "muted":
+            return ""
+        intent = match_phrase(text, Context())
+        return "" if intent and intent.route is Route.UNMUTE else "Muted. Press ^t, and then Enter."
 
     def _seen(self) -> int:
         question = self._view.question

@@ -2,24 +2,26 @@
 
 import time
 from collections.abc import Callable
+from pathlib import Path
 
 from textual.app import ComposeResult
-from textual.containers import VerticalScroll
 from textual.content import Content
 from textual.widget import Widget
 from textual.widgets import Static
 
 from voice_agent.domain.agents import AgentState
 from voice_agent.domain.intents import Asking
-from voice_agent.domain.view import AgentView, View
+from voice_agent.domain.view import AgentView, DraftView, View
 from voice_agent.language.lines import count
-from voice_agent.tui.text import command_or_diff, one_line, plain, shortened, with_change_marked
+from voice_agent.tui.pager import Pager
+from voice_agent.tui.text import exactly, one_line, plain, shortened, with_change_marked
 
 LEVEL_BARS = "▁▂▃▅▇"
 LEVEL_EVERY_S = 0.2
+ASKED_SHOWN = 600
 ACTIVITY_STYLES = {"muted": "$text-error bold reverse", "hearing": "$text-accent", "listening": "$text-success"}
 STATES = {
-    AgentState.STARTING: ("◌", "starting", "$text-muted"),
+    AgentState.STARTING: ("◌", "starting", "$foreground-muted"),
     AgentState.TRUST: ("◆", "asks for trust", "$text-warning"),
     AgentState.READY: ("●", "ready", "$text-success"),
     AgentState.BUSY: ("◐", "working", "$text-primary"),
@@ -69,10 +71,11 @@ class StatusBar(Panel):
 
     def draw(self, view: View) -> None:
         activity = "loading" if view.loading else view.activity
-        label = f" ● {activity.upper() if activity == 'muted' else activity} "
+        label = {"muted": "MUTED", "listening": "listening" if view.microphone else "typing only"}.get(activity)
+        style = ACTIVITY_STYLES.get(activity, "$text-primary")
         microphone = view.microphone or ("" if view.loading else "no microphone")
         cost = f" · ${view.cost_today_usd:.2f} today" if view.cost_today_usd else ""
-        self.query_one("#activity", Static).update(plain(label, ACTIVITY_STYLES.get(activity, "$text-primary")))
+        self.query_one("#activity", Static).update(plain(f" ● {label or activity} ", style))
         self.query_one("#microphone", Static).update(plain(one_line(microphone)))
         self.query_one("#llm", Static).update(plain(view.llm + cost))
 
@@ -111,16 +114,18 @@ class AgentsPanel(Panel):
     def _draw_agents(self) -> None:
         width = max((len(agent.info.name) for agent in self._agents), default=0)
         rows = [self._in_detail(agent) if self._detailed else self._in_brief(agent, width) for agent in self._agents]
-        nobody = plain("No agent is running. Start one with: vybespk start", "$text-muted")
+        nobody = plain("No agent is running. Start one with: vybespk start", "$foreground-muted")
         self.query_one(Static).update(Content("\n\n" if self._detailed else "\n").join(rows) if rows else nobody)
 
     def _in_brief(self, agent: AgentView, width: int) -> Content:
-        return _headline(agent, width) + plain(f"  {one_line(agent.step or agent.last_result)}", "$text-muted")
+        return _headline(agent, width) + plain(f"  {one_line(agent.step or agent.last_result)}", "$foreground-muted")
 
     def _in_detail(self, agent: AgentView) -> Content:
-        place = plain(f"{agent.info.kind.replace('_', ' ')} in {agent.info.folder}", "$text-muted")
-        news = [plain(shortened(one_line(text), 240)) for text in (agent.step, agent.last_result) if text]
-        return Content("\n").join([_headline(agent, 0), place, *news])
+        folder, home = agent.info.folder, Path.home()
+        place = "~" / folder.relative_to(home) if folder.is_relative_to(home) else folder
+        kind = plain(f"  {agent.info.kind.replace('_', ' ')} in {place}", "$foreground-muted")
+        news = [plain(f"  {shortened(one_line(text), 240)}") for text in (agent.step, agent.last_result) if text]
+        return Content("\n").join([_headline(agent, 0), kind, *news])
 
 
 def _headline(agent: AgentView, width: int) -> Content:
@@ -133,13 +138,11 @@ def _headline(agent: AgentView, width: int) -> Content:
 
 
 class DraftPanel(Panel):
-    def compose(self) -> ComposeResult:
-        with VerticalScroll(can_focus=False):
-            yield Static(id="words")
-        yield Static(id="pending")
+    _draft: DraftView | None = None
 
-    def on_mount(self) -> None:
-        self.query_one(VerticalScroll).anchor()
+    def compose(self) -> ComposeResult:
+        yield Pager()
+        yield Static(id="pending")
 
     def part_of(self, view: View) -> tuple[object, ...]:
         return view.draft, view.live_words, view.waiting_for_rest, view.held, view.question, len(view.agents)
@@ -151,12 +154,16 @@ class DraftPanel(Panel):
         size = count(len(draft.text.split()), "word") if draft.text else ""
         self.border_subtitle = size if draft.settled else "settling…"
         self.set_class(view.question is not None, "-beside-a-question")
-        empty = plain("Describe what you want done.", "$text-muted")
-        self.query_one("#words", Static).update(with_change_marked(draft.before, draft.text) if draft.text else empty)
+        self.display = view.question is None or bool(draft.text and draft.text != view.question.detail)
+        if draft != self._draft:
+            self._draft = draft
+            self._draw_words(draft)
 
-        rows = [plain("HELD ", "$text-warning bold") + plain(one_line(text), "$text-muted") for text in view.held[-2:]]
+        rows = [
+            plain("HELD ", "$text-warning bold") + plain(one_line(text), "$foreground-muted") for text in view.held[-2:]
+        ]
         if view.waiting_for_rest:
-            tail = plain(f" …{one_line(view.waiting_for_rest[-40:])}", "$text-muted")
+            tail = plain(f" …{one_line(view.waiting_for_rest[-40:])}", "$foreground-muted")
             rows.append(plain("WAITING FOR THE REST", "$text-warning bold") + tail)
         if view.live_words:
             rows.append(plain(f"» {one_line(view.live_words[-70:])}", "$text-accent italic"))
@@ -164,12 +171,18 @@ class DraftPanel(Panel):
         pending.display = bool(rows)
         pending.update(Content("\n").join(rows))
 
+    def _draw_words(self, draft: DraftView) -> None:
+        if draft.text:
+            words = with_change_marked(draft.before, draft.text)
+            self.query_one(Pager).show(words, reveal=words.spans[-1].end - 1 if words.spans else len(words))
+        else:
+            self.query_one(Pager).show(plain("Describe what you want done.", "$foreground-muted"))
+
 
 class QuestionPanel(Panel):
     def compose(self) -> ComposeResult:
         yield Static(id="asked")
-        with VerticalScroll():
-            yield Static(id="detail")
+        yield Pager(says_more=True)
 
     def part_of(self, view: View) -> tuple[object, ...]:
         return (view.question,)
@@ -183,9 +196,8 @@ class QuestionPanel(Panel):
         self.border_title = plain(" · ".join(filter(None, [QUESTION_TITLES[question.kind], question.agent])))
         yes = "a number or your own words" if question.kind is Asking.CHOICE else "^y yes"
         self.border_subtitle = plain(f"{yes} · ^n no")
-        self.query_one("#asked", Static).update(plain(shortened(question.text)))
-        self.query_one("#detail", Static).update(command_or_diff(question.detail))
-        scroll = self.query_one(VerticalScroll)
-        scroll.display = question.detail not in question.text and question.detail != view.draft.text
-        scroll.display |= question.kind in (Asking.PERMISSION, Asking.DESTRUCTIVE)
-        scroll.scroll_home(animate=False)
+        asked, detail = self.query_one("#asked", Static), self.query_one(Pager)
+        # The spoken words are in the transcript too, so here they may be cut short or left out. The detail never is.
+        asked.display = bool(question.detail) and question.kind is not Asking.SEND
+        asked.update(plain(shortened(question.text, ASKED_SHOWN)))
+        detail.show(exactly(question) if question.detail else plain(question.text, "bold"))

@@ -1,12 +1,17 @@
-"""Untrusted words as Textual content: never parsed as markup, and never longer than is worth drawing."""
+"""Untrusted words as Textual content: never parsed as markup."""
+
+import re
 
 from rapidfuzz.distance import Postfix, Prefix
-from textual.content import Content
+from textual.content import Content, Span
 
+from voice_agent.domain.intents import Asking
+from voice_agent.domain.view import QuestionView
 from voice_agent.language.plain import printable
 
 LONGEST_SHOWN = 6_000
-DIFF_STYLES = {"+": "$text-success", "-": "$text-error", "@": "$text-muted"}
+DIFF_STYLES = {"+": "$text-success", "-": "$text-error", "@": "$foreground-muted"}
+PLAN_STYLES = {"#": "bold"}
 
 
 def plain(text: str, style: str = "") -> Content:
@@ -22,20 +27,16 @@ def one_line(text: str) -> str:
 
 
 def with_change_marked(before: str, text: str) -> Content:
-    """The end of a draft, with the whole words that differ from `before` picked out."""
+    """A draft, with the whole words that differ from `before` picked out."""
     start = text.rfind(" ", 0, Prefix.similarity(f"{before} ", text)) + 1
     same_end = Postfix.similarity(f" {before[start:]}", text[start:])
     end = text.find(" ", len(text) - same_end) if " " in text[len(text) - same_end :] else len(text)
-    cut = max(0, len(text) - LONGEST_SHOWN)
-    return Content.assemble(
-        plain("… " if cut else "", "$text-muted"),
-        plain(text[cut:start]),
-        plain(text[max(cut, start) : end], "$text-accent bold"),
-        plain(text[max(cut, end) :]),
-    )
+    return Content.assemble(plain(text[:start]), plain(text[start:end], "$text-accent bold"), plain(text[end:]))
 
 
-def command_or_diff(detail: str) -> Content:
-    rows = shortened(detail, 10 * LONGEST_SHOWN).splitlines()
-    is_diff = any(row.startswith("@@") for row in rows)
-    return Content("\n").join(plain(row, DIFF_STYLES.get(row[:1], "") if is_diff else "") for row in rows)
+def exactly(question: QuestionView) -> Content:
+    """All of what is asked about. Markdown stays as written, because rendering it would hide links and comments."""
+    text = plain(question.detail).plain
+    styles = PLAN_STYLES if question.kind is Asking.PLAN else DIFF_STYLES if "\n@@" in text else {}
+    rows = re.finditer(".+", text)
+    return Content(text, [Span(*row.span(), styles[row[0][0]]) for row in rows if row[0][0] in styles])

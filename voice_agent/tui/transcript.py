@@ -46,7 +46,7 @@ class RemarkRow(HorizontalGroup):
             self._words.update(plain(shortened(remark.text, HEARD_SHOWN)))
 
 
-class Transcript(VerticalScroll):
+class Transcript(VerticalScroll, can_focus=False):
     def __init__(self) -> None:
         super().__init__()
         self._rows: dict[int, RemarkRow] = {}
