@@ -5,7 +5,7 @@ find_uv() {
     own="$root/.cache/uv"
     if [ ! -x "$own/bin/uv" ]; then
         echo "Fetching uv, which installs the Python dependencies, into $own" >&2
-        python3 -m pip install --quiet --target "$own" uv >&2 ||
+        PIP_DISABLE_PIP_VERSION_CHECK=1 PIP_ROOT_USER_ACTION=ignore python3 -m pip install --quiet --target "$own" uv >&2 ||
             curl -LsSf https://astral.sh/uv/install.sh | UV_UNMANAGED_INSTALL="$own/bin" sh >&2
     fi
     [ -x "$own/bin/uv" ] || { echo "Could not fetch uv. Install it, or pip or curl, and try again." >&2; return 1; }

@@ -6,9 +6,11 @@ import sys
 import tomllib
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from evals.harness.llm_server import Fail, LlmServer, Say
+from voice_agent.audio.recordings import read_recording, write_recording
 from voice_agent.cli.main import COMMANDS
 from voice_agent.storage.keys import load_key
 from voice_agent.storage.settings import load_settings
@@ -53,6 +55,8 @@ def test_the_shell_completes_commands(vybespk):
     [
         ([], 1, "needs a terminal"),
         (["tell", "hello"], 1, "No listener is running"),
+        (["tell", "caf\udce9"], 1, "not UTF-8 text, from byte 4"),
+        (["listen", "--headless", "--input", __file__], 1, "is not a recording"),
         (["events"], 1, "No listener is running"),
         (["listen", "--headless", "--input", "absent.wav"], 1, "absent.wav"),
         (["listen", "--input", "-"], 2, "--headless"),
@@ -63,6 +67,16 @@ def test_the_shell_completes_commands(vybespk):
 def test_a_mistake_gets_its_cause_and_exit_status(vybespk, arguments, status, cause):
     done = vybespk(*arguments)
     assert (done.returncode, cause in done.stderr) == (status, True)
+
+
+def test_a_recording_is_never_overwritten_by_the_output(vybespk, tmp_path):
+    write_recording(tmp_path / "talk.wav", np.zeros(1600, np.float32))
+    done = vybespk("listen", "--headless", "--input", "talk.wav", "--output", str(tmp_path / "talk.wav"))
+    assert (done.returncode, len(read_recording(tmp_path / "talk.wav"))) == (2, 1600)
+
+
+def test_a_home_that_cannot_be_used_is_named(vybespk):
+    assert vybespk("config", VYBESPK_HOME=__file__).stderr == f"vybespk: I couldn't use {__file__}: Not a directory.\n"
 
 
 def test_config_shows_a_loadable_file_with_the_changes_marked(vybespk, paths):

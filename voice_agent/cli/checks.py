@@ -45,9 +45,10 @@ class Note(Failure):
 def examine(paths: Paths) -> Iterator[Finding]:
     yield (finding := _find("settings", partial(_settings_file, paths)))
     settings = load_settings(paths.settings_file) if finding.status == "ok" else default_settings()
+    programs = needed_programs(settings.agent.name)
     checks: dict[str, Callable[[], str]] = {
-        **{program.name: partial(_program, program) for program in needed_programs(settings.agent.name)},
-        "agent": partial(_agent, settings),
+        **{program.name: partial(_program, program) for program in programs},
+        **({"agent": partial(_agent, settings)} if all(program.present for program in programs) else {}),
         "microphone": partial(_microphone, settings),
         "sound output": partial(_output, settings),
         "models": partial(_models, settings, paths),

@@ -1,5 +1,6 @@
 """Commands that talk to the running listener."""
 
+import os
 import sys
 from typing import Annotated
 
@@ -17,9 +18,15 @@ def tell(
     words: Annotated[list[str], typer.Argument(metavar="TEXT", help="What to say; - reads it from stdin.")],
 ) -> None:
     """Type into the conversation, as if you had said it."""
-    text = sys.stdin.read(MAX_PROMPT_BYTES + 1) if words == ["-"] else " ".join(words)
-    if len(text.encode(errors="replace")) > MAX_PROMPT_BYTES:
+    given = sys.stdin.buffer.read(MAX_PROMPT_BYTES + 1) if words == ["-"] else os.fsencode(" ".join(words))
+    if len(given) > MAX_PROMPT_BYTES:
         raise Failure("That is more than 1 MB of text. Put it in a file, and name the file instead.")
+    try:
+        text = given.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise Failure(f"That is not UTF-8 text, from byte {error.start + 1}. Convert it, and try again.") from error
+    if not text.strip():
+        raise Failure("There is no text to tell.")
     if not control.request(Paths.from_environment(), {"do": "tell", "text": text}):
         raise Failure(NO_LISTENER)
 

@@ -1,5 +1,6 @@
 """Commands that run the listener, with its window or without."""
 
+import os
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -39,8 +40,10 @@ def listen(
         raise typer.BadParameter("the window needs standard input, so add --headless", param_hint="--input -")
     if not headless:
         _need_a_terminal()
-    if source not in (None, "-") and not Path(source).exists():
-        raise Failure(f"There is no recording at {source}.")
+    if source is not None and source != "-":
+        _check_recording(Path(source))
+    if output not in (None, "none") and _is_the_input(Path(output), source):
+        raise typer.BadParameter("it is the input, which would be overwritten", param_hint="--output")
 
     from voice_agent.runtime.launch import launch
     from voice_agent.runtime.senses import Wiring
@@ -60,6 +63,22 @@ def demo() -> None:
     if _in_a_terminal():
         offer_to_install("terminal", ask=True)
     give_tour(Paths.from_environment().models, _window() if _in_a_terminal() else None)
+
+
+def _check_recording(path: Path) -> None:
+    """Before the models load, and before the output file is replaced."""
+    from voice_agent.audio.recordings import stream_recording
+
+    if not path.exists():
+        raise Failure(f"There is no recording at {path}.")
+    if path.is_file() or path.is_dir():  # a pipe can be read only once
+        next(stream_recording(path), None)
+
+
+def _is_the_input(output: Path, source: str | None) -> bool:
+    if source is None or not output.is_file():
+        return False
+    return os.path.samestat(output.stat(), os.fstat(sys.stdin.fileno()) if source == "-" else Path(source).stat())
 
 
 def _in_a_terminal() -> bool:

@@ -38,7 +38,12 @@ Examples:
 def build_app(only: str | None = None) -> "typer.Typer":
     import typer
 
-    def talk(context: typer.Context) -> None:
+    def talk(
+        context: typer.Context, version: bool = typer.Option(False, "--version", help="Print the version.")
+    ) -> None:
+        if version:
+            print(importlib.import_module("importlib.metadata").version("vybespk"))
+            raise typer.Exit
         if context.invoked_subcommand is None:
             importlib.import_module("voice_agent.cli.listening").start_and_listen()
 
@@ -67,5 +72,15 @@ def main() -> None:
             build_app(only=next(iter(sys.argv[1:]), None))(prog_name="vybespk")
     except BrokenPipeError:
         os._exit(0)  # `vybespk events | head`; a normal exit would flush into the closed pipe again
+    except KeyboardInterrupt:  # typer does the same, once it is loaded
+        sys.exit(130)
     except (Failure, OSError) as problem:
-        sys.exit(f"vybespk: {problem}")
+        from voice_agent.language.plain import printable
+
+        sys.exit(printable(f"vybespk: {_in_words(problem)}"))
+
+
+def _in_words(problem: Exception) -> str:
+    if not (isinstance(problem, OSError) and problem.strerror):
+        return str(problem)
+    return f"I couldn't use {problem.filename2 or problem.filename or 'a file or device'}: {problem.strerror}."

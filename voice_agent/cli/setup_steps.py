@@ -10,7 +10,7 @@ import typer
 from voice_agent.agents.kinds import KINDS
 from voice_agent.cli import account
 from voice_agent.cli.checks import assistant_for, try_decision_model, try_language_model
-from voice_agent.cli.installing import offer_to_install
+from voice_agent.cli.installing import needed_programs, offer_to_install
 from voice_agent.domain.failure import Failure
 from voice_agent.runtime.control import request
 from voice_agent.runtime.fetching import fetch_models
@@ -62,7 +62,9 @@ class Setup:
             print(missing, file=sys.stderr)
         request(self._paths, {"do": "reload"})
         self.show()
-        print("\nReady. Try `vybespk demo`, or run `vybespk` in a project's folder.")
+        absent = " and ".join(each.name for each in needed_programs(self._settings.agent.name) if not each.present)
+        lead = f"Install {absent} as above. Then try" if absent else "Ready. Try"
+        print(f"\n{lead} `vybespk demo`, or run `vybespk` in a project's folder.")
 
     def show(self) -> None:
         settings, assistant = self._settings, assistant_for(self._settings, self._paths)
@@ -111,6 +113,7 @@ class Setup:
             question = f"{name} API key (Enter {'keeps the saved one' if known else 'skips'})"
             typed = typer.prompt(question, "", hide_input=True, show_default=False).strip()
         if typed or known:
+            print(f"Testing the {name} key{f' from {known.source}' if known and not typed else ''}…", flush=True)
             works = self._try_key(service, typed, is_decider)
             if typed and (works or typer.confirm("Save it all the same?", default=False)):
                 save_key(self._paths, service, typed)

@@ -1,5 +1,6 @@
 """Where things are kept, and how a file is written so that a crash leaves the old one or the new one."""
 
+import errno
 import hashlib
 import os
 import tempfile
@@ -45,7 +46,10 @@ class Paths:
 
 
 def private_folder(folder: Path) -> Path:
-    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    try:
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    except FileExistsError:
+        raise NotADirectoryError(errno.ENOTDIR, os.strerror(errno.ENOTDIR), str(folder)) from None
     return folder
 
 
@@ -57,5 +61,8 @@ def write_private(path: Path, content: str | bytes) -> None:
         with os.fdopen(descriptor, "wb") as file:
             file.write(content.encode() if isinstance(content, str) else content)
         Path(name).replace(path)
+    except OSError as error:
+        error.filename = str(path)  # a failed write names no file
+        raise
     finally:
         Path(name).unlink(missing_ok=True)
