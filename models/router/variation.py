@@ -31,6 +31,7 @@ _OPENERS = (
     "alright, ",
     "well, ",
     "hey, ",
+    "you know what, ",
 )
 _OPENERS_FOR = {
     Route.DICTATION: ("also ", "and also ", "then ", "oh and ", "next, ", "now ", "I think ", "basically ", "maybe "),

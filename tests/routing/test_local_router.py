@@ -48,6 +48,12 @@ async def test_a_reason_for_refusing_is_passed_on_but_household_talk_is_not(loca
     assert await local.classify("No, you can't have more cake, sweetie.", asked) == Intent(Route.ASIDE)
 
 
+@pytest.mark.parametrize("text", ["tidy that up", "Clean that up.", "could you tidy it up a little", "neaten that up"])
+async def test_asking_for_a_tidy_draft_never_takes_words_out(local, text):
+    context = Context(draft=DRAFT, previous=DRAFT)
+    assert (match_phrase(text, context) or await local.classify(text, context)).route is Route.EDIT
+
+
 async def test_very_long_text_is_dictation_whatever_it_says(local):
     assert await local.classify("Honey, where are my keys? " * 40_000, Context()) == Intent(Route.DICTATION)
 

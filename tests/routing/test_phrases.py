@@ -38,6 +38,7 @@ def each(texts):
     Yes.|YEP!|um, yeah, sure|Uh-huh.|Okay.|yes, that's right|I'd have to say yes|that sounds right to me|Sure, why not?
     you are absolutely correct|it's a yes from me|no, I mean yes|yes please, thank you|wait, yes|yes, delete it
     I'm sure it's fine|for sure|yeah, no problem|that is a true statement|yes it is|yes you can|I'm sure it is
+    go on then|yeah that's harmless, do it|that was correct
 """)
 def test_plain_agreement_is_a_yes_and_never_more(text):
     assert route(text, Asking.DESTRUCTIVE) is Route.YES
@@ -51,7 +52,7 @@ def test_only_saying_so_is_being_sure(text):
 @each("""
     No.|nope|Uh-uh.|yes, wait, no|yeah no|absolutely not|of course not|that's not right|I don't think so|not okay
     don't do it|Don't send it.|I'd rather not|cancel|never mind|that is definitely false|do not allow it|Know.
-    don't actually allow it|I don't agree|it is not|yes, actually, don't|please don't
+    don't actually allow it|I don't agree|it is not|yes, actually, don't|please don't|no, God, don't|that was wrong
 """)
 @pytest.mark.parametrize("asking", [Asking.SEND, Asking.PERMISSION])
 def test_refusing_is_a_no(text, asking):
@@ -63,6 +64,7 @@ def test_refusing_is_a_no(text, asking):
     are you sure|maybe|I think I'm sure|no, go ahead|is that right|Go.|Right.|continue|okay, carry on|thank you
     yes if the tests pass|okay delete that|yesterday|yes 但是不要|yes()|I'm sure he did|yes or no|sure, later
     I'll do it|I can do it|I'm sure you can|I'm sure I did|I'm sure you can do it|I didn't say yes
+    It was good for me.|that was great|it was all right|that's harmless|it was so|I feel fine
 """)
 @pytest.mark.parametrize("asking", list(Asking))
 def test_what_only_resembles_agreement_never_consents(text, asking):
@@ -86,6 +88,15 @@ def test_no_example_of_work_a_question_or_household_talk_consents_sends_stops_or
 
 
 @each("""
+    okay enough, stop|forget it, stop|hold it, stop|Stop, that's wrong.|cancel that please, I changed my mind
+    stop what you are working on|terminate the current operation|never mind, cancel it, I don't need it anymore
+""")
+def test_a_stop_may_come_with_its_reason(text):
+    assert route(text) is Route.STOP
+
+
+@each("""
+    terminate idle workers|cancel the request on unmount|enough|quit it|stop working on weekends
     stop the server on SIGTERM|the mute button should be red|command line flags should be sorted|stop()|--stop
     Command, line flags should wrap|close the modal|close the billing modal|switch to tabs|tell the user to retry
     write a summary and send it|/compact|run /usr/bin/env|make it faster|rename this to match the others

@@ -21,9 +21,9 @@ HARMLESS_CONTROLS = (
     Route.WAS_ME, Route.SETTING,
 )  # fmt: skip
 
-SURE_OF_ASIDE = 0.6
-MAYBE_AN_ASIDE = 0.25
-MAYBE_WORK = 0.2
+SURE_OF_ASIDE = 0.7
+MAYBE_AN_ASIDE = 0.3
+MAYBE_WORK = 0.12
 MAYBE_WORK_THAT_MATTERS = 0.08  # "don't push", or the first half of a sentence
 SURE_OF_CONTROL = 0.6
 # These ask to send, set the agent going again, or take words out of the draft.

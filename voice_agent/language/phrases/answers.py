@@ -40,7 +40,7 @@ _RULES = {
         (that|the|this|your) (statement|answer|information) | what you [just] said | all [of] that
     """,
     "is": """
-        <subject> [<very>] (is|was|(would|will|must|has to) be|sounds [like]|looks)
+        <subject> [<very>] (is|(would|will|must|has to) be|sounds [like]|looks)
         <subject> [<very>] (seems|appears) [to be]
     """,
     "true": """
@@ -54,7 +54,7 @@ _RULES = {
         [a|an|the] (false|wrong|incorrect|untrue) (statement|answer|one|response)
     """,
     "think": """
-        i [<very>|do|would] (think|believe|guess|suppose|reckon|feel [like]|know) | i (said|vote|meant|choose|pick)
+        i [<very>|do|would] (think|believe|guess|suppose|reckon|feel like|know) | i (said|vote|meant|choose|pick)
         i [will|would|must|can|am going to|want to|would like to] [have to] (say|go with|answer|respond [with])
         i'm (saying|thinking|going with) | let's (say|go with)
     """,
@@ -91,7 +91,7 @@ _PIECES: tuple[tuple[Piece, When, str], ...] = (
         no (doubt|question) [about it] | (100|a hundred|one hundred|hundred) percent | thumbs up | green light
         good to go | be my guest | feel free | <is> [<very>]+ (<true>|<good>) | <is> (confirmed|approved|so)
         that's [exactly] (it|the one) | i (believe|know) <it> to be <true> | you nailed it
-        you hit the nail on the head | i'm in agreement
+        you hit the nail on the head | i'm in agreement | (that|what you [just] said) was [<very>] <true>
         [the plan] (sounds|looks|seems) [<very>] (<good>|<true>|like (a plan|<good>))
         you (are|would be) [<very>] (right|correct|spot on) | right you are | you're not wrong
         (yes|yeah|yep|yup|indeed|of course) (i|you|it|we|that) (are|is|was|do|does|did|can|may|will|would|should)
@@ -100,11 +100,11 @@ _PIECES: tuple[tuple[Piece, When, str], ...] = (
         <think> so | [that|it] works [for me] | that (will|would) (work|do) | fine (by|with) me
         i'm (fine|okay|good|happy) with <it> | <is> (fine|okay) (by|with) me | i (would like|want|do want) (that|it|to)
         i'd love (that|to) | that makes sense | [that] checks out | no (objection|objections)
-        you have my (permission|approval|blessing) | it (sure|really) is
+        you have my (permission|approval|blessing) | it (sure|really) is | sure is
     """),
     (Piece.MILD, When.ALWAYS, "okay | o k | all right | fine | very well | all good"),
     (Piece.MILD, When.ASKING, "good | great | perfect"),
-    (Piece.YES, When.ASKING, "y"),
+    (Piece.YES, When.ASKING, "y | go on then | (okay|fine) no (problem|worries)"),
     (Piece.ECHO, When.ALWAYS, "go | right | why not"),  # too near "no", thinking aloud, or a real question
     (Piece.SURE, When.ALWAYS, "i [<very>] am [<very>]+ (sure|certain|positive) [(about|of) <it>]"),
     (Piece.ALLOW, When.ALWAYS, "(allow|approve) <it> | allow | allowed | approve | permission granted"),
@@ -122,7 +122,7 @@ _PIECES: tuple[tuple[Piece, When, str], ...] = (
         continue | carry on | go on | keep going | no (problem|worries) | now | right (now|away) | i am
         that's all | good | great | perfect | cool | awesome | excellent | nice | lovely | brilliant | got it | ready
         i'm ready | i (know|understand) | i know what i'm doing | as is | <very>
-        i (want|need) you to
+        i (want|need) you to | <is> [<very>] (safe|harmless|expected|allowed|everything|ready|all there)
     """),
     (Piece.NO, When.ALWAYS, """
         no | nope | nah | naw | nay | noo | nooo | nuhuh | negative | negatory | never | nada | nein | negation
@@ -132,6 +132,7 @@ _PIECES: tuple[tuple[Piece, When, str], ...] = (
         not (at (the moment|this (time|point))|for now|happening|on your life|ever|necessary|like that)
         not [<very>] (<true>|<good>) | [<very>] <false> | <is> [<very>]+ <false> | no chance | by no means | no good
         <is> [<very>] not [<very>] (<true>|<good>|it|so|a yes|necessary|ready|done|finished|safe) [at all|yet]
+        (that|it) was [<very>] (<false>|not <true>) | not so fast | i don't want (to|it sent)
         [a] (hard|definite) (no|pass) | (i|you) (am|are|do|did|will|would) not | under no circumstances
         i (don't|do not really) (think|believe) (so|<is> (<true>|<good>)) | <think> not | i doubt (it|that)
         i [<very>] (disagree|refuse|decline|object|don't agree|don't approve) [with (you|that|this)]
@@ -161,6 +162,7 @@ _PIECES: tuple[tuple[Piece, When, str], ...] = (
     (Piece.PADDING, When.ALWAYS, """
         please | thanks | thank you [very much] | oh | well | so | and | then | just | sir | ma'am | <assistant> | hey
         <think> [that] | <is> | for now | this time | you know [what] | honestly | at all | really | i'm afraid | whoa
+        god | gosh
         actually | i mean | sorry | on second (thought|thoughts) | oops | in fact | (to|on|about|with) that [one]
         (to|from|for|by|with) me | my friend | in my opinion | <is> (a|an) [definite|big|solid|firm|strong|resounding]
     """),

@@ -27,7 +27,7 @@ CONTROLS = (
         read (<it>|<draft>) (out [loud]|aloud|to me) | read it [again] | read back (everything|the whole thing)
         what does <draft> say [so far] | what's in <draft> [so far] | what's <draft> [so far] | repeat <draft>
         what (do (i|we|you) have|have (i|we|you) got|have i (said|dictated)) (so far|in <draft> [so far])
-        (let me|can i|could i|i want to|i'd like to) hear (<draft>|it back|what (i|we) have [so far])
+        (let me|can i|could i|i want to|i'd like to) hear (<draft>|it [back]|what (i|we) have [so far])
     """),
     Phrase(Route.RECAP, None, """
         [remind me] where (were|are) we [at|up to] [again] | [remind me] where was i [again] | recap | catch me up
@@ -62,19 +62,13 @@ CONTROLS = (
         (talk about|work on) something (else|different) | park (<it>|<draft>) [for now] | moving on
     """),
     Phrase(Route.STOP, None, """
-        (stop|abort|halt|stopp|stopped) [<it>|there|right there|everything|<the_agent>] [immediately|at once]
-        (stop|quit) (talking|speaking|reading|working) | (stop|cancel|abort) what (you're|<worker> is) doing
-        interrupt [<worker>] | (make|tell) <worker> [to] stop | shut up | be quiet | that's enough | silence
-        (stop|abort|cancel|halt) (the|this|that|my|your) [current|last] (task|turn|operation|action) | abort mission
-        (stop|abort) (the|this|that|my) [current|last] (command|request) | i (want|need) <worker> to stop | cease
-        stop doing that | don't (say|do) (anything (else|more)|any more|anymore) | no more talking | enough talking
-        emergency stop
+        [<giving_up>+] <stopping> [immediately|at once] [<giving_up>+] | that's enough [of that] | enough talking
+        interrupt [<worker>] | (make|tell|get) <worker> [to] stop | shut up | be quiet | silence | emergency stop
+        i (want|need|would like) [<worker>] to (stop|abort) [<it>] | abort mission | no more talking
+        don't (say|do) (anything (else|more)|any more|anymore)
     """),
     Phrase(Route.STOP, None, """
-        (cancel|cancelled|canceled) [<it>|everything|(the|this|that|my) [last|previous] (request|command)]
-        forget (it|that|about it) [and] cancel [<it>]
-        cancel (what i [just] (asked [for]|requested)|(the|that) last (one|thing))
-        i (want|need|would like) to cancel [<it>]
+        [<giving_up>+] [i (want|need|would like) to] <cancelling> [<giving_up>+]
     """, When.NOT_ASKING),
     Phrase(Route.STOP, Act.STOP_EVERYONE, """
         (stop|interrupt|halt|abort) (everyone|everybody|them all|all of them|(all|both) [[of] the] agents|every agent)
@@ -84,9 +78,11 @@ CONTROLS = (
         (stop|interrupt|halt) ({agent}|the {agent} (agent|session)) | tell {agent} to stop
     """),
     Phrase(Route.MUTE, None, """
-        mute [yourself|me|[the|my|your] microphone] [for (now|<moment>|a while)] | go (on mute|mute) | mute on
+        mute [yourself|me|[the|my|your] microphone] [for (now|<moment>|a while)] | mute on
+        go [on] mute [for (now|<moment>|a while)]
         (stop|pause|quit) listening [to me] [for (now|<moment>|a while)] | don't listen for (now|<moment>|a while)
         (turn|switch) (off (the|my|your) microphone|(the|my|your) microphone off) | microphone off | muted | mewt | newt
+        (mute [yourself]|(stop|don't) (listening|listen)) i (have|have got|got|need to take|am on) a [phone] call
         (mute [yourself]|stop listening) (while|until) i _ [_] [_] [_] [_] [_] | put (yourself|me) on mute
     """),
     Phrase(Route.MUTE, None, "go to sleep | sleep", When.AFTER_KEYWORD),
@@ -112,13 +108,15 @@ CONTROLS = (
     Phrase(Route.HANG_ON, None, """
         (hang|hold) on [[for] <moment>] | wait [[for] <moment>] | [give me] <moment> | hold (up|that thought)
         pause [<it>] [[for] <moment>] | bear with me [<moment>] | let me think [about (it|that)] [[for] <moment>]
-        [i'll] be right back | stand by | hang tight | i need <moment>
+        [i'll] be right back | stand by | hang tight | i need <moment> | i'm [still|just] thinking
     """),
     Phrase(Route.REPEAT, None, """
         (say|tell me) [<it>|<last>] (again|one more time|once more) | come again | pardon [me] | i beg your pardon
         repeat [<it>|yourself|the question|<last>|what you [just] said|(your|the) [last] answer] [again|one more time]
         what (did you [just] say|was that|was the question|was the last thing you said) [again] | say what | what | huh
         i (didn't|couldn't) [quite] (catch|hear|get) (that|you|it|what you said) | i missed (that|what you said)
+        say <it> [again] [<a_bit>] (louder|again (slower|slowly|more slowly)) | repeat what you said about _ [_] [_]
+        what (was that|did you [just] say) about _ [_] [_] again
         one more time | once more | again | read that again | run that by me again | (can|could) i hear that again
     """),
     Phrase(Route.WAS_QUESTION, None, """
@@ -127,12 +125,13 @@ CONTROLS = (
         i (was|am) [just] asking (you [a question|that]|a question) [<not_prompt>] | i was just asking
     """),
     Phrase(Route.WAS_PROMPT, None, """
-        <that> (was|is) [meant|<meant>] (for|part of|in) (<draft>|<the_agent>) [not ([for] you|a question)]
+        <that> (was|is) [meant|<meant>] (for|part of|in|to|into) (<draft>|<the_agent>) [not ([for] you|a question)]
+        <that> (wasn't|isn't) (a question|for you [to answer]) <it> (was|is|goes) (for|in) (<draft>|<the_agent>)
         <that> (was|is) [<meant>] (dictation|a prompt|an instruction) [not a question] | i was dictating [that]
         <that> (goes|belongs|should go|should have gone) (in|into|to) <draft> | i meant <that> for (<draft>|<the_agent>)
     """),
     Phrase(Route.WAS_ASIDE, None, """
-        i (was|am) [just] (talking|speaking) (to|with) (<someone>|myself) [not [to] you]
+        [i (was|am)] [just] (talking|speaking) (to|with) (<someone>|myself) [not [to] you]
         i (wasn't|am not) (talking|speaking) to you | not (you|talking to you|for you) | i was on the phone
         <that> (wasn't|isn't) [meant] for you | <that> (was|is) [meant] (for|to) <someone> [not [for] you]
         <that> was [just] an aside | i was [just] thinking (out loud|aloud)

@@ -75,6 +75,24 @@ RULES = {
     "a_bit": "a (bit|little|touch|tad|lot) | a little bit | slightly | much | even | way",
     "wait": "wait | weight | waits | weights | rate | wait time",
     "send": "send | sent | sand | submit | ship",
+    "stopping": """
+        (stop|abort|halt|stopp|stopped|cease|discontinue) [<it>|[right] there|everything|<the_agent>|<last_order>]
+        (stop|abort|halt|cease|discontinue|cancel|terminate) <under_way> | terminate (it|that)
+        (stop|quit) (talking|speaking|reading|working [on <it>]|doing <it>)
+    """,
+    "cancelling": "(cancel|cancelled|canceled) [<it>|everything|<last_order>]",
+    "under_way": """
+        what (you're|<worker> is) (doing|working on) | whatever (you're|<worker> is) doing
+        (the|this|that|my|your) [current|last|previous] (task|turn|operation|action)
+    """,
+    "last_order": """
+        (the|this|that|my) [current|last|previous] (request|command) | (the|that) last (one|thing)
+        what i [just] (asked [for|you [to do]]|requested)
+    """,
+    "giving_up": """
+        (forget (it|that|about it)|never mind [that]|[that's] enough|please|i [have] changed my mind) [and]
+        i (don't|no longer) (need|want) (it|that) [anymore|any more|now] | hold it | that's (wrong|not (it|right))
+    """,
     "set": "set | change | make | put",
     "switch": "switch | change | go | move | swap | flip",
     "speak": "speak | talk | read | speaking",

@@ -16,6 +16,7 @@ _ENDINGS = {"n't": "not", "'m": "am", "'re": "are", "'ll": "will", "'ve": "have"
 _TAKES_IS = ("it", "that", "what", "where", "who", "how", "there", "here", "he", "she", "everyone", "everybody")
 _SPELLINGS = {
     **{f"{word}'s": f"{word} is" for word in _TAKES_IS},
+    **{f"{word}'d": f"{word} did" for word in ("what", "where", "how", "why")},
     "can't": "can not", "cant": "can not", "cannot": "can not", "won't": "will not", "ain't": "is not",
     "dont": "do not", "didnt": "did not", "isnt": "is not", "wasnt": "was not", "doesnt": "does not",
     "im": "i am", "thats": "that is", "whats": "what is", "its": "it is", "youre": "you are",
