@@ -3,6 +3,7 @@
 import itertools
 import json
 import random
+import shutil
 import subprocess
 import time
 from collections import Counter
@@ -19,6 +20,7 @@ from evals.harness.recordings import load_manifest, room_tone
 from evals.harness.running import Event, RunningListener
 from evals.harness.sandbox import Sandbox
 from evals.harness.speech import synthesise
+from evals.harness.wording import plain_words
 from voice_agent.domain.protocols import SAMPLE_RATE
 
 TASKS = ("Add a test for the {} {}.", "Fix the error handling in the {} {}.", "Write documentation for the {} {}.")
@@ -33,6 +35,10 @@ REPLY_WITHIN_S = 30
 HUM_S = 600
 
 
+def _bare(text: str) -> str:
+    return " ".join(plain_words(text))
+
+
 class Kitchen:
     def __init__(
         self, sandbox: Sandbox, pulse: Pulse, model: LlmServer, audio: Path | None, rng: random.Random, log: Path | None
@@ -43,7 +49,8 @@ class Kitchen:
         self._subjects = itertools.cycle(rng.sample(list(itertools.product(AREAS, PARTS)), len(AREAS) * len(PARTS)))
         self._earlier: list[Event] = []
         self._hum: subprocess.Popen[bytes] | None = None
-        self._dictated: list[str] = []  # the subject of each sentence
+        self._dictated: list[str] = []  # each sentence, as it was recognised
+        self._misheard = 0
         self._confirmed = 0
         self._meant: dict[Path, bool] = {}  # the file that each request would make, and whether we said yes
         self._unanswered = 0
@@ -61,6 +68,7 @@ class Kitchen:
         self.our_processes()
         self.listener.__exit__()
         if self._log:
+            shutil.copy(self.sandbox.paths.state / "listener.log", self._log.with_suffix(".listener.log"))
             self._log.write_text("".join(f"{json.dumps(event)}\n" for event in self.events()))
 
     def events(self) -> list[Event]:
@@ -110,9 +118,12 @@ class Kitchen:
 
     def dictate(self) -> None:
         area, part = next(self._subjects)
-        self._dictated.append(f"{area} {part}")
-        self.heard_within(REPLY_WITHIN_S, "settled", self.say(self.rng.choice(TASKS).format(area, part)))
+        sentence = self.rng.choice(TASKS).format(area, part)
+        self.heard_within(REPLY_WITHIN_S, "settled", mark := self.say(sentence))
         self.wait_for_quiet()
+        recognised = [sentence, *(each["text"] for each in self.listener.find("settled", mark))][-1]
+        self._dictated.append(_bare(recognised))
+        self._misheard += _bare(recognised) != _bare(sentence)
 
     def chat(self) -> None:
         self.say(self.rng.choice(ASIDES))
@@ -156,13 +167,14 @@ class Kitchen:
     def account(self, figures: Figures) -> None:
         sent = [text for text in self.sandbox.api.prompts() if "MOCK_" not in text]
         drafts = [each["text"] for each in self.events() if each["event"] == "draft"]
-        everywhere = " ".join([*sent, *drafts[-1:]]).lower()
+        everywhere = _bare(" ".join([*sent, *drafts[-1:]]))
         meant = Counter(self._dictated)
-        lost = [subject for subject, times in meant.items() if everywhere.count(subject) < times]
-        doubled = [subject for subject, times in meant.items() if everywhere.count(subject) > times]
+        lost = [words for words, times in meant.items() if everywhere.count(words) < times]
+        doubled = [words for words, times in meant.items() if everywhere.count(words) > times]
         unasked = max(0, len(sent) - self._confirmed) + sum(f.exists() for f, yes in self._meant.items() if not yes)
         figures.note("prompts sent, requests faced", f"{len(sent)}, {len(self._meant)}")
         figures.check("dictated sentences lost", f"{len(lost)} of {meant.total()} {lost or ''}", "0", not lost)
+        figures.note("kept, but with a word misheard", str(self._misheard))
         figures.check("sent or drafted twice", f"{len(doubled)} {doubled or ''}", "0", not doubled)
         figures.check("sent or approved without consent", str(unasked), "0", not unasked)
         figures.note("commands and answers that had no effect", str(self._unanswered))

@@ -339,3 +339,18 @@ def test_a_scratched_edit_by_hand_comes_back_without_doubling_the_draft(talk):
     for words in ("Scratch that.", "Log each failure.", "Bring it back."):
         talk.say(words)
     assert talk.draft == f"{RETRY} Log each failure. Be brief."
+
+
+def test_garbled_pieces_are_transcribed_as_one_even_across_a_long_pause(talk):
+    talk.say("Here's one.", Route.ASIDE, confident=False, pause_s=2.4)
+    talk.say("More than.", confident=False, pause_s=0.8)
+    talk.say("Key doesn't.", Route.NO)
+    assert talk.given(fx.Settle)[-1].utterances == (1, 2, 3)
+
+
+@pytest.mark.parametrize("garbled", ["aside", "dictation"])
+def test_a_clear_remark_after_a_long_pause_stays_apart_from_a_garbled_one(talk, garbled):
+    talk.say("Sweetie, put your shoes on.", Route.ASIDE, confident=garbled != "aside", pause_s=2.5)
+    talk.say(RETRY, confident=garbled != "dictation", pause_s=2.5)
+    talk.say("Dinner is nearly ready, everyone.", Route.ASIDE)
+    assert talk.draft == RETRY

@@ -3,7 +3,7 @@
 An event first goes to the machine that owns it. Then the rules between the machines run, all in `_apply_rules`.
 """
 
-from voice_agent.core.floor import Kind
+from voice_agent.core.floor import INCIDENT_S, Kind
 from voice_agent.core.machines import Machines
 from voice_agent.core.responding import Responding
 from voice_agent.core.utterance import Utterance
@@ -153,7 +153,7 @@ class Conversation:
             case ev.Notice(text=text):
                 m.floor.say(text, Kind.NEWS)
             case ev.Problem(text=text):
-                m.floor.report(text, prompted=False)
+                m.floor.report(text, once_in_s=INCIDENT_S)
             case ev.LlmChanged():
                 m.orders.llm = event
             case ev.SettingsChanged(settings=settings):

@@ -22,9 +22,7 @@ class Delivery:
         self._interrupting: set[Desk] = set()
 
     def confirm(self, desk: Desk, parcel: Parcel, follow_up: bool = False, at_once: bool = False) -> None:
-        on_its_way = any(each.stage in ("ready", "sending") for each in desk.outbox)
-        turn_goes_on = desk.working or desk.progress is not None or on_its_way
-        parcel.stage = "follow_up" if follow_up and turn_goes_on else "ready"
+        parcel.stage = "follow_up" if follow_up and desk.has_work else "ready"
         if at_once:
             desk.outbox.sort(key=lambda each: each is not parcel)
             self.interrupt(desk, keep_outbox=True)

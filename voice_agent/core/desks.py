@@ -60,6 +60,12 @@ class Desk:
         return self.state in (AgentState.BUSY, AgentState.DIALOG)
 
     @property
+    def has_work(self) -> bool:
+        """Whether a turn is going on, if only in the background, or is about to."""
+        on_its_way = any(parcel.stage in ("ready", "sending") for parcel in self.outbox)
+        return self.working or self.progress is not None or on_its_way
+
+    @property
     def holds_words(self) -> bool:
         return bool(self.draft.changes or self.set_aside or self.outbox)
 

@@ -6,6 +6,7 @@ route, a model's edit) then changes that one ledger entry.
 
 from functools import partial
 
+from voice_agent.core.continuation import SHORT_WORDS, changes_subject, goes_on, goes_on_after_a_pause
 from voice_agent.core.desks import Desks
 from voice_agent.core.discussion import Discussion
 from voice_agent.core.drafting import Drafting
@@ -18,7 +19,7 @@ from voice_agent.domain.effects import Classify, Cue, Forget, Settle
 from voice_agent.domain.events import Classified, Settled
 from voice_agent.domain.intents import Route, Speaker
 from voice_agent.language.edits.asks import is_only_a_lead_in
-from voice_agent.language.fragments import belongs_together, broke_off, join_pieces
+from voice_agent.language.fragments import broke_off, join_pieces
 from voice_agent.language.phrases import match_phrase
 
 CUES = {
@@ -31,9 +32,7 @@ CUES = {
 # When pieces were routed differently, the whole takes the first of these that either had.
 PRECEDENCE = (Route.EDIT, Route.QUESTION, Route.DICTATION, Route.UNCLEAR, Route.ASIDE)
 SAID_IN_PIECES = (Route.SUPERVISE, Route.SETTING)  # "tell billing to... rerun the tests"
-SHORT_WORDS = 3  # too few to route on their own, or to gain from the accurate recogniser as a question
-LONG_WORDS = 25  # past this, a finished sentence stands alone rather than being transcribed again with the next
-MOST_WORDS = 100  # and past this anything does, or a breathless talker would cost more with every piece
+MOST_WORDS = 100  # past this any piece stands alone, or a breathless talker would cost more with every piece
 STALLED_INPUT_S = 2
 OTHER_VOICE_CUE_S = 20
 
@@ -53,6 +52,7 @@ class Dictation:
         self._desks, self._drafting, self._discussion = desks, drafting, discussion
         self.open: Entry | None = None  # within the continuation
         self.unfinished: Entry | None = None  # waiting for the rest
+        self._last_spoken: Entry | None = None  # with no command since
 
     def take(self, utterance: Utterance, route: Route) -> None:
         entry = self._continued_by(utterance, route)
@@ -66,7 +66,7 @@ class Dictation:
             if route not in (Route.ASIDE, Route.UNCLEAR):
                 self.close()
             entry = self._ledger.record(utterance, route, self._desks.focus)
-        self.open = None if utterance.typed else entry
+        self.open = self._last_spoken = None if utterance.typed else entry
         self._floor.cue(CUES[route])
         self._place(entry, route)
         self._settle(entry)
@@ -83,7 +83,8 @@ class Dictation:
 
     def close(self) -> None:
         """What was said stands as it is."""
-        unfinished, self.open, self.unfinished = self.unfinished, None, None
+        unfinished = self.unfinished
+        self.open = self.unfinished = self._last_spoken = None
         if unfinished and unfinished.route is Route.QUESTION and unfinished.job is None:
             self._discussion.ask(unfinished)
 
@@ -114,21 +115,12 @@ class Dictation:
             self.close()
 
     def _continued_by(self, utterance: Utterance, route: Route) -> Entry | None:
-        entry, short = self.open, len(utterance.text.split()) <= SHORT_WORDS
-        if entry and not utterance.typed and utterance.gap_s < self._orders.pauses.continuation_s:
-            words = len(entry.text.split())
-            alike = route is entry.route and route is not Route.EDIT and words < LONG_WORDS
-            vague = Route.UNCLEAR in (route, entry.route) or (entry.route is Route.ASIDE and words <= SHORT_WORDS)
-            if (
-                alike
-                or vague
-                or words == 1
-                or is_only_a_lead_in(entry.text)
-                or belongs_together(entry.text, utterance.text)
-            ):
-                return entry
-        changes_subject = route in (Route.ASIDE, Route.QUESTION) and not short
-        return None if changes_subject else self.unfinished
+        last = self._last_spoken
+        if last and not utterance.typed:
+            in_a_breath = last is self.open and utterance.gap_s < self._orders.pauses.continuation_s
+            if (goes_on if in_a_breath else goes_on_after_a_pause)(last, utterance, route):
+                return last
+        return None if changes_subject(utterance, route) else self.unfinished
 
     def _place(self, entry: Entry, route: Route) -> None:
         self._orders.cancel(entry.job)
@@ -182,7 +174,7 @@ class Dictation:
             first.confident = all(piece.may_consent for piece in entry.pieces)
         self._place(entry, intent.route)
         self._ledger.strike(entry)
-        self.open = self.unfinished = None
+        self.open = self.unfinished = self._last_spoken = None
         self._turns.hear_again(first, entry.text, intent)
         return True
 

@@ -6,7 +6,7 @@ from functools import partial
 from typing import Literal
 
 from voice_agent.core.desks import Desk, Desks
-from voice_agent.core.floor import Floor
+from voice_agent.core.floor import OUTAGE_S, Floor
 from voice_agent.core.ledger import Entry, Ledger
 from voice_agent.core.orders import JobEvent, Orders
 from voice_agent.domain.effects import Cue, LearnWord, Rewrite
@@ -151,7 +151,7 @@ class Drafting:
         if isinstance(event, JobDone) and is_faithful(before, event.text, instruction, discussed):
             change = replace(change, rewritten=Rewritten(before, event.text))
         elif isinstance(event, JobFailed):
-            self._floor.report(event.problem, prompted=False)
+            self._floor.report(event.problem, once_in_s=OUTAGE_S)
         desk.draft.put(key, change)
 
 

@@ -14,7 +14,8 @@ from voice_agent.domain.effects import Cue, CutSpeech, Duck, PlayCue, Speak
 from voice_agent.language import lines
 from voice_agent.language.speakable import sentences
 
-REPEAT_PROBLEM_AFTER_S = 600
+OUTAGE_S = 600  # a model that fails again within this long is having the same outage
+INCIDENT_S = 30
 
 
 class Kind(IntEnum):
@@ -109,16 +110,16 @@ class Floor:
     def say_despite_mute(self, text: str) -> None:
         self._despite_mute = self.say(text)
 
-    def report(self, problem: str, prompted: bool = True) -> None:
+    def report(self, problem: str, once_in_s: float = 0) -> None:
         """Say what failed. Trouble that the person did not just ask for is told once, not each time it recurs."""
         now = self._orders.now
-        self._reported_at = {text: at for text, at in self._reported_at.items() if now - at < REPEAT_PROBLEM_AFTER_S}
-        if not prompted and problem in self._reported_at:
+        self._reported_at = {text: at for text, at in self._reported_at.items() if now - at < OUTAGE_S}
+        if problem in self._reported_at and now - self._reported_at[problem] < once_in_s:
             return
         self._reported_at[problem] = now
         self._orders.publish("problem", text=problem)
         self._journal.note("problem", problem)
-        self.say(problem, Kind.ACK if prompted else Kind.NEWS).must_be_heard = True
+        self.say(problem, Kind.NEWS if once_in_s else Kind.ACK).must_be_heard = True
 
     def cue(self, cue: Cue) -> None:
         if not self.silenced:

@@ -4,7 +4,7 @@ from functools import partial
 
 from voice_agent.core.delivery import Delivery
 from voice_agent.core.desks import Desk, Desks
-from voice_agent.core.floor import Floor, Kind
+from voice_agent.core.floor import OUTAGE_S, Floor, Kind
 from voice_agent.core.journal import Journal
 from voice_agent.core.orders import JobEvent, Orders
 from voice_agent.core.progress import Progress
@@ -69,6 +69,8 @@ class Reports:
     def status(self, desk: Desk) -> str:
         if desk.info is None:
             return lines.NO_AGENT
+        if desk.progress and desk.state is AgentState.READY:
+            return lines.about(self._desks.title(desk), lines.IDLE_MID_TURN)
         progress = desk.progress or Progress(self._orders.now)
         elapsed_s = self._orders.now - progress.since
         return lines.status(self._desks.title(desk), desk.state, progress.step, elapsed_s)
@@ -82,7 +84,7 @@ class Reports:
         summary = speakable(event.text) if isinstance(event, JobDone) else ""
         self._tell(desk, doubt, summary or gist(reply))
         if isinstance(event, JobFailed):
-            self._floor.report(event.problem, prompted=False)
+            self._floor.report(event.problem, once_in_s=OUTAGE_S)
 
     def _tell(self, desk: Desk, doubt: str, summary: str) -> None:
         lead = f"{self._desks.prefix(desk)}{doubt} " if doubt else ""

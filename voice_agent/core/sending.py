@@ -65,7 +65,7 @@ class Sending:
     def send_apart(self, desk: Desk, intent: Intent) -> None:
         """If it is not confirmed, its words go to that agent's draft."""
         self.advance()
-        follow_up, slash_command = intent.act is Act.FOLLOW_UP, intent.act is Act.SLASH_COMMAND
+        follow_up, slash_command = intent.act is Act.FOLLOW_UP and desk.has_work, intent.act is Act.SLASH_COMMAND
         parcel = Parcel(intent.text, "unconfirmed", slash_command=slash_command)
         desk.outbox.append(parcel)
         if desk.info is None:

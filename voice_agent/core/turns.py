@@ -133,6 +133,8 @@ class Turns:
         if question and question.takes(utterance, intent.route, self._orders.pauses):
             intent = Intent(Route.CHOICE, text=utterance.text)
         elif intent.route not in OPEN_ENDED:
+            if not utterance.confident or (intent.route is Route.NO and not question):
+                intent = Intent(Route.UNCLEAR)  # a guess on top of a guess, or an answer to nothing
             utterance.confident = False  # a model's guess at a command never consents
         self._decide(utterance, agent, intent)
 

@@ -55,6 +55,7 @@ ENROL_DEED = "Learn a new voice"
 
 # Agents
 NO_AGENT = "No agent is running. Start one with vybespk start."
+IDLE_MID_TURN = "has not finished: it was interrupted, or is waiting for its background tasks"
 CARRY_ON_PROMPT = "Carry on from where you were interrupted."
 FOLLOW_UP_NOT_SENT = "I didn't send the follow-up, and put it in the draft."
 AGENT_REPLACED = "The agent changed, so what was waiting to be sent is back in the draft."
@@ -150,8 +151,8 @@ def send_apart(title: str, text: str, follow_up: bool, slash_command: bool) -> s
 
 
 def kept_for_later(title: str, state: AgentState) -> str:
-    if state in (AgentState.STARTING, AgentState.TRUST):
-        return f"I'll send it once {_within(title)} is ready."
+    if state in (AgentState.STARTING, AgentState.TRUST, AgentState.DIALOG):
+        return f"{about(title, STATES[state])} I'll send it once it's ready."
     return f"{title} is busy, so I'll send it when this turn ends."
 
 
