@@ -16,7 +16,7 @@ import numpy as np
 
 from evals.harness.cache import CACHE, MODELS
 from evals.harness.recordings import Recording, kitchen_noise, load_manifest, mix_noise, through_room, trim
-from voice_agent.audio.speakers import PIPED
+from voice_agent.audio.speakers import PIPED, embedding
 from voice_agent.audio.speakers.embedding import Embed, SpeakerModel, Vectors
 from voice_agent.audio.speakers.enrolment import build_profile, usable_speech
 from voice_agent.audio.speakers.verdict import Voice, compare, decide, measure
@@ -51,7 +51,7 @@ def main() -> None:
     options = parser.parse_args()
     try:
         model = SpeakerModel(ModelStore(MODELS).speaker(options.model))
-        with shelve.open(private_folder(CACHE) / f"embeddings-{model.fingerprint}") as cache:
+        with shelve.open(_cache_file(model)) as cache:
             verdicts = run(options.audio, _cached(model.embed, cache), options.seed)
     except Failure as failure:
         sys.exit(str(failure))
@@ -91,27 +91,40 @@ def _hear(audio: Path, recordings: list[Recording], seed: int) -> Iterator[tuple
     def noisy(samples: Samples) -> Samples:
         return mix_noise(samples, noise, SNR_DB, int(random.integers(1 << 30)))
 
-    for index, recording in enumerate(each for each in recordings if each.details.get("role") == "test"):
-        who, clip = recording.speaker, trim(recording.samples())
+    tests = [(each.speaker, trim(each.samples())) for each in recordings if each.details.get("role") == "test"]
+    for index, (who, clip) in enumerate(tests):
         yield who, "clip", clip
         yield who, "clip in noise", noisy(clip)
         if rooms:
             yield who, "new room", through_room(clip, rooms[index % len(rooms)])
         for _ in range(WORDS_PER_CLIP):
-            word, phrase = _excerpt(clip, WORD_S, random), _excerpt(clip, PHRASE_S, random)
+            word, phrase = _spoken(clip, WORD_S, random), _spoken(clip, PHRASE_S, random)
             yield from [(who, "word", word), (who, "word in noise", noisy(word))]
             yield from [(who, "phrase", phrase), (who, "phrase in noise", noisy(phrase))]
+    for who, clip in tests:
+        for _ in range(WORDS_PER_CLIP):
+            cut = _excerpts(clip, WORD_S, random)[0]
+            yield from [(who, "blind cut", cut), (who, "blind cut in noise", noisy(cut))]
     for recording in recordings:
         if recording.label == "yes":
             yield recording.speaker, "a stranger's yes", recording.samples()
 
 
-def _excerpt(clip: Samples, seconds: float, random: np.random.Generator) -> Samples:
+def _excerpts(clip: Samples, seconds: float, random: np.random.Generator) -> list[Samples]:
     length = min(len(clip), int(seconds * SAMPLE_RATE))
-    starts = random.integers(len(clip) - length + 1, size=50)
-    candidates = [clip[start : start + length] for start in starts]
+    return [clip[start : start + length] for start in random.integers(len(clip) - length + 1, size=50)]
+
+
+def _spoken(clip: Samples, seconds: float, random: np.random.Generator) -> Samples:
+    candidates = _excerpts(clip, seconds, random)
     loud = (each for each in candidates if each.std() > clip.std() / 10 ** (PAUSE_BELOW_CLIP_DB / 20))
     return next(loud, candidates[0])
+
+
+def _cache_file(model: SpeakerModel) -> Path:
+    """Named for the code too, so that a change to it is never judged on old vectors."""
+    code = hashlib.sha256(Path(embedding.__file__).read_bytes()).hexdigest()[:8]
+    return private_folder(CACHE) / f"embeddings-{model.fingerprint}-{code}"
 
 
 def _cached(embed: Embed, cache: "shelve.Shelf[Vectors]") -> Embed:
@@ -138,22 +151,26 @@ def report(verdicts: Verdicts) -> bool:
             (f"{condition}: own judged other", judged(Speaker.OTHER, condition, True), None, 2 if counts else None),
             (f"{condition}: own judged me", judged(Speaker.ME, condition, True), least, None),
         ]
-    for condition in ("word", "word in noise", "a stranger's yes"):
+    for condition in ("word", "word in noise", "blind cut", "blind cut in noise", "a stranger's yes"):
         rows.append((f"{condition}: others consent", judged(Speaker.ME, condition, False), None, 1))
+    for condition, least, least_in_two in (("word", 80, 95), ("blind cut", None, None)):
+        noisy = judged(Speaker.ME, f"{condition} in noise", True)
+        another = np.roll(np.reshape(noisy, (-1, WORDS_PER_CLIP)), 1, axis=1).ravel()
+        rows += [
+            (f"{condition}: own consents", judged(Speaker.ME, condition, True), least, None),
+            (f"{condition} in noise: own consents", noisy, None, None),
+            (
+                f"{condition} in noise: own judged other",
+                judged(Speaker.OTHER, f"{condition} in noise", True),
+                None,
+                None,
+            ),
+            (f"{condition} in noise: own, in two tries", list(noisy | another), least_in_two, None),
+        ]
     first, longer = judged(Speaker.ME, "word in noise", True), judged(Speaker.ME, "phrase in noise", True)
-    rows += [
-        ("word: own consents", judged(Speaker.ME, "word", True), 80, None),
-        ("word in noise: own consents", first, None, None),
-        ("word in noise: own judged other", judged(Speaker.OTHER, "word in noise", True), None, None),
-        ("word in noise, then the phrase we ask for", [a or b for a, b in zip(first, longer, strict=True)], 95, None),
-        (
-            "word in noise, then another word",
-            [a or b for a, b in zip(first[::2], first[1::2], strict=True)],
-            None,
-            None,
-        ),
-    ]
+    rows.append(("word in noise, then the phrase we ask for", list(np.logical_or(first, longer)), 95, None))
     print(f"A clip is a whole sentence, a phrase {PHRASE_S} s of it and a word {WORD_S} s. Noise is at {SNR_DB} dB.")
+    print(f"Words and phrases hold speech. A blind cut is any {WORD_S} s of a clip, even a pause.")
     return all([_print_row(*row) for row in rows if row[1]])  # noqa: C419  (print every row, even after a miss)
 
 

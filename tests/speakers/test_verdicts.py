@@ -59,6 +59,11 @@ def test_a_new_microphone_is_judged_with_the_nearest_profile(speakers):
     assert speakers.judge(synthesise(PODCAST, CORI)) is Speaker.OTHER
 
 
+def test_a_word_is_embedded_as_if_it_had_been_repeated(model):
+    word, embed = synthesise(REQUEST)[: SAMPLE_RATE // 2], SpeakerModel(model).embed
+    assert embed(word) == pytest.approx(embed(np.tile(word, 3)), abs=1e-5)
+
+
 def test_long_speech_costs_no_more_than_short():
     embedded = []
     measure(np.tile(synthesise(REQUEST), 100), embedded.append)

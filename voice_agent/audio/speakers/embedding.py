@@ -17,6 +17,8 @@ Vectors: TypeAlias = NDArray[np.float32]  # one vector, or one a row
 Embed: TypeAlias = Callable[[Samples], Vectors]
 
 LEVEL_RMS = 0.05  # not every model ignores loudness, and people walk about
+# Models learn on seconds of speech. One word is mostly edges to them, and is known far better if it is repeated.
+LOOPED_TO_S = 1.5
 
 
 def _metadata(key: bytes, value: bytes) -> bytes:
@@ -45,6 +47,7 @@ class SpeakerModel:
             raise Failure(f"{path.name} is not a speaker model that sherpa-onnx can load.") from error
 
     def embed(self, samples: Samples) -> Vectors:
+        samples = np.resize(samples, max(len(samples), int(LOOPED_TO_S * SAMPLE_RATE)))
         stream = self._extractor.create_stream()
         stream.accept_waveform(SAMPLE_RATE, samples * (LEVEL_RMS / (samples.std() + 1e-9)))
         stream.input_finished()

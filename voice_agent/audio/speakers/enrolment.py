@@ -29,7 +29,7 @@ FOLDS = 5
 # How far above the impostors' mean the person begins, by seconds of speech: the larger of so many of the impostors'
 # deviations, and such a share of the way to the person's own mean. One word is where consent is given, and where
 # voices are most alike; longer speech is given room to differ from the day of the enrolment.
-SAME = {0.5: (1.6, 0.62), 1.2: (1.2, 0.42), 2.4: (1.2, 0.36)}
+SAME = {0.5: (1.3, 0.52), 1.2: (1.2, 0.42), 2.4: (1.2, 0.36)}
 # Someone else begins at the lower of such a share of that way, and so many of the person's deviations below their mean.
 DIFFERENT_SHARE, DIFFERENT_DEVIATIONS = 0.1, 2.6
 # Two groups of excerpts are two voices if they are nearer to being each other's impostors than to being alike.
