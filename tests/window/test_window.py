@@ -119,6 +119,16 @@ async def test_the_send_key_takes_what_is_still_in_the_box():
     assert talk.sent == ["Add a retry to the upload client, and log each failure to Postgres. Be brief."]
 
 
+async def test_a_send_that_would_interrupt_says_so_beside_the_prompt():
+    talk = conversing()
+    talk.start_turn()
+    talk.say("Send it now.")
+    async with (app := window(talk)).run_test() as pilot:
+        await pilot.pause()
+        asked = str(app.screen.query_one("#asked").content)
+    assert asked.startswith("Interrupt")
+
+
 async def test_typing_that_was_not_taken_is_kept():
     talk = SCENES["muted"]()
     before = talk.draft

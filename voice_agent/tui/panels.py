@@ -13,6 +13,7 @@ from voice_agent.domain.agents import AgentState
 from voice_agent.domain.intents import Asking
 from voice_agent.domain.view import AgentView, DraftView, View
 from voice_agent.language.lines import count
+from voice_agent.language.tokens import whole_sentences
 from voice_agent.tui.pager import Pager
 from voice_agent.tui.text import exactly, one_line, plain, shortened, with_change_marked
 
@@ -154,7 +155,6 @@ class DraftPanel(Panel):
         size = count(len(draft.text.split()), "word") if draft.text else ""
         self.border_subtitle = size if draft.settled else "settling…"
         self.set_class(view.question is not None, "-beside-a-question")
-        self.display = view.question is None or bool(draft.text and draft.text != view.question.detail)
         if draft != self._draft:
             self._draft = draft
             self._draw_words(draft)
@@ -170,6 +170,9 @@ class DraftPanel(Panel):
         pending = self.query_one("#pending", Static)
         pending.display = bool(rows)
         pending.update(Content("\n").join(rows))
+        words = self.query_one(Pager)
+        words.display = view.question is None or draft.text not in ("", view.question.detail)
+        self.display = words.display or pending.display
 
     def _draw_words(self, draft: DraftView) -> None:
         if draft.text:
@@ -197,7 +200,10 @@ class QuestionPanel(Panel):
         yes = "a number or your own words" if question.kind is Asking.CHOICE else "^y yes"
         self.border_subtitle = plain(f"{yes} · ^n no")
         asked, detail = self.query_one("#asked", Static), self.query_one(Pager)
-        # The spoken words are in the transcript too, so here they may be cut short or left out. The detail never is.
-        asked.display = bool(question.detail) and question.kind is not Asking.SEND
-        asked.update(plain(shortened(question.text, ASKED_SHOWN)))
+        # The spoken words are in the transcript too, so here they may be cut short. The detail never is.
+        words = question.text
+        if question.kind is Asking.SEND:  # all before the last sentence repeats the prompt
+            *_, words = whole_sentences(words[-ASKED_SHOWN:])
+        asked.display = bool(question.detail)
+        asked.update(plain(shortened(words, ASKED_SHOWN)))
         detail.show(exactly(question) if question.detail else plain(question.text, "bold"))
