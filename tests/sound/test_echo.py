@@ -150,3 +150,13 @@ def test_a_jump_in_the_delay_is_not_taken_for_a_person_and_is_soon_followed(jump
     cleaned, heard = (np.concatenate(blocks)[start + SECOND :] for blocks in (wired.cleaned, wired.heard))
     assert wired.echo.explains(start, wired.position - SECOND // 10)
     assert rms(cleaned) < rms(heard) / 5
+
+
+def test_a_word_softer_than_the_echo_gets_through_once_the_room_is_learnt():
+    wired, word = Wired(suspected=True, air=Air(Loudspeaker(ROOM))), 0.4 * at_speaking_level(synthesise("Stop."))
+    for _ in range(3):
+        wired.say(QUESTION)
+    for after_s in (0.2, 0.5, 0.8):
+        start = wired.position + round(after_s * SECOND)
+        wired.say(QUESTION, person=np.concatenate([silence(after_s), word]))
+        assert not wired.echo.explains(start, start + len(word))

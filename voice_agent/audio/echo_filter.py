@@ -27,8 +27,8 @@ BANDS_LOUDER, FRAMES_LOUDER = 4, 3  # a cue's pure note or one unlucky moment ca
 HOLD_FRAMES = 25  # the quiet parts of a word hide under the echo
 FRAMES_TO_LEARN = 80  # from the first echo; until then, every sound may be echo
 ECHO_ARRIVES = 10  # times the room's noise
-SUBTRACTED, LEAST_SURVIVING = 0.9, 0.25  # shares of what was heard, and of the echo
-LAPSE_MARGIN, LAPSE_FADE = 16, 0.997  # so it counts only in a room where subtraction has long worked well
+SUBTRACTED, LEAST_SURVIVING = 0.98, 0.25  # shares of what was heard, and of the echo at any slip of its delay
+LAPSE_MARGIN, LAPSE_FADE, WORST_LAPSE = 4, 0.997, 4.0  # so it counts only where subtraction has long worked well
 LAPSE_DOUBT_FRAMES = 20
 AUDIBLE_LAPSE = 50  # times the noise
 LEAK_SMOOTHING = 0.98
@@ -51,7 +51,7 @@ class EchoFilter:
         self._echo_before_and_after = np.full((2, BANDS), 1e-3)  # the linear canceller, of late
         self._louder: deque[bool] = deque([False], maxlen=FRAMES_LOUDER)
         self._lapses: deque[float] = deque()
-        self._worst_lapse = 1.0
+        self._worst_lapse = WORST_LAPSE
         self._hold = 0
         self._frames_to_learn, self._echo_arrived = LONGEST_DELAY // FRAME + FRAMES_TO_LEARN, False
 
@@ -82,7 +82,7 @@ class EchoFilter:
         echoes, noise = self._model.expect_at_other_delays(), self._model.noise
         bands_louder = np.count_nonzero(np.minimum(heard, left) > LOUDER * (echoes + noise), axis=1)
         learning = self._still_learning(heard)
-        survives = self._survives(heard.sum(), left.sum(), echoes.sum(axis=1).max() + AUDIBLE_LAPSE * noise.sum())
+        survives = self._survives(heard, left, echoes)
         self._louder.append((bands_louder.min() >= BANDS_LOUDER or survives) and not learning)
         self._hold = HOLD_FRAMES if all(self._louder) else max(0, self._hold - 1)
         plausible = echoes[len(echoes) // 2] if self._louder[-1] or self._hold else echoes.max(axis=0)
@@ -91,14 +91,22 @@ class EchoFilter:
             return Held.NO_ECHO
         return Held.ECHO_AND_MORE if self._hold else Held.ECHO
 
-    def _survives(self, heard: float, left: float, echo: float) -> bool:
-        """Whether the linear canceller did its job, and still left far more than at its worst of late."""
-        self._lapses.append(left / echo)
+    def _survives(self, heard: Powers, left: Powers, echoes: Powers) -> bool:
+        """Whether the linear canceller is doing its job, and still leaves far more than at its worst of late.
+
+        Its job is judged band by band, because a voice swamps the total but leaves some bands to the echo.
+        """
+        totals = echoes.sum(axis=1) + AUDIBLE_LAPSE * self._model.noise.sum()
+        subtracted = np.log(left / heard).mean() < np.log(SUBTRACTED)
+        lapse = left.sum() / totals[len(totals) // 2] if subtracted else 0
+        self._lapses.append(lapse)
         if self._hold:
             self._lapses.clear()  # those were the start of a word
         elif len(self._lapses) > LAPSE_DOUBT_FRAMES:
-            self._worst_lapse = min(1, max(self._lapses.popleft(), LAPSE_FADE * self._worst_lapse))
-        return max(LEAST_SURVIVING, LAPSE_MARGIN * self._worst_lapse) * echo < left < SUBTRACTED * heard
+            lasting = min(self._lapses[age] for age in range(FRAMES_LOUDER))
+            self._worst_lapse = min(WORST_LAPSE, max(lasting, LAPSE_FADE * self._worst_lapse))
+            self._lapses.popleft()
+        return lapse > max(1, LAPSE_MARGIN * self._worst_lapse) and left.sum() > LEAST_SURVIVING * totals.max()
 
     def _still_learning(self, heard: Powers) -> bool:
         if self._frames_to_learn and not self._echo_arrived and heard.sum() > ECHO_ARRIVES * self._model.noise.sum():
