@@ -8,7 +8,7 @@ import pytest
 from evals.harness.cache import MODELS
 from voice_agent.audio.playback import PLAY_RATE
 from voice_agent.audio.sound import Sound
-from voice_agent.audio.voice import LONGEST_PART_CHARS, load_voice, parts, system_voice_command
+from voice_agent.audio.voice import LONGEST_PART_CHARS, Piper, load_voice, parts, system_voice_command
 from voice_agent.domain.effects import Cue
 from voice_agent.domain.events import Problem, VoiceFinished, VoiceStarted
 from voice_agent.domain.failure import Failure
@@ -106,11 +106,30 @@ def test_speech_goes_on_when_the_reader_of_a_named_pipe_leaves(start_sound, tmp_
     assert [text.startswith("Can't write speech") for text in running.texts(Problem)] == [True]
 
 
-def test_piper_starts_a_long_sentence_at_its_first_clause_and_speeds_up():
+def test_piper_starts_a_long_sentence_at_its_first_phrase_and_speeds_up():
     voice = load_voice(ModelStore(MODELS), "en_US-ljspeech-medium")
-    assert next(parts(LONG)) == "I added a retry to the upload client,"
+    assert next(parts(LONG)) == "I added a retry"
     normal, fast = (next(voice.synthesise(LONG, rate)) for rate in (1.0, 2.0))
     assert len(fast) < 0.8 * len(normal) < 3 * PLAY_RATE
+
+
+def test_the_optimised_voice_is_kept_and_a_damaged_copy_is_made_again(tmp_path):
+    model = ModelStore(MODELS).voice("en_US-ljspeech-medium")
+    Piper(model, tmp_path)
+    [kept] = tmp_path.iterdir()
+    kept.write_bytes(b"half a model")
+    Piper(model, tmp_path)
+    made = kept.stat()
+    assert made.st_size > model.stat().st_size / 2
+
+    assert next(Piper(model, tmp_path).synthesise("Done.")).any()
+    assert kept.stat().st_mtime_ns == made.st_mtime_ns
+
+
+def test_a_voice_speaks_even_if_nothing_can_be_kept(tmp_path):
+    (tmp_path / "file").touch()
+    voice = Piper(ModelStore(MODELS).voice("en_US-ljspeech-medium"), tmp_path / "file/derived")
+    assert next(voice.synthesise("Done.")).any()
 
 
 @pytest.mark.parametrize("text", [LONG * 20, "x" * 2000, "word " * 500])

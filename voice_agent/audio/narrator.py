@@ -92,11 +92,16 @@ class Narrator:
 
     def _parts(self, text: str) -> Iterator[Samples]:
         voice, rate = self._voice, self._settings.rate
-        if len(text) > STOCK_LINE_CHARS:
-            yield from voice.synthesise(text, rate)
-            return
         key = (voice, rate, text)
-        self._stock[key] = self._stock.pop(key, []) or list(voice.synthesise(text, rate))
+        if key in self._stock:
+            self._stock.move_to_end(key)
+            yield from self._stock[key]
+            return
+        parts = []
+        for part in voice.synthesise(text, rate):
+            parts.append(part)
+            yield part
+        if len(text) <= STOCK_LINE_CHARS:
+            self._stock[key] = parts
         if len(self._stock) > STOCK_LINES_KEPT:
             self._stock.popitem(last=False)
-        yield from self._stock[key]

@@ -27,11 +27,13 @@ WORDS_PER_MINUTE = 175
 SYSTEM_TIMEOUT_S = 20
 
 # The wait for a part grows with its length. Each may be longer than the last, which plays while it is made.
-FIRST_PART_CHARS, SHORTEST_PART_CHARS, LONGEST_PART_CHARS = 40, 12, 280
+FIRST_PART_CHARS, SHORTEST_PART_CHARS, LONGEST_PART_CHARS = 24, 10, 280
 CLAUSE_END = re.compile(r"(?<=[,;:.!?—–])\s+")
 PHRASE_START = re.compile(
-    r"\s+(?=(?:and|but|or|so|because|which|that|when|while|if|after|before|with|without|to|in|for|from|on)\s)"
+    r"\s+(?=(?:and|but|or|so|because|which|that|when|while|if|after|before"
+    r"|with|without|to|in|into|for|from|on|at|by|as|about)\s)"
 )
+LOOK_BEYOND = len("because ")  # a pause is known by the word after it
 WORD_START = re.compile(r"\s+")
 
 
@@ -52,16 +54,13 @@ class Voice(ABC):
 
 
 class Piper(Voice):
-    def __init__(self, model: Path) -> None:
-        import onnxruntime
+    def __init__(self, model: Path, cache: Path) -> None:
         import piper
 
-        options = onnxruntime.SessionOptions()
-        options.add_session_config_entry("session.intra_op.allow_spinning", "0")  # it would take hearing's cores
-        options.enable_cpu_mem_arena = False  # the arena never gives back what the longest sentence needed
+        from voice_agent.audio.voice_model import open_voice_model
+
         config = piper.PiperConfig.from_dict(json.loads(Path(f"{model}.json").read_bytes()))
-        session = onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
-        self._piper = piper.PiperVoice(session, config)
+        self._piper = piper.PiperVoice(open_voice_model(model, cache), config)
 
     def _render(self, text: str, rate: float) -> tuple[Samples, int]:
         from piper import SynthesisConfig
@@ -98,7 +97,7 @@ def system_voice_command(platform: str, file: str, words_per_minute: int) -> lis
 def load_voice(models: ModelStore, name: str) -> Voice:
     """Downloads the voice if needed, and has it say a word, so that it is known to work and is warm."""
     try:
-        voice = SystemVoice() if name == SYSTEM else Piper(models.voice(name))
+        voice = SystemVoice() if name == SYSTEM else Piper(models.voice(name), models.derived)
         list(voice.synthesise("Hello."))
     except Failure:
         raise
@@ -121,8 +120,9 @@ def parts(text: str) -> Iterator[str]:
 
 def _pause(text: str, start: int, limit: int) -> int:
     for boundary in (CLAUSE_END, PHRASE_START, WORD_START):
-        if found := list(boundary.finditer(text, start + SHORTEST_PART_CHARS, limit)):
-            return found[-1].end()
+        ends = (found.end() for found in boundary.finditer(text, start + SHORTEST_PART_CHARS, limit + LOOK_BEYOND))
+        if end := max((end for end in ends if end <= limit), default=0):
+            return end
     return limit
 
 
