@@ -108,6 +108,9 @@ def pulse_server() -> Iterator[Pulse]:
         protocol = f"module-native-protocol-unix auth-anonymous=1 socket={shlex.quote(name)}/socket"
         options = ["-n", "--daemonize=no", "--exit-idle-time=-1", "--use-pid-file=no", "--realtime=no"]
         environment = {"PATH": os.environ["PATH"], "HOME": name, "XDG_RUNTIME_DIR": name}
+        # A null sink changes to the alternate rate to suit a stream, as no earbuds do, so that rate must suit none.
+        (folder / "daemon.conf").write_text("alternate-sample-rate = 7001\n")
+        environment["PULSE_CONFIG"] = str(folder / "daemon.conf")
         server = subprocess.Popen(["pulseaudio", *options, "-L", protocol], env=environment, stderr=subprocess.DEVNULL)
         pulse = Pulse(folder)
         try:

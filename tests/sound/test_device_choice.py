@@ -1,4 +1,5 @@
 from dataclasses import replace
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import given
@@ -8,6 +9,7 @@ from evals.harness.recordings import room_tone, silence
 from evals.harness.speech import synthesise
 from voice_agent.audio.devices.choice import Choice, Device, Devices, Link, Reason, Wishes, choose
 from voice_agent.audio.devices.health import MicrophoneHealth
+from voice_agent.audio.stream_process import device_number
 
 SPEAKERS = Device("speakers", "MacBook Pro Speakers", Link.BUILT_IN)
 DISPLAY = Device("display", "DELL U2720Q", Link.CABLE, form="hdmi")
@@ -109,3 +111,12 @@ def test_zeros_from_a_virtual_microphone_are_a_fault_only_if_it_used_to_hiss():
         health.heard(silence(0.03), now=60)
     assert (gated.dead(now=60), hissing.dead(now=60)) == (False, True)
     assert gated.dead(now=70)  # no blocks at all
+
+
+def test_portaudio_is_asked_for_the_exact_name_and_of_twins_for_the_default():
+    names = ["Studio Display", "Studio Display", "AirPods Max", "Yeti", "Yeti"]
+    listed = [{"index": at, "name": name, "max_output_channels": 2 * (at != 3)} for at, name in enumerate(names)]
+    portaudio = SimpleNamespace(query_devices=lambda: listed, default=SimpleNamespace(device={"output": 1}))
+    assert [device_number(portaudio, name, "output") for name in ("Studio Display", "Yeti", None)] == [1, 4, None]
+    with pytest.raises(OSError, match="no output called AirPods"):
+        device_number(portaudio, "AirPods", "output")

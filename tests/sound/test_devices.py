@@ -10,7 +10,7 @@ import pytest
 
 from evals.harness.recordings import rms, room_tone
 from evals.harness.speech import synthesise
-from voice_agent.audio.devices import record
+from voice_agent.audio.devices import health, keeper, record, wording
 from voice_agent.domain.events import MicrophoneChanged, Notice, OutputChanged, Problem, VoiceFinished, VoiceStarted
 from voice_agent.domain.failure import Failure
 from voice_agent.storage.settings import default_settings
@@ -79,6 +79,7 @@ def test_speech_is_heard_the_same_after_the_microphone_changes_its_rate(pulse, s
     connect_earbuds(pulse, rate=24_000)
     running.until(lambda: "headset mode" in running.sound.describe_microphone())
     wait_until_settled(running)
+    assert "headset mode" in running.sound.describe_microphone()
     assert_heard_whole(running, pulse, "buds-microphone")
 
 
@@ -114,7 +115,8 @@ def test_when_the_earbuds_drop_nothing_moves_to_the_loudspeaker(laptop, start_so
     assert earpiece.samples.any()
     assert VoiceFinished(1) not in running.events
     assert VoiceStarted(2) not in running.events
-    assert np.count_nonzero(loudspeaker.samples) < 16_000  # PulseAudio moves a stream before it tells anyone
+    assert len(loudspeaker.samples)
+    assert not loudspeaker.samples.any()
 
 
 def test_choosing_the_laptop_goes_on_without_the_earbuds(laptop, start_sound):
@@ -145,6 +147,7 @@ def test_a_stream_that_yields_only_zeros_is_reopened_and_hears_the_next_sentence
     laptop.play("internal", room_tone(120))
     running = start_sound("none")
     running.until(lambda: running.heard().any())
+    running.listen_for(2)  # long enough to know that it hisses
     ours = laptop.pactl("list", "short", "source-outputs").splitlines()[-1].split()[0]
     laptop.pactl("set-source-output-mute", ours, "1")
     running.until(lambda: not running.blocks[-1].any())
@@ -154,7 +157,8 @@ def test_a_stream_that_yields_only_zeros_is_reopened_and_hears_the_next_sentence
     assert running.events == [MicrophoneChanged("Laptop Microphone")]
 
 
-def test_a_microphone_that_stays_silent_after_reopening_is_reported(laptop, start_sound):
+def test_a_microphone_that_stays_silent_after_reopening_is_reported(laptop, start_sound, monkeypatch):
+    monkeypatch.setattr(health, "FIRST_RETRY_S", 0)
     running = start_sound("none")
     running.until(lambda: running.texts(Problem))
     assert running.texts(Problem)[0].startswith("No sound is coming from Laptop Microphone")
@@ -170,6 +174,16 @@ def test_a_sentence_survives_the_stream_process_dying_or_hanging(laptop, start_s
     assert running.events.count(VoiceStarted(1)) == 1
     assert ["I restarted it" in text for text in running.texts(Problem)] == [True]
     assert not process.is_running()
+
+
+def test_a_later_accident_is_told_of_again(laptop, start_sound, monkeypatch):
+    monkeypatch.setattr(keeper, "RECOVERED_AFTER_S", 0)
+    running = start_sound(microphone=False)
+    for speech in (1, 2):
+        stream_processes()[0].kill()
+        running.until(lambda speech=speech: len(running.texts(Problem)) == speech)
+        running.until(lambda: not running.sound._keeper._complaint)
+    assert running.texts(Problem) == [wording.RESTARTED] * 2
 
 
 def test_with_no_devices_speech_takes_its_time_and_a_microphone_is_used_once_it_comes(pulse, start_sound):

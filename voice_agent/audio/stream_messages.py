@@ -1,20 +1,30 @@
 """What passes between the listener and the process that owns the streams, besides the mixer's orders and marks."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 NO_PORTAUDIO = "PortAudio is not installed"
 
 
 @dataclass(frozen=True, slots=True)
+class Route:
+    """How to reach a microphone and an output. A name is PortAudio's, or None for its default device."""
+
+    microphone_buffer_s: float
+    microphone: str | None = None
+    output: str | None = None
+    pinned_output: str | None = None  # a PulseAudio sink to play on without PortAudio
+    output_rests: bool = False  # whether the output stream should be stopped while there is nothing to play
+    environment: dict[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, slots=True)
 class Plan:
-    """The first message. A device's name is PortAudio's, or None for its default."""
+    """The first message."""
 
     listen: bool
-    microphone: str | None
-    microphone_rate_hz: int
     play: bool
-    output: str | None
-    output_rests: bool
+    microphone_rate_hz: int
+    route: Route
 
 
 @dataclass(frozen=True, slots=True)

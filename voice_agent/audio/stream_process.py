@@ -15,11 +15,11 @@ from typing import Any
 
 import numpy as np
 
+from voice_agent.audio.pinned_output import PinnedOutput
 from voice_agent.audio.playback import BLOCK, PLAY_RATE, Mark, Mixer
 from voice_agent.audio.stream_messages import NO_PORTAUDIO, Exchanged, Opened, Plan
 
 MICROPHONE_BLOCK_S = 0.032  # one frame of the ears
-MICROPHONE_BUFFER_S = 0.15  # how late we may be before sound is lost; it adds no delay
 OUTPUT_BUFFER_S = 0.06
 REST_AFTER_S = 4
 CALM_AFTER_BLOCKS, CALM_BATCH_BLOCKS = 80, 8
@@ -57,29 +57,20 @@ class Streams:
             import sounddevice
         except OSError:
             return Opened(NO_PORTAUDIO, NO_PORTAUDIO)
-        plan = self._plan
         microphone_error = output_error = ""
         try:
-            if plan.listen:
-                rate = plan.microphone_rate_hz
-                block = round(rate * MICROPHONE_BLOCK_S)
-                self._microphone = _start(
-                    sounddevice.RawInputStream, plan.microphone, rate, block, MICROPHONE_BUFFER_S, self._capture
-                )
-        except (sounddevice.PortAudioError, ValueError) as error:
+            self._microphone = self._open_microphone(sounddevice) if self._plan.listen else None
+        except (sounddevice.PortAudioError, OSError) as error:
             microphone_error = str(error)
         try:
-            if plan.play:
-                self._output = _start(
-                    sounddevice.RawOutputStream, plan.output, PLAY_RATE, BLOCK, OUTPUT_BUFFER_S, self._play
-                )
-        except (sounddevice.PortAudioError, ValueError) as error:
+            self._output = self._open_output(sounddevice) if self._plan.play else None
+        except (sounddevice.PortAudioError, OSError) as error:
             output_error = str(error)
         return Opened(microphone_error, output_error)
 
     def obey(self, listener: Connection) -> None:
         while True:
-            may_rest = self._output and self._plan.output_rests and not self._output.stopped
+            may_rest = self._output and self._plan.route.output_rests and not self._output.stopped
             was_idle = self._mixer.idle
             if listener.poll(REST_AFTER_S if may_rest else None):
                 self._mixer.order(listener.recv())
@@ -87,6 +78,18 @@ class Streams:
                     self._output.start()
             elif was_idle:
                 self._output.stop()
+
+    def _open_microphone(self, sounddevice: Any) -> Any:
+        route, rate = self._plan.route, self._plan.microphone_rate_hz
+        device = device_number(sounddevice, route.microphone, "input")
+        block = round(rate * MICROPHONE_BLOCK_S)
+        return _start(sounddevice.RawInputStream, device, rate, block, route.microphone_buffer_s, self._capture)
+
+    def _open_output(self, sounddevice: Any) -> Any:
+        if sink := self._plan.route.pinned_output:
+            return PinnedOutput(sink, self._play)
+        device = device_number(sounddevice, self._plan.route.output, "output")
+        return _start(sounddevice.RawOutputStream, device, PLAY_RATE, BLOCK, OUTPUT_BUFFER_S, self._play)
 
     def _capture(self, heard: Any, *_: object) -> None:
         block = bytes(heard)
@@ -120,7 +123,18 @@ class Streams:
         self.outbox.put(Exchanged(played, heard, silence))
 
 
-def _start(kind: Any, device: str | None, rate: int, block: int, buffer_s: float, callback: Callable[..., None]) -> Any:
+def device_number(sounddevice: Any, name: str | None, kind: str) -> int | None:
+    """sounddevice's own search refuses twins, such as two displays, and takes "AirPods Max" for absent "AirPods"."""
+    if name is None:
+        return None
+    devices = sounddevice.query_devices()
+    named: list[int] = [each["index"] for each in devices if each["name"] == name and each[f"max_{kind}_channels"]]
+    if not named:
+        raise OSError(f"PortAudio has no {kind} called {name}")
+    return min(named, key=lambda number: number != sounddevice.default.device[kind])
+
+
+def _start(kind: Any, device: int | None, rate: int, block: int, buffer_s: float, callback: Callable[..., None]) -> Any:
     stream = kind(rate, block, device, channels=1, dtype="float32", latency=buffer_s, callback=callback)
     stream.start()
     return stream

@@ -47,6 +47,11 @@ class Device:
         return bool(worn) and not self.is_loudspeaker
 
     @property
+    def may_be_worn(self) -> bool:
+        """An output of unknown kind may be earbuds, and it is better to wait for it than to talk to the room."""
+        return self.is_worn or not (self.is_loudspeaker or self.link is Link.BUILT_IN)
+
+    @property
     def in_headset_mode(self) -> bool:
         return self.link is Link.BLUETOOTH and self.rate_hz <= HEADSET_MODE_MAX_HZ
 
@@ -116,9 +121,7 @@ def _choose_output(devices: Devices, before: Choice) -> tuple[Device | None, Dev
     if same and (same.is_worn or not last.is_worn):  # pulling out a jack leaves the device, as a loudspeaker
         person_switched = before.output and devices.default_output != before.devices.default_output
         return (default if person_switched else same), None
-    # An output of unknown kind may be earbuds, and it is better to wait than to talk to the room.
-    may_be_worn = last.is_worn or not (last.is_loudspeaker or last.link is Link.BUILT_IN)
-    return (None, last) if may_be_worn else (default, None)
+    return (None, last) if last.may_be_worn else (default, None)
 
 
 def _choose_microphone(devices: Devices, wishes: Wishes, output: Device | None) -> tuple[Device | None, Reason]:

@@ -6,13 +6,14 @@ from collections.abc import Callable
 from functools import cache
 
 from voice_agent.audio.devices.choice import Device, Devices, Link
-from voice_agent.audio.devices.system import Route
+from voice_agent.audio.stream_messages import Route
 
 SYSTEM_OBJECT = 1
 UTF_8 = 0x08000100
 LINKS = {b"bltn": Link.BUILT_IN, b"blue": Link.BLUETOOTH, b"blea": Link.BLUETOOTH, b"virt": Link.VIRTUAL}
 FORMS = {b"hdpn": "headphones", b"ispk": "speaker", b"hdmi": "hdmi", b"dprt": "display", b"airp": "speaker"}
-RESTRICTED, DENIED = 1, 2
+ALLOWED = 3
+MICROPHONE_BUFFER_S = 0.064  # PortAudio sizes the device's own buffer by this, so all of it is delay
 POLL_S = 1
 
 
@@ -36,11 +37,9 @@ class CoreAudio:
 
     def route(self, microphone: Device | None, output: Device | None) -> Route:
         # The output never rests: stopping a CoreAudio stream can deadlock PortAudio.
-        return Route(microphone.name if microphone else None, output.name if output else None)
+        return Route(MICROPHONE_BUFFER_S, microphone.name if microphone else None, output.name if output else None)
 
-    def watch(self, changed: Callable[[], None], output_removed: Callable[[int], None]) -> None:
-        """A CoreAudio stream stays with its device, so a removal needs no haste."""
-
+    def watch(self, changed: Callable[[], None]) -> None:
         def poll() -> None:
             known = None
             while not self._closed.wait(POLL_S):
@@ -51,12 +50,14 @@ class CoreAudio:
         threading.Thread(target=poll, name="CoreAudio", daemon=True).start()
 
     def microphone_denied(self) -> bool:
+        """Also if it was never asked for: some terminals do not show the prompt."""
         audio = ctypes.c_void_p.in_dll(_framework("AVFoundation"), "AVMediaTypeAudio")
         runtime = ctypes.CDLL("/usr/lib/libobjc.A.dylib")
         runtime.objc_getClass.restype = runtime.sel_registerName.restype = ctypes.c_void_p
         runtime.objc_msgSend.argtypes, runtime.objc_msgSend.restype = [ctypes.c_void_p] * 3, ctypes.c_long
         question = runtime.sel_registerName(b"authorizationStatusForMediaType:")
-        return runtime.objc_msgSend(runtime.objc_getClass(b"AVCaptureDevice"), question, audio) in (RESTRICTED, DENIED)
+        status: int = runtime.objc_msgSend(runtime.objc_getClass(b"AVCaptureDevice"), question, audio)
+        return status != ALLOWED
 
     def close(self) -> None:
         self._closed.set()
@@ -105,4 +106,4 @@ def _text(owner: int, selector: bytes) -> str:
     foundation, text = _framework("CoreFoundation"), ctypes.create_string_buffer(1024)
     foundation.CFStringGetCString(string, text, ctypes.c_long(len(text)), UTF_8)
     foundation.CFRelease(string)
-    return text.value.decode()
+    return text.value.decode(errors="replace")

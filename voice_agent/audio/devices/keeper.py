@@ -27,6 +27,7 @@ CHECK_S = 1
 SETTLE_S = 0.25  # one plug or profile switch comes as a burst of changes
 OUTPUT_FAILURES_BORNE = 2
 CLOSING_SILENCE_S = 2
+RECOVERED_AFTER_S = 30
 
 
 class Owner(Protocol):
@@ -58,7 +59,7 @@ class Keeper:
         self._output_health, self._output_failures = OutputHealth(), 0
         self._retries = Retries()
         self._awaits_signal = self._stop_waiting = self._started = self._closed = False
-        self._complaint = ""
+        self._complaint, self._complained_at = "", 0.0
         self._changed = threading.Event()
         self._thread = threading.Thread(target=self._keep, name="devices", daemon=True)
 
@@ -66,7 +67,7 @@ class Keeper:
         """Returns once the streams are open, or are known not to open."""
         self._follow_devices()
         self._started = True
-        self._system.watch(self._changed.set, self._output_removed)
+        self._system.watch(self._changed.set)
         self._thread.start()
 
     def close(self) -> None:
@@ -120,14 +121,8 @@ class Keeper:
                     self._changed.clear()
                     self._follow_devices()
                 self._check_streams()
-            except OSError:  # out of processes or descriptors; the next check tries again
+            except Exception:  # without this thread we would stay deaf for good; the next check tries again
                 log.exception("The sound devices could not be checked")
-
-    def _output_removed(self, serial: int) -> None:
-        """PulseAudio moves the stream of a lost output to the loudspeaker, so there is no time to look first."""
-        streams = self._streams
-        if streams and streams.output and streams.output.serial == serial:
-            streams.kill()
 
     def _follow_devices(self) -> None:
         before = self.choice
@@ -162,6 +157,13 @@ class Keeper:
                 self._reopen(now)
         elif health and health.wants_reopening(now):
             self._revive_microphone(health, now)
+        elif self._all_is_well(now) and now - self._complained_at > RECOVERED_AFTER_S:
+            self._complaint = ""  # so that the same trouble is news the next time
+
+    def _all_is_well(self, now: float) -> bool:
+        has_output = self.choice.output or self.choice.awaited or not self._wishes.output
+        hears = not self._health.dead(now) if self._health else self._wishes.microphone is None
+        return bool(has_output and hears)
 
     def _reopen(self, now: float) -> None:
         self._retries.tried(now)
@@ -217,11 +219,13 @@ class Keeper:
         if NO_PORTAUDIO in (opened.microphone_error, opened.output_error):
             self._complain(wording.NO_PORTAUDIO)
         elif self._wishes.microphone is not None and not microphone:
-            self._complain(wording.DENIED if self._system.microphone_denied() else wording.NO_MICROPHONE)
+            denied = self.choice.microphone and self._system.microphone_denied()
+            self._complain(wording.DENIED if denied else wording.NO_MICROPHONE)
         elif self._wishes.output and not (output or self.choice.awaited):
             self._complain(wording.NO_OUTPUT)
 
     def _complain(self, complaint: str) -> None:
+        self._complained_at = time.monotonic()
         if complaint != self._complaint:
             self._complaint = complaint
             self._post(Problem(complaint))

@@ -28,7 +28,7 @@ def record(seconds: float, settings: Settings) -> tuple[str, Samples]:
     heard = bytearray()
     with _for_at_most(seconds, Streams(system, microphone, None)) as streams:
         if not streams.microphone:
-            raise Failure("There is no microphone that can be opened. Connect one, or run vybespk doctor.")
+            raise Failure("There is no microphone to open. Connect one, and check that the system lists it.")
         for report in streams.reports():
             heard += report.heard if isinstance(report, Exchanged) else b""
             if len(heard) >= 4 * wanted:
@@ -48,7 +48,7 @@ def play(parts: Iterable[Samples], settings: Settings) -> None:
     output = choose(system.devices(), wishes_from(settings), Choice()).output
     with _for_at_most(len(sound) / PLAY_RATE, Streams(system, None, output)) as streams:
         if not streams.output:
-            raise Failure("There is no sound output that can be opened. Connect one, or run vybespk doctor.")
+            raise Failure("There is no sound output to open. Connect one, and check that the system lists it.")
         streams.order(Say(0, sound))
         streams.order(End(0))
         if Ended(0) not in streams.reports():

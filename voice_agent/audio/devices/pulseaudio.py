@@ -8,13 +8,14 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from voice_agent.audio.devices.choice import Device, Devices, Link
-from voice_agent.audio.devices.system import Route
+from voice_agent.audio.stream_messages import Route
 
 ALSA_DEFAULT = Device("default", "default device", Link.BUILT_IN)
 PLACEHOLDER = "auto_null"  # what the server offers when it has no output
 LINKS = {"bluetooth": Link.BLUETOOTH, "pci": Link.BUILT_IN, "platform": Link.BUILT_IN, "usb": Link.CABLE}
 FIELD = re.compile(r'^\s*([\w. ]+?)(?::| =) "?(.*?)"?$', re.MULTILINE)
-EVENT = re.compile(rb"Event '(\w+)' on (sink|source|server|card) #(\d+)")
+EVENT = re.compile(rb"Event '\w+' on (sink|source|server|card) #")
+MICROPHONE_BUFFER_S = 0.15  # how late we may be before sound is lost; it adds no delay
 TIMEOUT_S = 5
 RECONNECT_S = 5
 # The shell ends pactl when our pipe closes, so that it does not outlive a crash.
@@ -44,11 +45,16 @@ class PulseAudio:
     def route(self, microphone: Device | None, output: Device | None) -> Route:
         wanted = {"PULSE_SOURCE": microphone, "PULSE_SINK": output}
         environment = {name: device.id for name, device in wanted.items() if device and device != ALSA_DEFAULT}
-        # Playing silence through ALSA costs more than listening does, but resting earbuds miss the next first word.
-        return Route(environment=environment, output_rests=bool(output and output.link is not Link.BLUETOOTH))
+        return Route(
+            MICROPHONE_BUFFER_S,
+            pinned_output=output.id if output and output.may_be_worn else None,
+            # Playing silence costs more than listening does, but resting earbuds miss the next first word.
+            output_rests=bool(output and output.link is not Link.BLUETOOTH),
+            environment=environment,
+        )
 
-    def watch(self, changed: Callable[[], None], output_removed: Callable[[int], None]) -> None:
-        threading.Thread(target=self._follow, args=(changed, output_removed), name="pactl", daemon=True).start()
+    def watch(self, changed: Callable[[], None]) -> None:
+        threading.Thread(target=self._follow, args=(changed,), name="pactl", daemon=True).start()
 
     def microphone_denied(self) -> bool:
         return False
@@ -58,7 +64,7 @@ class PulseAudio:
         if self._subscription and self._subscription.stdin:
             self._subscription.stdin.close()
 
-    def _follow(self, changed: Callable[[], None], output_removed: Callable[[int], None]) -> None:
+    def _follow(self, changed: Callable[[], None]) -> None:
         while not self._closed.is_set():
             pipe = subprocess.PIPE
             with subprocess.Popen(
@@ -67,9 +73,7 @@ class PulseAudio:
                 if self._closed.is_set():
                     return
                 changed()
-                for event in filter(None, map(EVENT.match, self._subscription.stdout or ())):
-                    if event.group(1, 2) == (b"remove", b"sink"):
-                        output_removed(int(event[3]))
+                for _ in filter(EVENT.match, self._subscription.stdout or ()):
                     changed()
             changed()
             self._closed.wait(RECONNECT_S)

@@ -40,8 +40,7 @@ class Streams:
         self._orders: SimpleQueue[Order | None] = SimpleQueue()
         self._threads: list[threading.Thread] = []
         self._killed = False
-        plan = Plan(bool(microphone), route.microphone, SAMPLE_RATE, bool(output), route.output, route.output_rests)
-        self.opened = self._open(plan)
+        self.opened = self._open(Plan(bool(microphone), bool(output), SAMPLE_RATE, route))
         self.microphone = None if self.opened.microphone_error else microphone
         self.output = None if self.opened.output_error else output
         self._in_background(self._send_all)

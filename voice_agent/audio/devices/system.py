@@ -2,20 +2,11 @@
 
 import sys
 from collections.abc import Callable
-from dataclasses import dataclass, field
 from typing import Protocol
 
+from voice_agent.audio.devices import coreaudio, pulseaudio
 from voice_agent.audio.devices.choice import Device, Devices
-
-
-@dataclass(frozen=True)
-class Route:
-    """How PortAudio reaches a microphone and an output. A name of None is its default device."""
-
-    microphone: str | None = None
-    output: str | None = None
-    environment: dict[str, str] = field(default_factory=dict)
-    output_rests: bool = False  # whether the output stream should be stopped while there is nothing to play
+from voice_agent.audio.stream_messages import Route
 
 
 class SoundSystem(Protocol):
@@ -23,8 +14,8 @@ class SoundSystem(Protocol):
 
     def route(self, microphone: Device | None, output: Device | None) -> Route: ...
 
-    def watch(self, changed: Callable[[], None], output_removed: Callable[[int], None]) -> None:
-        """From now on call `changed` when the devices may have, and first `output_removed` with a lost one's serial."""
+    def watch(self, changed: Callable[[], None]) -> None:
+        """From now on call `changed` whenever the devices may have."""
 
     def microphone_denied(self) -> bool: ...
 
@@ -32,6 +23,4 @@ class SoundSystem(Protocol):
 
 
 def sound_system() -> SoundSystem:
-    from voice_agent.audio.devices import coreaudio, pulseaudio  # they import this module
-
     return coreaudio.CoreAudio() if sys.platform == "darwin" else pulseaudio.PulseAudio()
