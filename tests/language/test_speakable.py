@@ -131,6 +131,24 @@ def test_the_gist_keeps_what_the_person_must_know(reply, spoken):
     assert gist(reply) == spoken
 
 
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "I am only a stand-in, but your 10 words arrived. A real agent would now do the work.",
+        "The build is broken on main. I added the retry anyway.",
+    ],
+)
+def test_the_gist_keeps_the_order_of_the_reply(reply):
+    assert gist(reply) == reply
+
+
+def test_a_gist_for_reading_keeps_names_as_written_and_can_still_be_spoken():
+    reply = "I **updated** `docs/setup.md` and user_store.py. It took a while.\n\n- Lint ✓\n- Types ❌"
+    written = gist(reply, aloud=False)
+    assert written == "I updated `docs/setup.md` and user_store.py. Types failed."
+    assert speakable(written) == gist(reply) == "I updated setup dot md and user store dot py. Types failed."
+
+
 def test_shortening_keeps_a_closing_but():
     assert gist("I updated " + "the parser and " * 20 + "the docs but the build fails.").endswith("the build fails.")
 

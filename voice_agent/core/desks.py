@@ -40,7 +40,7 @@ class Desk:
     outbox: list[Parcel] = field(default_factory=list)
     progress: Progress | None = None  # of the turn that is going on
     last_prompt: str = ""
-    last_result: str = ""
+    last_result: str = ""  # as written, with code in backticks
     last_sent: str = ""
     turns: int = 0
     interrupted: bool = False  # by us, so "carry on" resumes it
@@ -164,7 +164,7 @@ class Desks:
                 desk is self.focus,
                 desk.progress.since if desk.progress and desk.working else None,
                 desk.progress.step if desk.progress and desk.working else "",
-                desk.last_result,
+                desk.last_result.replace("`", ""),
                 sum(parcel.stage in ("ready", "follow_up") for parcel in desk.outbox),
             )
             for desk in self._desks

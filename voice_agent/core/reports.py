@@ -42,7 +42,7 @@ class Reports:
 
     def turn_ended(self, desk: Desk, turn: TurnEnded) -> None:
         doubt = contradiction(turn.reply, turn.runs) or ""
-        desk.progress, desk.last_result = None, f"{doubt} {gist(turn.reply)}".strip()
+        desk.progress, desk.last_result = None, f"{doubt} {gist(turn.reply, aloud=False)}".strip()
         self._journal.note("result", self._desks.prefix(desk) + turn.reply)
         self._orders.give(Remember("result", desk.agent, turn.reply))
         if is_short_and_plain(turn.reply):

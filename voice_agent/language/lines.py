@@ -197,7 +197,7 @@ def recap(topic: str, draft: str, held: Sequence[str], agent_status: str, last_r
         f"The draft is: {outline(draft)}" if draft else EMPTY_DRAFT,
         f"I'm holding {count(len(held), 'unclear remark')}, the last being: {outline(held[-1])}" if held else "",
         agent_status,
-        f"Its last result was: {last_result}" if last_result else "",
+        f"Its last result was: {speakable(last_result)}" if last_result else "",
     ]
     return " ".join(part for part in parts if part)
 

@@ -37,11 +37,12 @@ _OTHER_SUFFIXES = (
 )
 _SUFFIXES = SOURCE_SUFFIXES | set(_OTHER_SUFFIXES.split())
 _PRODUCT_NAMES = frozenset({"node.js", "next.js", "vue.js", "nuxt.js", "three.js", "express.js", "d3.js", "chart.js"})
+_FAILURE_MARKS = dict.fromkeys("❌✗✘", "failed:")
 _SYMBOLS = {
     "->": "to", "=>": "to", "→": "to", "⇒": "to", "&&": "and", "||": "or", "==": "equals", "===": "equals",
     "!=": "is not", "!==": "is not", ">=": "at least", "<=": "at most", "≥": "at least", "≤": "at most",
     "<": "less than", ">": "more than", "=": "equals", "≈": "about",
-    "*": "times", "❌": "failed:", "✗": "failed:", "✘": "failed:",
+    "*": "times", **_FAILURE_MARKS,
 }  # fmt: skip
 # In code these carry meaning, so they are put into words before the rest of the notation is dropped.
 _OPERATORS = [
@@ -121,13 +122,16 @@ def sentences(text: str) -> list[str]:
     return [piece for sentence in whole_sentences(text) for piece in _clauses(sentence)]
 
 
-def gist(markdown: str) -> str:
-    """The outcome of a long reply or plan, then what went wrong or was checked, then any closing question."""
+def gist(markdown: str, *, aloud: bool = True) -> str:
+    """The outcome of a long reply or plan, what went wrong or was checked, and any closing question, in its order.
+
+    If not `aloud`, names and code stay as written, and `speakable` can still say them later.
+    """
     if len(markdown) > 2 * GIST_READS_CHARS:
         head, tail = markdown[:GIST_READS_CHARS], markdown[-GIST_READS_CHARS:].partition("\n")[2]
         in_code = markdown.count("```", 0, len(markdown) - len(tail)) % 2
         markdown = head + "\n```" * (head.count("```") % 2) + "\n\n" + "```\n" * in_code + tail
-    blocks = list(_blocks(markdown))
+    blocks = list(_blocks(markdown, aloud))
     body = [block for block in blocks if block.kind in ("prose", "item")]
     said = [_closed(sentence) for block in body for sentence in whole_sentences(block.text)]
     rows = [_closed(block.text) for block in blocks if block.kind == "row"]
@@ -141,9 +145,15 @@ def gist(markdown: str) -> str:
     second = [sentence for sentence in news or filter(_CHECKED.search, reversed(telling)) if sentence not in lead]
     if not second and not question and len(lead) == 1:
         second = [sentence for sentence in telling if sentence not in lead and len(sentence.split()) > 3]
-    chosen = list(dict.fromkeys([*lead, *second[:1], *filter(_DRASTIC.search, second[1:3]), *question]))
+    told = _in_order([*lead, *second[:1], *filter(_DRASTIC.search, second[1:3])], blocks)
+    chosen = list(dict.fromkeys([*told, *question]))
     share = max(GIST_WORDS // max(len(chosen), 1), 22)
     return " ".join(_shortened(sentence, GIST_WORDS if sentence in question else share) for sentence in chosen)
+
+
+def _in_order(chosen: list[str], blocks: list[_Block]) -> list[str]:
+    written = [_closed(text) for block in blocks for text in (block.text, *whole_sentences(block.text))]
+    return sorted(chosen, key=written.index)
 
 
 def _question(body: list[_Block], said: list[str]) -> list[str]:
@@ -214,7 +224,7 @@ def _parsers() -> tuple[MarkdownIt, MarkdownIt]:
     return blocks, MarkdownIt("commonmark", {"html": False}).enable("strikethrough")
 
 
-def _blocks(markdown: str) -> Iterator[_Block]:
+def _blocks(markdown: str, aloud: bool = True) -> Iterator[_Block]:
     source = re.sub(r"(?m)^\[[^\]\n]{1,200}\]: +<?\w+://.*", "", printable(markdown))
     tokens = _parsers()[0].disable("reference").parse(source)
     paths = (_LINE_NUMBER.sub("", word.strip("`*" + _OPENERS).rstrip("`*" + _CLOSERS)) for word in source.split())
@@ -227,7 +237,7 @@ def _blocks(markdown: str) -> Iterator[_Block]:
         elif token.type == "tr_open":
             rows += 1
         elif token.type == "inline" and rows > 1:
-            cells.append(_inline(token.content, alike))
+            cells.append(_inline(token.content, alike, aloud))
         elif token.type == "tr_close" and cells:
             yield _Block("row", ", ".join(filter(None, cells)))
             cells.clear()
@@ -236,26 +246,28 @@ def _blocks(markdown: str) -> Iterator[_Block]:
             rows = 0
         elif token.type in ("list_item_open", "list_item_close"):
             items += token.nesting
-        elif token.type == "inline" and not rows and (text := _inline(token.content, alike)):
+        elif token.type == "inline" and not rows and (text := _inline(token.content, alike, aloud)):
             heading = tokens[index - 1].type == "heading_open" or re.fullmatch(r"\*\*[^*.]+\*\*:?", token.content)
             yield _Block("item" if items else "heading" if heading else "prose", text)
 
 
-def _inline(source: str, alike: Mapping[str, str]) -> str:
+def _inline(source: str, alike: Mapping[str, str], aloud: bool) -> str:
     source = re.sub(r"^\[[ xX]\] |</?(?:br|b|i|p|em|strong|code|kbd|sub|sup|details|summary) ?/?>", " ", source)
     parts: list[str] = []
     for piece in re.findall(rf"(?s).{{1,{MAX_INLINE_CHARS}}}(?:\s|\Z)|.{{1,{MAX_INLINE_CHARS}}}", source):
         if piece.count("[") > MAX_LINKS:
             piece = piece.replace("[", " ")
         for token in _parsers()[1].parseInline(piece):
-            parts.extend(_inline_parts(token.children or []))
+            parts.extend(_inline_parts(token.children or [], aloud))
+    if not aloud:
+        return " ".join(_FAILURE_MARKS.get(word, word) for word in "".join(parts).split())
     words: list[str] = []
     for word in "".join(parts).split():
         _say_word(word, words, alike)
     return " ".join(words)
 
 
-def _inline_parts(tokens: list[Token]) -> Iterator[str]:
+def _inline_parts(tokens: list[Token], aloud: bool) -> Iterator[str]:
     struck = 0
     for token in tokens:
         if token.type in ("s_open", "s_close"):
@@ -263,7 +275,7 @@ def _inline_parts(tokens: list[Token]) -> Iterator[str]:
         elif struck:
             continue
         elif token.type == "code_inline":
-            yield _code(token.content)
+            yield _code(token.content) if aloud else f"`{token.content}`"
         elif token.type == "image":
             yield token.content or "an image"
         elif token.type in ("softbreak", "hardbreak"):
