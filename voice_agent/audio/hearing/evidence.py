@@ -51,6 +51,9 @@ def second_opinion(first: Decoding, second: Decoding, voice: float) -> Transcrip
     if SUBTITLE_FILLER.fullmatch(second.text):
         return NO_WORDS
 
+    if first.words == second.words and second.opening in REFUSALS and voice >= FAINT_VOICE:
+        return Transcript(second.text)  # faint, as over our own echo, but a refusal consents to nothing
+
     def pooled(reading: Decoding) -> float:
         return (first.odds_of(reading.opening) + second.odds_of(reading.opening)) / 2 if reading.text else 0
 

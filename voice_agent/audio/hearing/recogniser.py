@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from voice_agent.audio.hearing import evidence
 from voice_agent.audio.hearing.lane import Checkpoint
-from voice_agent.audio.hearing.speech import NO_WORDS, Passage, Piece, Transcript, joined
+from voice_agent.audio.hearing.speech import NO_WORDS, Passage, Piece, Transcript, with_lead_in
 from voice_agent.audio.hearing.whisper import FULL_WINDOW, Decoding, Whisper, Window, words_of
 from voice_agent.domain.protocols import SAMPLE_RATE, Samples
 from voice_agent.language.fragments import mend_breaks
@@ -20,7 +20,7 @@ SECOND_OPINION_WINDOW = Window(margin_s=1.5, padding_stride=3)
 CAREFUL_WINDOW = Window(margin_s=3, padding_stride=2)
 BEAMS = 5
 # A beam search costs a quarter more than a greedy one, which short speech can afford and unclear speech needs.
-ALWAYS_SEARCHED_S = 4.5
+ALWAYS_SEARCHED_S = 4.9
 UNCLEAR_LOG_PROBABILITY = -0.3
 
 WORD_OR_TWO_S = 1.0
@@ -68,7 +68,7 @@ def _recognise_answer(whisper: Whisper, accurate: SecondModel, piece: Piece, che
 
 
 def recognise_carefully(whisper: Whisper, passage: Passage, checkpoint: Checkpoint) -> Transcript:
-    samples = joined(passage)
+    samples = with_lead_in(passage)
     encoding = whisper.encode(samples, CAREFUL_WINDOW)
     checkpoint()
     decoding = whisper.decode(encoding) if encoding.seconds > ALWAYS_SEARCHED_S else None

@@ -15,6 +15,7 @@ from voice_agent.language.fragments import join_pieces
 MAX_PIECE_FRAMES = round(10 / FRAME_S)
 CUT_WIDTH_FRAMES = 7
 CLEAREST_FRAMES = 4
+SURROUNDING_FRAMES = 12
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,14 +40,15 @@ class Piece:
     start: int  # in frames
     samples: Samples
     probabilities: Samples  # of a voice, for each frame
-    gap: Samples  # what lay between the piece before and this one, if that was not long
+    gap: Samples  # what came just before it, back to the piece before if that was not long
+    gap_matters: bool  # Whisper takes a long, plain silence for the end of a sentence
     heard: Transcript = NO_WORDS  # by the quick recogniser, once it has
 
     @classmethod
     def of(cls, start: int, frames: Sequence[Frame], gap: Sequence[Frame] = ()) -> "Piece":
-        # Whisper takes plain silence for the end of a sentence, so a gap is kept only if it may hold a soft word.
-        gap = gap if any(frame.probability >= POSSIBLE_ONSET for frame in gap) else ()
-        return cls(start, _audio(frames), np.array([frame.probability for frame in frames], np.float32), _audio(gap))
+        matters = len(gap) <= SURROUNDING_FRAMES or any(frame.probability >= POSSIBLE_ONSET for frame in gap)
+        probabilities = np.array([frame.probability for frame in frames], np.float32)
+        return cls(start, _audio(frames), probabilities, _audio(gap), matters)
 
     @property
     def end(self) -> int:
@@ -82,10 +84,15 @@ def into_passages(pieces: Iterable[Piece]) -> list[Passage]:
 def joined(pieces: Sequence[Piece]) -> Samples:
     parts = [np.zeros(0, np.float32)]
     for before, piece in zip([None, *pieces], pieces, strict=False):
-        if before and before.end == piece.start - len(piece.gap) // FRAME:
+        if before and piece.gap_matters and before.end == piece.start - len(piece.gap) // FRAME:
             parts.append(piece.gap)
         parts.append(piece.samples)
     return np.concatenate(parts)
+
+
+def with_lead_in(passage: Passage) -> Samples:
+    """With a little more of what came before: in a reverberant room, a first word starts well before its onset."""
+    return np.concatenate([passage[0].gap[-SURROUNDING_FRAMES * FRAME :], joined(passage)])
 
 
 def as_one(transcripts: Iterable[Transcript]) -> Transcript:
