@@ -208,8 +208,16 @@ def test_two_equally_good_names_lead_to_a_choice():
     doubt = ev.Doubt("user store dot pie", ("user_store.py", "UserStore.py"))
     talk.post(ev.Settled(talk.given(fx.Settle)[0].job, "Fix user store dot pie.", doubts=(doubt,)))
     talk.listen()
+    assert "1, the one with underscores. 2, the one that starts with a capital." in " ".join(talk.said)
     talk.say("The second one.")
     assert talk.draft == "Fix UserStore.py."
+
+
+def test_a_correction_is_not_taken_for_the_rest_of_a_sentence(talk):
+    talk.say("Cache the sessions in red is")
+    talk.say("Change red is to Redis.", Route.EDIT)
+    assert talk.draft == "Cache the sessions in Redis"
+    assert talk.given(fx.LearnWord) == [fx.LearnWord("red is", "Redis")]
 
 
 def test_another_voice_changes_nothing(talk):

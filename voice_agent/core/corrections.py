@@ -17,6 +17,7 @@ from voice_agent.domain.intents import Asking, Route, Speaker
 from voice_agent.language import lines
 from voice_agent.language.choices import pick
 from voice_agent.language.held import is_prohibition, relates_to
+from voice_agent.language.project_words.namesakes import tell_apart
 
 TARGETS = {Route.WAS_PROMPT: Route.DICTATION, Route.WAS_QUESTION: Route.QUESTION, Route.WAS_ASIDE: Route.ASIDE}
 CORRECTIONS = frozenset({*TARGETS, Route.WAS_ME})
@@ -120,7 +121,8 @@ class Corrections:
 
     def _ask_which(self, entry: Entry) -> None:
         doubt, entry.doubts = entry.doubts[0], entry.doubts[1:]
-        poll = Poll(lines.which_name(doubt.heard), tuple(Option(name) for name in doubt.candidates))
+        options = tuple(Option(label, name) for label, name in tell_apart(doubt.candidates).items())
+        poll = Poll(lines.which_name(doubt.heard), options)
         text = lines.poll(poll)
         agree = partial(self._use_name, entry, doubt, poll)
         self._consenting.ask(
@@ -129,5 +131,6 @@ class Corrections:
 
     def _use_name(self, entry: Entry, doubt: Doubt, poll: Poll, words: str) -> None:
         if (picked := pick(words, poll)) and entry.id in entry.desk.draft:
-            entry.text = entry.text.replace(doubt.heard, picked[0], 1)
+            name = tell_apart(doubt.candidates).get(picked[0], picked[0])
+            entry.text = entry.text.replace(doubt.heard, name, 1)
             self._dictation.move(entry, entry.route)

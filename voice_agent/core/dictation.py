@@ -6,7 +6,7 @@ route, a model's edit) then changes that one ledger entry.
 
 from functools import partial
 
-from voice_agent.core.continuation import SHORT_WORDS, changes_subject, goes_on, goes_on_after_a_pause
+from voice_agent.core.continuation import SHORT_WORDS, changes_subject, corrects, goes_on, goes_on_after_a_pause
 from voice_agent.core.desks import Desks
 from voice_agent.core.discussion import Discussion
 from voice_agent.core.drafting import Drafting
@@ -120,7 +120,9 @@ class Dictation:
             in_a_breath = last is self.open and utterance.gap_s < self._orders.pauses.continuation_s
             if (goes_on if in_a_breath else goes_on_after_a_pause)(last, utterance, route):
                 return last
-        return None if changes_subject(utterance, route) else self.unfinished
+        if changes_subject(utterance, route) or (self.unfinished and corrects(self.unfinished, utterance, route)):
+            return None
+        return self.unfinished
 
     def _place(self, entry: Entry, route: Route) -> None:
         self._orders.cancel(entry.job)
