@@ -4,10 +4,10 @@ import re
 
 from rapidfuzz.distance import Levenshtein
 
+from voice_agent.language.quantities import NUMBERS
+
 SPELLINGS = {"mr": "mister", "mrs": "missus", "dr": "doctor", "st": "saint", "ok": "okay", "alright": "all right"}
-UNITS = """zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen
-    seventeen eighteen nineteen"""
-TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
+WORDS = {value: word for word, value in NUMBERS.items()}
 
 
 def plain_words(text: str) -> list[str]:
@@ -20,9 +20,7 @@ def word_errors(said: str, heard: str) -> int:
 
 
 def _spelled(digits: str) -> str:
-    number, units = int(digits), UNITS.split()
+    number = int(digits)
     if number >= 100:  # in our recordings, long numbers are read digit by digit
-        return " ".join(units[int(digit)] for digit in digits)
-    if number < 20:
-        return units[number]
-    return f"{TENS.split()[number // 10 - 2]} {units[number % 10] if number % 10 else ''}"
+        return " ".join(WORDS[int(digit)] for digit in digits)
+    return WORDS.get(number) or f"{WORDS[number // 10 * 10]} {WORDS[number % 10]}"

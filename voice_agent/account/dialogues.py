@@ -25,6 +25,7 @@ from voice_agent.account.client import (
 from voice_agent.account.outbox import Outbox
 from voice_agent.domain.failure import Failure
 from voice_agent.language.plain import printable
+from voice_agent.language.spoken_code import count
 from voice_agent.storage.account import Account, forget_account, load_account, save_account
 from voice_agent.storage.paths import Paths
 from voice_agent.storage.settings import load_settings
@@ -117,14 +118,14 @@ def stop_sharing(paths: Paths) -> str:
     if account := _readable_account(paths):
         save_account(paths, account.model_copy(update={"sharing_since": None}))
     deleted = Outbox(paths).clear()
-    return "Sharing is off." + (f" Deleted {wording.counted(deleted, 'item')} not yet uploaded." if deleted else "")
+    return "Sharing is off." + (f" Deleted {count(deleted, 'item')} not yet uploaded." if deleted else "")
 
 
 def show_sharing(paths: Paths, as_json: bool) -> None:
     account = load_account(paths)
     on, waiting = bool(account and account.sharing_since), len(Outbox(paths).waiting())
     progress = None
-    lines = [f"Sharing is on, with {wording.counted(waiting, 'item')} waiting to upload." if on else "Sharing is off."]
+    lines = [f"Sharing is on, with {count(waiting, 'item')} waiting to upload." if on else "Sharing is off."]
     if account:
         try:
             progress = _ask_as(account, RelayClient.standing).sharing

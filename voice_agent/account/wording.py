@@ -3,6 +3,7 @@
 from datetime import datetime
 
 from voice_agent.account.client import Machine, Offer, SharingProgress, Standing
+from voice_agent.language.spoken_code import count
 
 NANOS_PER_CENT = 10_000_000
 
@@ -51,15 +52,11 @@ def machine(one: Machine) -> str:
 
 
 def reward(progress: SharingProgress) -> str:
-    so_far = f"This month: {counted(progress.utterances, 'utterance')} on {counted(progress.days, 'day')}"
+    so_far = f"This month: {count(progress.utterances, 'utterance')} on {count(progress.days, 'day')}"
     amount = _dollars(progress.reward_nanos)
     if progress.rewarded:
         return f"{so_far}, which earned {amount}."
-    return f"{so_far}; {progress.utterances_needed} on {counted(progress.days_needed, 'day')} earn {amount}."
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number} {noun}{'' if number == 1 else 's'}"
+    return f"{so_far}; {progress.utterances_needed} on {count(progress.days_needed, 'day')} earn {amount}."
 
 
 def _dollars(nanos: int) -> str:

@@ -20,7 +20,7 @@ from voice_agent.agents.tmux import Pane
 from voice_agent.domain.agents import Allow, Permission, Trust
 from voice_agent.domain.failure import Failure
 from voice_agent.language.risk import assess
-from voice_agent.language.spoken_code import counted
+from voice_agent.language.spoken_code import count_in_words
 
 EXIT_GRACE_S = 3
 TAKE_PROMPT_S = 20
@@ -122,7 +122,7 @@ def permission(calls: list[tuple[str, Json]], project: Path, cwd: str | None = N
     """One request for these tool calls, which have Claude Code's names. It is spoken by the riskiest of them."""
     verdicts = [assess(tool, given, project / (cwd or "."), project) for tool, given in calls]
     worst = max(verdicts, key=lambda verdict: verdict.destructive)
-    effect = worst.effect + (f", and the like for {counted(len(calls) - 1, 'more file')}" if calls[1:] else "")
+    effect = worst.effect + (f", and the like for {count_in_words(len(calls) - 1, 'more file')}" if calls[1:] else "")
     return Permission(new_id(), effect, "\n".join(verdict.exact for verdict in verdicts), worst.destructive)
 
 

@@ -26,6 +26,7 @@ from voice_agent.domain.agents import AgentState, Allow, Answer, Choice, Picks, 
 from voice_agent.domain.events import AgentEvent
 from voice_agent.domain.failure import Failure
 from voice_agent.domain.protocols import AgentBusy
+from voice_agent.language.spoken_code import count
 from voice_agent.storage.paths import Paths
 
 log = logging.getLogger(__name__)
@@ -234,7 +235,7 @@ def _check_fit(request: Request, answer: Answer) -> None:
         case Choice(), Allow():
             raise Failure("The agent is asking you to choose, so pick an option.")
         case Choice(polls=polls), Picks(answers) if len(answers) != len(polls) or not all(answers):
-            raise Failure(f"The agent asked {len(polls)} question{'s' * (len(polls) > 1)}; give one answer for each.")
+            raise Failure(f"The agent asked {count(len(polls), 'question')}; give one answer for each.")
         case _, Picks() if not isinstance(request, Choice):
             raise Failure("The agent is asking for a yes or a no.")
 

@@ -15,6 +15,7 @@ def usage(
     from datetime import datetime
 
     from voice_agent.language.plain import printable
+    from voice_agent.language.spoken_code import count
     from voice_agent.storage.paths import Paths
     from voice_agent.storage.settings import load_settings
     from voice_agent.storage.usage import Usage
@@ -33,7 +34,7 @@ def usage(
         tokens = (call.tokens.prompt, call.tokens.cache_read, call.tokens.output)
         print(printable(row.format(when, call.provider, call.model, call.purpose, *tokens, f"${call.cost_usd:.5f}")))
     period = "today" if days == 1 else f"in the last {days} days"
-    count = "1 call" if len(calls) == 1 else f"{len(calls) or 'No'} calls"
     cap = load_settings(paths.settings_file).llm.daily_cap_usd
-    print(f"{count} {period}" + (f", costing ${sum(call.cost_usd for call in calls):.4f}." if calls else "."))
+    cost = sum(call.cost_usd for call in calls)
+    print(f"{count(len(calls), 'call')} {period}, costing ${cost:.4f}." if calls else f"No calls {period}.")
     print(f"${record.today_usd():.2f} of today's ${cap:.2f} cap is used.")

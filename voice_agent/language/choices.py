@@ -6,8 +6,9 @@ from collections.abc import Sequence
 from voice_agent.domain.agents import Poll
 from voice_agent.language.names import best_matches
 from voice_agent.language.phrases.templates import fits
-from voice_agent.language.phrases.vocabulary import GRAMMAR, NUMBERS, ORDINALS
+from voice_agent.language.phrases.vocabulary import GRAMMAR, ORDINALS
 from voice_agent.language.phrases.words import REST, Wording, read_words
+from voice_agent.language.quantities import NUMBERS
 
 _CHOOSING = """
     (i'll|i'd|i|we'll|we) (take|pick|choose|want|like|prefer|say|go (with|for)|use|have) | i'd like | give me

@@ -13,7 +13,7 @@ from voice_agent.domain.agents import CommandRun, FileEdit, ToolRun
 from voice_agent.language.plain import printable
 from voice_agent.language.risk.acts import Act, Kind
 from voice_agent.language.risk.tools import acts_anywhere
-from voice_agent.language.spoken_code import SOURCE_SUFFIXES, counted
+from voice_agent.language.spoken_code import SOURCE_SUFFIXES, count_in_words
 from voice_agent.language.tokens import whole_sentences
 
 CLOSING_CHARS = 20_000
@@ -255,7 +255,7 @@ def _objection(check: _Check, said: list[str], steps: list[tuple[ToolRun, list[A
 def _failure_sentence(check: _Check, count: int, said: list[str]) -> str | None:
     if any(_ADMISSION.search(sentence) and not _MENDED.search(sentence) for sentence in said):
         return None
-    fact = f"{counted(count, 'test')} failed in the last run" if count else f"the last {check.run} failed"
+    fact = f"{count_in_words(count, 'test')} failed in the last run" if count else f"the last {check.run} failed"
     return f"{fact.capitalize()}, though the reply says that {check.claim}."
 
 

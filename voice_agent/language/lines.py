@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from voice_agent.domain.agents import MAX_PROMPT_BYTES, AgentState, Allow, Answer, Deny, Poll
 from voice_agent.domain.intents import Act, Asking, Intent, Route
 from voice_agent.language.speakable import speakable
+from voice_agent.language.spoken_code import count, listing
 
 AGENT_TITLES = {"claude_code": "Claude", "codex": "Codex"}
 THE_AGENT = "The agent"
@@ -96,14 +97,6 @@ DEEDS: dict[Act | None, str] = {
     Act.START_AGENT: "Start an agent in {name}",
     Act.RESUME: "Resume the {name} session",
 }
-
-
-def count(number: float, noun: str) -> str:
-    return f"{number:g} {noun}{'' if number == 1 else 's'}"
-
-
-def listing(items: Sequence[str], conjunction: str = "and") -> str:
-    return f"{', '.join(items[:-1])} {conjunction} {items[-1]}" if len(items) > 1 else "".join(items)
 
 
 def sentence(text: str) -> str:

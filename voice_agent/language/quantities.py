@@ -9,8 +9,8 @@ _SMALL = (
 )
 SMALL_NUMBERS = _SMALL.split()
 _TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
-_VALUES = {word: value for value, word in enumerate(SMALL_NUMBERS)}
-_VALUES |= {word: 20 + 10 * place for place, word in enumerate(_TENS.split())}
+NUMBERS = {word: value for value, word in enumerate(SMALL_NUMBERS)}
+NUMBERS |= {word: 20 + 10 * place for place, word in enumerate(_TENS.split())}
 _SCALES = {"thousand": 10**3, "million": 10**6, "billion": 10**9}
 
 _DIGIT = "|".join(SMALL_NUMBERS[1:10])
@@ -37,6 +37,6 @@ def in_digits(number: str) -> str:
         if word in _SCALES:
             total, group = total + (group or 1) * _SCALES[word], 0
         else:
-            group = (group or 1) * 100 if word == "hundred" else group + _VALUES.get(word, 0)
-    decimals = "".join(str(_VALUES[word]) for word in fraction.split())
+            group = (group or 1) * 100 if word == "hundred" else group + NUMBERS.get(word, 0)
+    decimals = "".join(str(NUMBERS[word]) for word in fraction.split())
     return f"{total + group}.{decimals}" if decimals else str(total + group)

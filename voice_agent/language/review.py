@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
-from voice_agent.language.lines import count, listing
 from voice_agent.language.plain import printable
 from voice_agent.language.speakable import speakable
+from voice_agent.language.spoken_code import count, listing
 
 FILES_TOLD = 6
 NAMES_TOLD = 3

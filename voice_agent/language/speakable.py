@@ -13,7 +13,7 @@ from markdown_it.token import Token
 from voice_agent.language.plain import printable
 from voice_agent.language.spoken_code import (
     SOURCE_SUFFIXES,
-    counted,
+    count_in_words,
     file_words,
     host_words,
     identifier_words,
@@ -242,7 +242,7 @@ def _blocks(markdown: str, aloud: bool = True) -> Iterator[_Block]:
             yield _Block("row", ", ".join(filter(None, cells)))
             cells.clear()
         elif token.type == "table_close":
-            yield _Block("table", f"A table of {counted(rows - 1, 'row')} is on the screen.")
+            yield _Block("table", f"A table of {count_in_words(rows - 1, 'row')} is on the screen.")
             rows = 0
         elif token.type in ("list_item_open", "list_item_close"):
             items += token.nesting

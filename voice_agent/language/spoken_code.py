@@ -81,14 +81,21 @@ def host_words(address: str) -> str:
     return host if re.fullmatch(r"[\w.-]{1,80}", host) else "a server"
 
 
-def counted(count: int, noun: str) -> str:
-    number = str(count) if count > 10 else SMALL_NUMBERS[count] if count else "no"
-    return f"{number} {noun}{'' if count == 1 else 's'}"
+def count(number: float, noun: str) -> str:
+    return f"{number:g} {noun}{'' if number == 1 else 's'}"
 
 
-def listed(names: Sequence[str]) -> str:
+def count_in_words(number: int, noun: str) -> str:
+    """Up to ten, as prose has it: "no rows", "two rows", "12 rows"."""
+    _, _, nouns = count(number, noun).partition(" ")
+    return f"{number if number > 10 else SMALL_NUMBERS[number] if number else 'no'} {nouns}"
+
+
+def listing(items: Sequence[str], conjunction: str = "and") -> str:
+    return f"{', '.join(items[:-1])} {conjunction} {items[-1]}" if len(items) > 1 else "".join(items)
+
+
+def short_listing(names: Sequence[str]) -> str:
     """Up to three names, and how many more there are."""
-    names = list(dict.fromkeys(names))
-    if len(names) > 3:
-        names = [*names[:2], counted(len(names) - 2, "other")]
-    return " and ".join(filter(None, (", ".join(names[:-1]), *names[-1:])))
+    names = list(dict.fromkeys(filter(None, names)))
+    return listing(names if len(names) <= 3 else [*names[:2], count_in_words(len(names) - 2, "other")])

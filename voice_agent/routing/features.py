@@ -12,8 +12,8 @@ import numpy as np
 from voice_agent.domain.intents import Asking, Context
 from voice_agent.language.fragments import broke_off
 from voice_agent.language.held import stems
-from voice_agent.language.phrases.vocabulary import NUMBERS
 from voice_agent.language.phrases.words import READ_CHARACTERS, Wording, read_words
+from voice_agent.language.quantities import NUMBERS
 from voice_agent.routing.encoder import Vectors
 from voice_agent.routing.signs import signs
 

@@ -11,6 +11,7 @@ from voice_agent.domain.agents import AgentInfo
 from voice_agent.domain.failure import Failure
 from voice_agent.domain.protocols import Agent, AgentBusy, Post
 from voice_agent.language import lines
+from voice_agent.language.spoken_code import listing
 from voice_agent.project.turns import TurnKeeper
 from voice_agent.runtime.tasks import Tasks, explain
 
@@ -69,7 +70,7 @@ class Crew:
         return None if in_time else ev.JobFailed(order.job, "")
 
     async def interrupt(self, order: fx.Interrupt) -> str:
-        return lines.listing(await self.agent(order.agent).interrupt())
+        return listing(await self.agent(order.agent).interrupt())
 
     async def _watch(self, agent: Handle) -> None:
         while True:

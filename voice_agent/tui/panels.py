@@ -12,7 +12,7 @@ from textual.widgets import Static
 from voice_agent.domain.agents import AgentState
 from voice_agent.domain.intents import Asking
 from voice_agent.domain.view import AgentView, DraftView, View
-from voice_agent.language.lines import count
+from voice_agent.language.spoken_code import count
 from voice_agent.language.tokens import whole_sentences
 from voice_agent.tui.pager import Pager
 from voice_agent.tui.text import exactly, one_line, plain, shortened, with_change_marked

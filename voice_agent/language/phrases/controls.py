@@ -2,7 +2,8 @@
 
 from voice_agent.domain.intents import Act, Route
 from voice_agent.language.phrases.phrase import Phrase, When
-from voice_agent.language.phrases.vocabulary import NUMBERS, ORDINALS
+from voice_agent.language.phrases.vocabulary import ORDINALS
+from voice_agent.language.quantities import NUMBERS
 
 _NUMBER = "|".join([*list(NUMBERS)[1:11], *"123456789"])
 

@@ -7,8 +7,9 @@ from dataclasses import replace
 from voice_agent.domain.intents import Context, Intent
 from voice_agent.language.names import best_matches
 from voice_agent.language.phrases.templates import Slots, fits
-from voice_agent.language.phrases.vocabulary import AGENT_KINDS, GRAMMAR, MICROPHONES, MODES, NUMBERS, PAUSES
+from voice_agent.language.phrases.vocabulary import AGENT_KINDS, GRAMMAR, MICROPHONES, MODES, PAUSES
 from voice_agent.language.phrases.words import Wording
+from voice_agent.language.quantities import NUMBERS
 
 FREE_TEXT = ("text", "nudge", "chore")
 LISTS = {"pause": PAUSES, "gap": PAUSES, "mode": MODES, "microphone": MICROPHONES}

@@ -38,13 +38,6 @@ AGENT_KINDS = {
     "claude_code": "(claude|cloud|clod|clawed|claud) [code]",
     "codex": "codex | codecs | codec | kodaks | code x",
 }
-NUMBERS = {
-    **{word: value for value, word in enumerate([
-        "zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve",
-        "thirteen", "fourteen", "fifteen", "sixteen", "seventeen", "eighteen", "nineteen",
-    ])},
-    "twenty": 20, "thirty": 30, "forty": 40, "fifty": 50, "sixty": 60, "seventy": 70, "eighty": 80, "ninety": 90,
-}  # fmt: skip
 ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth", "tenth")
 
 RULES = {

@@ -9,7 +9,7 @@ from voice_agent.language.plain import printable
 from voice_agent.language.risk.acts import Act, Kind, Unreadable
 from voice_agent.language.risk.places import Place
 from voice_agent.language.risk.tools import SHELL_TOOLS, ToolInput, acts_of, path_field, text_field
-from voice_agent.language.spoken_code import counted
+from voice_agent.language.spoken_code import count_in_words
 
 MAX_DIFFED_LINES = 1_000  # difflib is quadratic at worst
 
@@ -41,7 +41,7 @@ def _effect(acts: list[Act]) -> str:
     named = [act for act in ranked.values() if act.kind >= least] or list(ranked.values())[:1]
     parts = [", ".join(filter(None, (act.doing, act.caveat))) for act in named[:2]]
     if len(named) > 2:
-        parts.append(f"take {counted(len(named) - 2, 'more risky step' if least.destructive else 'more step')}")
+        parts.append(f"take {count_in_words(len(named) - 2, 'more risky step' if least.destructive else 'more step')}")
         return f"{parts[0]}, {parts[1]}, and {parts[2]}"
     return (", and " if named[1:] and named[0].caveat else " and ").join(parts) or "run a command that changes no files"
 

@@ -8,7 +8,7 @@ from voice_agent.language.risk.acts import UNKNOWN, Act, Kind, unchecked
 from voice_agent.language.risk.calls import Call
 from voice_agent.language.risk.places import OUTSIDE, Place
 from voice_agent.language.risk.rulebook import Arguments, Rule, command_rules, is_listed, name_words
-from voice_agent.language.spoken_code import file_words, host_words, identifier_words, is_hash, listed
+from voice_agent.language.spoken_code import file_words, host_words, identifier_words, is_hash, short_listing
 
 _PLACEHOLDER = re.compile(r"\{(\w+)(?::([^}]*))?\}")
 _NOT_A_PATH = re.compile(r"[\w+]+://|//(?:[\w/-]*(?:\.\.\.|:[\w-]+))$")  # an address, or a Bazel label
@@ -121,7 +121,7 @@ def _filled(slot: str, rest: list[str], call: Call) -> str:
         return next((host_words(word) for word in rest if "@" in word), host_words("".join(rest[:1])))
     names = [name for word in rest if UNKNOWN not in word and (name := _name(word))]
     if slot == "names":
-        return listed(names)
+        return short_listing(names)
     return " ".join({"phrase": names[:3], "first": names[:1], "last": names[-1:]}[slot])
 
 

@@ -9,7 +9,7 @@ from pathlib import Path, PurePath
 
 from voice_agent.language.risk.acts import ANY_NAME, UNKNOWN, Act, Budget, Kind, Unreadable, unchecked
 from voice_agent.language.risk.rulebook import entries, is_listed
-from voice_agent.language.spoken_code import file_words, identifier_words, listed, told_apart
+from voice_agent.language.spoken_code import file_words, identifier_words, short_listing, told_apart
 
 MAX_PATH_CHARS = 4096
 OUTSIDE = "outside the project"
@@ -166,7 +166,7 @@ class Place:
 
     def names(self, words: Sequence[str], *, folder: bool = False) -> str:
         alike = told_apart(word for word in words if UNKNOWN not in word and not _GLOB.search(word))
-        return listed([alike.get(word) or self.name(word, folder=folder) for word in words])
+        return short_listing([alike.get(word) or self.name(word, folder=folder) for word in words])
 
     def name(self, word: str, *, folder: bool = False) -> str:
         """How to say a path. `folder` is a hint for one that is not on disk."""
