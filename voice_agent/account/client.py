@@ -10,13 +10,12 @@ from pydantic import BaseModel, Field, ValidationError
 
 from voice_agent.account.outbox import Item
 from voice_agent.domain.failure import Failure
+from voice_agent.domain.relay import MAX_SENTENCE_CHARS, REFUSAL_HEADER
 from voice_agent.language.plain import printable
 from voice_agent.storage.account import Token
 
 log = logging.getLogger(__name__)
 
-REFUSAL_HEADER = "x-vybespk-refusal"
-MAX_SENTENCE_CHARS = 300
 TIMEOUT = httpx2.Timeout(30, connect=5)
 
 Time = Annotated[int, Field(ge=0, le=10**11)]  # Unix seconds that a date can hold

@@ -5,25 +5,22 @@ Whisper ends almost anything with a full stop and starts it with a capital, so t
 
 import re
 
-
-def _words(text: str) -> frozenset[str]:
-    return frozenset(text.split())
-
+from voice_agent.language.tokens import word_set
 
 # No sentence ends in these.
-NEVER_LAST = _words("""
+NEVER_LAST = word_set("""
     a an the my your our their its every another and or but nor because although unless whether if than whose
     into onto via versus per plus such very i'm i'll i'd i've we're we'll we'd we've you're they're it's that's there's
     he's she's let's i we they he she um uh er
 """)
 # These end a sentence only if it leaves them stranded: "what is this for?", "the file that it writes to".
-PREPOSITIONS = _words("to of for with from at by about as like between without including using called named")
-AUXILIARIES = _words("is are was were be should would could will can must might has have had shall")
-QUESTION_WORDS = _words("what what's where where's who who's which how why when whatever wherever")
-SUBJECTS = _words("i you we it they he she that this there one")
+PREPOSITIONS = word_set("to of for with from at by about as like between without including using called named")
+AUXILIARIES = word_set("is are was were be should would could will can must might has have had shall")
+QUESTION_WORDS = word_set("what what's where where's who who's which how why when whatever wherever")
+SUBJECTS = word_set("i you we it they he she that this there one")
 # Verbs that take an object, so that "please rename" and "I want you to add" are not finished.
-NEEDS_OBJECT = _words("add rename create make put replace remove use implement move write set give let want need")
-BEFORE_BARE_VERB = _words("to please and then also you should let's just now")
+NEEDS_OBJECT = word_set("add rename create make put replace remove use implement move write set give let want need")
+BEFORE_BARE_VERB = word_set("to please and then also you should let's just now")
 OPEN_ENDING = re.compile(
     r"\b(?:so that|such that|make sure(?: that)?|instead of|and (?:then|also|so|when|it)|but (?:then|only|when)"
     r"|(?:can|could|would|will) you(?: please| also| just)?|i (?:want|need|would like)(?: you)?|i'd like(?: you)?"
@@ -39,11 +36,11 @@ COMPLETE_ENDING = re.compile(
     r"|(?:be|is|are|was|get|gets) (?:called|named)|(?:go|start|begin|work|deal|do) (?:with|without))$"
 )
 # No sentence starts with these, unless it answers a question.
-NEVER_FIRST = _words("of than whose into onto nor which whether via versus")
+NEVER_FIRST = word_set("of than whose into onto nor which whether via versus")
 HEADLESS_OPENING = re.compile(
     r"(?:will|would|should|must|might|can|could) (?:be|have|not be)\b|(?!rather|other)\w+ than\b"
 )
-CARRIES_ON = _words("and or but because so with without to for from in on at by as until unless instead plus using")
+CARRIES_ON = word_set("and or but because so with without to for from in on at by as until unless instead plus using")
 
 WORD = re.compile(r"[\w']+(?:[./-][\w']+)*")
 TRAILS_OFF = re.compile(r"(?:\.\.\.|…|[,:—–-])\s*$")

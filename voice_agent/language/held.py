@@ -5,6 +5,7 @@ import re
 from voice_agent.language.phrases.templates import fits
 from voice_agent.language.phrases.vocabulary import GRAMMAR
 from voice_agent.language.phrases.words import read_words
+from voice_agent.language.tokens import word_set
 
 _FORBIDS = """
     [_+] (don't|never|(must|should|may) not|avoid|no need to|not allowed to) _+
@@ -18,7 +19,7 @@ _ONLY_SOUNDS_LIKE_IT = """
     [_+] (i|they) [really|just] (don't|never) (know|think|care|remember|mind|see|get|understand|have|like|knew) [_+]
     [_+] (don't (worry|you|mind)|never mind|why don't) [_+]
 """
-_COMMON = frozenset(
+_COMMON = word_set(
     """
     about actually after again all also and any are because been before being but can come could did does doing
     done don for from get going gonna good got had has have her here him his how into its just know let like little look
@@ -26,7 +27,7 @@ _COMMON = frozenset(
     should some something still sure take than that the their them then there these they thing things think this
     those though too use very want was way well were what when where which while who why will with would yeah yes you
     your
-    """.split()  # noqa: SIM905
+    """
 )
 _TERM = re.compile(r"[A-Z]{3,}(?![a-z])|[^\W\d_][^\W\d_A-Z]{2,}")  # also the parts of userStore and user_store
 _ENDING = re.compile(r"(?<=...)(ations?|ing|ies|ied|ers?|ed|es|e|s|y)$")

@@ -5,6 +5,8 @@ import re
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
+from voice_agent.language.tokens import word_set
+
 WEEKDAYS = [day.lower() for day in calendar.day_name]
 # Days back to the start and to the end of each span.
 SPANS = {
@@ -18,11 +20,11 @@ SPANS = {
     "this week": (7, -1),
     "last week": (14, -1),
 }
-NOT_THE_SUBJECT = frozenset(
+NOT_THE_SUBJECT = word_set(
     """a about again agent ago an and answer any anything ask asked at back before claude codex command conclude day
     decide decided did discuss discussed do does earlier find for from go had happened have history how i in is it last
     look me mention my of on or our recall regarding remember remind result said say search settle so talk talked tell
-    that the there thing time to told up us was we were what when where which why with work you""".split()  # noqa: SIM905
+    that the there thing time to told up us was we were what when where which why with work you"""
 )
 
 

@@ -5,13 +5,10 @@ import os
 import anthropic
 import httpx2
 
+from voice_agent.domain.relay import MAX_SENTENCE_CHARS, NOTICE_HEADER, REFUSAL_HEADER
 from voice_agent.llm.anthropic_provider import AnthropicProvider
 from voice_agent.llm.choice import Choice
 from voice_agent.llm.trouble import Cause, Trouble
-
-_REFUSAL_HEADER = "x-vybespk-refusal"
-_NOTICE_HEADER = "x-vybespk-notice"  # such as that an allowance has run out, and credit now pays
-_MAX_SENTENCE_CHARS = 300
 
 
 class RelayProvider(AnthropicProvider):
@@ -23,12 +20,12 @@ class RelayProvider(AnthropicProvider):
         super().__init__(choice, unsent | signed)
 
     def notice(self, response: httpx2.Response) -> str:
-        return str(response.headers.get(_NOTICE_HEADER, ""))[:_MAX_SENTENCE_CHARS]
+        return str(response.headers.get(NOTICE_HEADER, ""))[:MAX_SENTENCE_CHARS]
 
     def refusal(self, error: anthropic.APIStatusError) -> Trouble:
         match error.body:
-            case {"error": {"message": str(sentence)}} if _REFUSAL_HEADER in error.response.headers:
-                return Trouble(Cause.REJECTED, error.response.headers[_REFUSAL_HEADER], sentence[:_MAX_SENTENCE_CHARS])
+            case {"error": {"message": str(sentence)}} if REFUSAL_HEADER in error.response.headers:
+                return Trouble(Cause.REJECTED, error.response.headers[REFUSAL_HEADER], sentence[:MAX_SENTENCE_CHARS])
         return super().refusal(error)
 
 

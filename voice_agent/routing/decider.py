@@ -5,12 +5,11 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from voice_agent.domain.failure import Failure
+from voice_agent.domain.relay import MAX_SENTENCE_CHARS, REFUSAL_HEADER
 from voice_agent.language.plain import printable
 
 DEADLINE_S = 1.0
 
-_RELAY_REFUSAL_HEADER = "x-vybespk-refusal"
-_LONGEST_REFUSAL = 300
 _CAUSES = {401: "refused the key", 402: "is out of credit", 403: "refused the key", 429: "is limiting our calls"}
 
 
@@ -36,6 +35,6 @@ def outage(name: str, cause: str) -> Failure:
 def refusal(name: str, status: int, headers: Mapping[str, str], body: object) -> Failure:
     """Only a relay's own words are passed on. A provider's may quote the key."""
     match body:
-        case {"error": {"message": str(said)}} | {"message": str(said)} if _RELAY_REFUSAL_HEADER in headers:
-            return Failure(printable(said[:_LONGEST_REFUSAL]))
+        case {"error": {"message": str(said)}} | {"message": str(said)} if REFUSAL_HEADER in headers:
+            return Failure(printable(said[:MAX_SENTENCE_CHARS]))
     return outage(name, _CAUSES.get(status, f"answered with error {status}"))
