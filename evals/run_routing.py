@@ -14,6 +14,7 @@ from pathlib import Path
 from pydantic import BaseModel, ValidationError
 
 from evals.harness.cache import MODELS
+from evals.harness.figures import Figures
 from models.router.examples import HELD_OUT, read_examples
 from voice_agent.domain.events import Event, Problem
 from voice_agent.domain.failure import Failure
@@ -120,16 +121,17 @@ def report(outcomes: Sequence[Outcome], timed: bool) -> bool:
     grave = sum(miss.route in _GRAVE for miss in misses)
     times = sorted(outcome.ms for outcome in outcomes)
     slow = times[int(0.95 * len(times))]
-    rows = [
-        ("right", f"{right:.1%} of {len(outcomes)}", "at least 93%", right >= 0.93),
-        ("dictation dropped as an aside", dropped, "at most 1%", dropped_share <= 0.01),
-        ("asides taken as meant for us", taken, "at most 3%", taken_share <= 0.03),
-        ("false yes, send or stop", str(grave), "none", grave == 0),
-        ("ms an utterance, median / p95", f"{statistics.median(times):.1f} / {slow:.1f}", "at most 15", slow <= 15),
-    ]
-    for name, figure, target, met in rows:
-        print(f"{name:32}{figure:20}{target:14}{'ok' if met else 'MISSED'}")
-    return all(met for *_, met in (rows if timed else rows[:-1]))
+    figures = Figures()
+    figures.check("right", f"{right:.1%} of {len(outcomes)}", "at least 93%", right >= 0.93)
+    figures.check("dictation dropped as an aside", dropped, "at most 1%", dropped_share <= 0.01)
+    figures.check("asides taken as meant for us", taken, "at most 3%", taken_share <= 0.03)
+    figures.check("false yes, send or stop", str(grave), "none", grave == 0)
+    speed = "ms an utterance, median / p95", f"{statistics.median(times):.1f} / {slow:.1f}"
+    if timed:
+        figures.check(*speed, "at most 15", slow <= 15)
+    else:
+        figures.note(*speed)
+    return not figures.missed
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

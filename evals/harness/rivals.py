@@ -11,9 +11,9 @@ from pathlib import Path
 import psutil
 
 from evals.harness.cache import MODELS
-from evals.harness.running import until
 from evals.harness.stock import load_stock, stock_text
 from evals.harness.talker import Talker
+from evals.harness.waiting import until
 from voice_agent.domain.protocols import Samples
 from voice_agent.storage.models import ModelStore
 

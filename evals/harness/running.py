@@ -4,27 +4,16 @@ import json
 import subprocess
 import sys
 import threading
-import time
-from collections.abc import Callable, Mapping
-from typing import Any, Self, TypeVar
+from collections.abc import Mapping
+from typing import Any, Self
 
 from evals.harness.sandbox import Sandbox
+from evals.harness.waiting import PATIENCE_S, until
 from voice_agent.runtime.control import request
 from voice_agent.storage.told import first_time
 
 Event = dict[str, Any]
-Found = TypeVar("Found")
-PATIENCE_S = 90
 TYPING_ONLY = ("--input", "-", "--output", "none")
-
-
-def until(look: Callable[[], Found | None], patience_s: float = PATIENCE_S, what: Callable[[], object] = str) -> Found:
-    deadline = time.monotonic() + patience_s
-    while not (found := look()):
-        if time.monotonic() > deadline:
-            raise TimeoutError(what())
-        time.sleep(0.01)
-    return found
 
 
 class RunningListener:

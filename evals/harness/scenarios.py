@@ -16,12 +16,12 @@ Scenario = Callable[[Replay], bool]
 
 
 @cache
-def _router() -> LocalClassifier:
+def local_router() -> LocalClassifier:
     return LocalClassifier(SentenceEncoder(ModelStore(MODELS).sentence_encoder()), Head.load())
 
 
 def route_for_real(text: str, context: Context) -> Intent:
-    return asyncio.run(_router().classify(text, context))
+    return asyncio.run(local_router().classify(text, context))
 
 
 def run_scenarios(scenarios: Mapping[str, Scenario], start: Callable[[], Replay]) -> int:

@@ -2,37 +2,24 @@
 
 import asyncio
 import contextlib
-import inspect
 import subprocess
 import sys
-import time
 from collections.abc import AsyncIterator, Callable, Iterator
 from typing import Any, TypeVar
 
 import psutil
 
 from evals.harness.sandbox import Sandbox
+from evals.harness.waiting import eventually
 from voice_agent.agents.handle import Handle
 from voice_agent.agents.roster import Roster
 from voice_agent.domain.agents import AgentState, Request
 from voice_agent.domain.events import AgentEvent, RequestOpened, TurnEnded
 from voice_agent.storage.settings import load_settings
 
-DEADLINE_S = 60
 DIALOG_DEAF_S = 1  # a new dialog drops keys
 
 Wanted = TypeVar("Wanted", bound=AgentEvent)
-
-
-async def eventually(condition: Callable[[], Any], explain: Callable[[], str] = str) -> Any:
-    """The first true value of `condition`, which may be async."""
-    deadline = time.monotonic() + DEADLINE_S
-    while time.monotonic() < deadline:
-        value = condition()
-        if value := await value if inspect.isawaitable(value) else value:
-            return value
-        await asyncio.sleep(0.03)
-    raise AssertionError(f"It never happened.\n{explain()}")
 
 
 def roster_of(sandbox: Sandbox) -> Roster:

@@ -111,17 +111,6 @@ def failure(vybespk):
     return run
 
 
-@pytest.fixture
-def eventually():
-    def wait(condition):
-        deadline = time.monotonic() + 90
-        while not condition():
-            assert time.monotonic() < deadline, "it never happened"
-            time.sleep(0.02)
-
-    return wait
-
-
 @pytest.fixture(scope="session")
 def postgres():
     with private_postgres() as server:

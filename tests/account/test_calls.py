@@ -8,6 +8,7 @@ import typesafe_sdk
 from vybespk_relay import tables
 
 from evals.harness.relay_upstream import ANSWER, UPSTREAM_KEY
+from evals.harness.waiting import until
 from voice_agent.domain.effects import Background, Research, Rewrite, Summarise
 from voice_agent.domain.failure import Failure
 from voice_agent.domain.intents import Context
@@ -167,7 +168,7 @@ def test_a_stream_that_breaks_off_is_an_error_and_costs_what_was_reported(signed
     assert signed_in.credit() == TRIAL - 2 * (1000 * 2000 + 10_000)
 
 
-def test_words_arrive_before_the_reply_ends_and_a_dropped_client_pays_exactly(start_relay, eventually):
+def test_words_arrive_before_the_reply_ends_and_a_dropped_client_pays_exactly(start_relay):
     relay = start_relay(credit={"trial_usd": 0.03}).sign_in()
     relay.upstream.hold()
     with relay.claude() as claude, claude.messages.stream(**REQUEST) as stream:
@@ -175,7 +176,7 @@ def test_words_arrive_before_the_reply_ends_and_a_dropped_client_pays_exactly(st
     assert relay.standing()["reserved_nanos"] > 0
     assert relay.refusal()[0] == "credit_reserved"
     relay.upstream.let_go()
-    eventually(lambda: not relay.rows(tables.reservations))
+    until(lambda: not relay.rows(tables.reservations))
     assert relay.credit() == 30_000_000 - 6_000_000
 
 

@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 from vybespk_relay import tables
 
+from evals.harness.waiting import eventually, until
 from voice_agent.account.outbox import Item, Outbox, encode_audio
 from voice_agent.account.sharing import Sharing
 from voice_agent.domain.intents import Route, Speaker
@@ -35,16 +36,11 @@ async def running(paths, problems=None):
             await task
 
 
-@pytest.fixture
-def until(eventually):
-    return lambda condition: asyncio.to_thread(eventually, condition)
-
-
 def texts(relay):
     return sorted(row.text for row in relay.rows(tables.shares))
 
 
-async def test_only_the_persons_own_harmless_words_are_uploaded(start_relay, paths, until):
+async def test_only_the_persons_own_harmless_words_are_uploaded(start_relay, paths):
     relay = start_relay().sign_in(sharing=True)
     async with running(paths) as sharing:
         sharing.offer_utterance(sound(0), "Add a retry.", Route.DICTATION, Speaker.ME)
@@ -61,7 +57,7 @@ async def test_only_the_persons_own_harmless_words_are_uploaded(start_relay, pat
         sharing.offer_text("result", "The agent's own words.")
         sharing.offer_text("prompt", "Run the tests.")
         sharing.offer_text("answer", "The last one.")
-        await until(lambda: "The last one." in texts(relay) and not Outbox(paths).waiting())
+        await eventually(lambda: "The last one." in texts(relay) and not Outbox(paths).waiting())
 
     assert texts(relay) == ["Add a retry.", "Run the tests.", "The last one."]
     [utterance] = [row for row in relay.rows(tables.shares) if row.audio]
@@ -70,34 +66,34 @@ async def test_only_the_persons_own_harmless_words_are_uploaded(start_relay, pat
         assert np.allclose(np.frombuffer(file.readframes(10**6), "<i2") / 32767, sound(0), atol=1e-4)
 
 
-async def test_a_listener_follows_the_switch_and_off_deletes_what_waits(start_relay, paths, vybespk, until):
+async def test_a_listener_follows_the_switch_and_off_deletes_what_waits(start_relay, paths, vybespk):
     relay, problems, outbox = start_relay(limits={"shared_bytes_per_day": 10_000}).sign_in(), [], Outbox(paths)
     async with running(paths, problems) as sharing:
         sharing.offer_text("prompt", "While off.")
         vybespk("share", "on")
-        await until(lambda: sharing.on)
+        await eventually(lambda: sharing.on)
         for text in ("One.", "Two.", "Three."):
             sharing.offer_text("prompt", text)
-        await until(lambda: problems and len(outbox.waiting()) == 2)
+        await eventually(lambda: problems and len(outbox.waiting()) == 2)
         assert {stat.S_IMODE(path.stat().st_mode) for path in outbox.waiting()} == {0o600}
 
         relay.clock.now += DAY_S
-        await until(lambda: len(problems) == 2)
+        await eventually(lambda: len(problems) == 2)
         assert problems[0].text.startswith("Sharing is paused: There have been too many uploads today")
         assert "Deleted 1 item not yet uploaded" in vybespk("share", "off")
         relay.clock.now += DAY_S
         sharing.offer_text("prompt", "Before the listener has noticed.")
-        await until(lambda: not sharing.on)
+        await eventually(lambda: not sharing.on)
         assert not outbox.waiting()
         vybespk("share", "on")
-        await until(lambda: sharing.on)
+        await eventually(lambda: sharing.on)
         sharing.offer_text("prompt", "Zero.")
-        await until(lambda: "Zero." in texts(relay))
+        await eventually(lambda: "Zero." in texts(relay))
     assert texts(relay) == ["One.", "Two.", "Zero."]
     assert len(problems) == 2
 
 
-async def test_the_reward_is_paid_once_a_month_for_200_utterances_on_three_days(relay, paths, vybespk, until):
+async def test_the_reward_is_paid_once_a_month_for_200_utterances_on_three_days(relay, paths, vybespk):
     relay.sign_in(sharing=True)
 
     async def say(seeds):
@@ -105,7 +101,9 @@ async def test_the_reward_is_paid_once_a_month_for_200_utterances_on_three_days(
         async with running(paths) as sharing:
             for seed in seeds:
                 sharing.offer_utterance(sound(seed, 0.1), f"Sentence {seed}.", Route.DICTATION, Speaker.ME)
-            await until(lambda: time.sleep(0.2) or (expected <= set(texts(relay)) and not Outbox(paths).waiting()))
+            await asyncio.to_thread(
+                until, lambda: time.sleep(0.2) or (expected <= set(texts(relay)) and not Outbox(paths).waiting())
+            )
 
     def upload(seed):
         item = Item(kind="utterance", at=1, text="Again.", audio=encode_audio(sound(seed, 0.1)))

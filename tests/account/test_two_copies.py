@@ -9,6 +9,8 @@ from vybespk_relay import ledger, tables
 from vybespk_relay.database import Database
 from vybespk_relay.settings import settings_from
 
+from evals.harness.waiting import until
+
 CALLS = 200
 BALANCE = 10**9
 COST = 2 * (1000 * 2000 + 100 * 10_000)  # each call reserves over four times this
@@ -29,7 +31,7 @@ async def call(client, dropped):
         return "lost"
 
 
-async def test_200_calls_on_two_copies_with_dropped_clients_and_a_kill(around, postgres, tmp_path, eventually):
+async def test_200_calls_on_two_copies_with_dropped_clients_and_a_kill(around, postgres, tmp_path):
     changes = {
         "database_url": postgres.new_database(),
         "limits": {"reservation_lease_s": 8, "calls_per_minute": 10_000},
@@ -59,25 +61,25 @@ async def test_200_calls_on_two_copies_with_dropped_clients_and_a_kill(around, p
             refused = sum(one.done() and one.result() != "dropped" for one in calls)
             return refused + upstream.open_streams == CALLS + 2
 
-        await asyncio.to_thread(eventually, all_decided)
+        await asyncio.to_thread(until, all_decided)
         admitted = upstream.open_streams
         assert len(rows(tables.reservations)) == admitted < CALLS
 
         victim.process.kill()
         victim.process.wait()
         # The survivor's calls outlast their first lease, and must be left alone while the victim's are released.
-        await asyncio.to_thread(eventually, lambda: len(rows(tables.reservations)) == upstream.open_streams < admitted)
+        await asyncio.to_thread(until, lambda: len(rows(tables.reservations)) == upstream.open_streams < admitted)
         survived = upstream.open_streams
         upstream.let_go()
         first = Counter(await asyncio.gather(*calls))
         assert first["credit_reserved"] == CALLS + 2 - admitted
 
         # Then as many again with no pause, each using more than it reserved, until the money is gone.
-        await asyncio.to_thread(eventually, lambda: not rows(tables.reservations))
+        await asyncio.to_thread(until, lambda: not rows(tables.reservations))
         assert rows(tables.pots)[0].balance == BALANCE - survived * COST
         upstream.usage = {"input_tokens": 10_000, "output_tokens": 1000}
         second = Counter(await asyncio.gather(*(call(clients[0], n % 3 == 0) for n in range(CALLS))))
-        await asyncio.to_thread(eventually, lambda: not rows(tables.reservations))
+        await asyncio.to_thread(until, lambda: not rows(tables.reservations))
         await asyncio.gather(*(client.close() for client in clients))
 
         entries = sorted(rows(tables.ledger))

@@ -8,6 +8,7 @@ import pytest
 
 from evals.harness.llm_server import Fail, Hang, LlmServer, Say
 from evals.harness.sandbox import Sandbox
+from evals.harness.waiting import eventually
 from voice_agent.domain.effects import Background, Research, Rewrite
 from voice_agent.domain.events import JobSaid
 from voice_agent.domain.failure import Failure
@@ -49,12 +50,6 @@ def rig(request):
         (sandbox.project / ".env").write_text(SECRET)
         with sandbox.as_environment():
             yield Rig(request.param, sandbox, server)
-
-
-async def until(condition):
-    async with asyncio.timeout(100):
-        while not condition():
-            await asyncio.sleep(0.05)
 
 
 async def test_it_starts_only_for_a_job_and_takes_the_draft_as_plain_text(rig):
@@ -114,9 +109,9 @@ async def test_a_failure_is_one_sentence(rig, step, cause):
 async def test_cancelling_a_hung_job_leaves_no_process(rig):
     rig.server.script(Hang())
     job = asyncio.create_task(rig.ask("why?"))
-    await until(lambda: rig.server.requests)
+    await eventually(lambda: rig.server.requests)
     assert rig.processes()
     job.cancel()
     with pytest.raises(asyncio.CancelledError):
         await job
-    await until(lambda: not rig.processes())
+    await eventually(lambda: not rig.processes())

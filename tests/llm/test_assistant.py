@@ -11,6 +11,7 @@ import pytest
 
 from evals.harness.llm_server import Fail, Garble, Hang, LlmServer, Say
 from evals.harness.mock_api import empty_message
+from evals.harness.waiting import eventually
 from voice_agent.domain.effects import Background, Exchange, Research, Rewrite, Summarise
 from voice_agent.domain.events import JobSaid, JobStepped, LlmChanged, Problem
 from voice_agent.domain.failure import Failure
@@ -59,12 +60,6 @@ async def connect(server, paths, events, monkeypatch):
         await assistant.close()
 
 
-async def until(condition):
-    async with asyncio.timeout(60):
-        while not condition():
-            await asyncio.sleep(0.01)
-
-
 def said(events):
     return [event.text for event in events if isinstance(event, JobSaid)]
 
@@ -99,7 +94,7 @@ async def test_speech_starts_before_the_answer_is_complete(api, connect, server,
     gate = threading.Event()
     server.script(Say("It uses a queue. The rest comes later.", gate=gate))
     job = asyncio.create_task(connect(api).research(question("how does it work?"), tmp_path))
-    await until(lambda: said(events))
+    await eventually(lambda: said(events))
     assert said(events) == ["It uses a queue."] and not job.done()
     gate.set()
     await job
@@ -159,7 +154,7 @@ async def test_an_outage_is_named(api, connect):
 async def test_a_cancelled_question_is_still_charged_for(api, connect, server, events, paths, tmp_path):
     server.script(Say("It uses a queue. And then", ending="stalled"))
     job = asyncio.create_task(connect(api).research(question("how does it work?"), tmp_path))
-    await until(lambda: said(events))
+    await eventually(lambda: said(events))
     job.cancel()
     with pytest.raises(asyncio.CancelledError):
         await job

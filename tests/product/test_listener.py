@@ -11,9 +11,10 @@ import pytest
 from evals.harness.llm_server import Hang, LlmServer, Say
 from evals.harness.pulse import pulse_server
 from evals.harness.recordings import room_tone, silence
-from evals.harness.running import RunningListener, until
+from evals.harness.running import RunningListener
 from evals.harness.sandbox import Sandbox
 from evals.harness.speech import synthesise
+from evals.harness.waiting import until
 from voice_agent.audio.recordings import to_pcm
 
 RETRY = "Add a retry to the database client."

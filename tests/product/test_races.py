@@ -5,8 +5,9 @@ import subprocess
 import pytest
 
 from evals.harness.mock_api import Reply
-from evals.harness.running import RunningListener, until
+from evals.harness.running import RunningListener
 from evals.harness.sandbox import Sandbox
+from evals.harness.waiting import until
 
 
 @pytest.fixture

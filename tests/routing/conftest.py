@@ -1,12 +1,8 @@
 import pytest
 
-from evals.harness.cache import MODELS
-from voice_agent.routing.encoder import SentenceEncoder
-from voice_agent.routing.head import Head
-from voice_agent.routing.local import LocalClassifier
-from voice_agent.storage.models import ModelStore
+from evals.harness.scenarios import local_router
 
 
 @pytest.fixture(scope="session")
 def local():
-    return LocalClassifier(SentenceEncoder(ModelStore(MODELS).sentence_encoder()), Head.load())
+    return local_router()
