@@ -15,9 +15,10 @@ from evals.harness.kitchen import AREAS, ASIDES, PARTS, TASKS
 from evals.harness.llm_server import LlmServer
 from evals.harness.pulse import pulse_server
 from evals.harness.recordings import room_tone
-from evals.harness.running import RunningListener, until
+from evals.harness.running import RunningListener
 from evals.harness.sandbox import Sandbox
 from evals.harness.speech import synthesise
+from evals.harness.waiting import until
 from voice_agent.audio.recordings import to_pcm
 from voice_agent.domain.protocols import SAMPLE_RATE
 from voice_agent.language.enrolment import SENTENCES

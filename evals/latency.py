@@ -29,10 +29,11 @@ from evals.harness.cache import MODELS
 from evals.harness.figures import Figures
 from evals.harness.recordings import Recording, load_manifest, room_tone, spread, trim
 from evals.harness.rivals import time_baseline, time_peer
-from evals.harness.running import RunningListener, until
+from evals.harness.running import RunningListener
 from evals.harness.sandbox import Sandbox
 from evals.harness.speech import synthesise
 from evals.harness.talker import Talker
+from evals.harness.waiting import until
 from voice_agent.domain.protocols import SAMPLE_RATE, Samples
 from voice_agent.storage.models import ModelStore
 from voice_agent.storage.settings import default_settings

@@ -19,8 +19,8 @@ from evals.harness.figures import Figures
 from evals.harness.kitchen import Kitchen
 from evals.harness.llm_server import Hang, LlmServer
 from evals.harness.pulse import pulse_server
-from evals.harness.running import until
 from evals.harness.sandbox import Sandbox
+from evals.harness.waiting import until
 
 SPOKEN_WITHIN_S = 30
 

@@ -5,8 +5,8 @@ import pytest
 
 from evals.harness.hearing import Hearing, NoEcho
 from evals.harness.recordings import mix_noise, room_tone, silence
-from evals.harness.running import until
 from evals.harness.speech import CORI, JOHN, LJSPEECH, synthesise
+from evals.harness.waiting import until
 from evals.harness.wording import plain_words, word_errors
 from voice_agent.audio.hearing import settling
 from voice_agent.domain.events import Problem, Silence, SpeechEnded, SpeechStarted, VoiceChecked, WordsGuessed
