@@ -200,3 +200,8 @@ def test_a_megabyte_is_no_phrase_but_can_be_a_phrases_text():
 def test_any_text_is_matched_without_error(text):
     intent = heard(text, Asking.PERMISSION)
     assert intent is None or intent.text in text or intent.act is Act.SLASH_COMMAND
+
+
+@pytest.mark.parametrize("text", ["Go.", "Good.", "Right."])
+def test_a_word_that_a_clipped_no_could_be_never_consents_alone(text):
+    assert route(text, asking=Asking.PERMISSION) not in (Route.YES, Route.YES_SURE)

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from voice_agent.audio.playback import BLOCK, PLAY_RATE, Mark, Mixer, Order
+from voice_agent.audio.recordings import to_pcm
 from voice_agent.domain.failure import Failure
 from voice_agent.domain.protocols import Samples
 
@@ -27,7 +28,7 @@ class WavFile:
 
     def write(self, samples: Samples) -> None:
         self._bytes += 2 * len(samples)
-        self._append((samples * 32767).astype("<i2").tobytes())
+        self._append(to_pcm(samples))
 
     def close(self) -> None:
         self._file.close()

@@ -14,6 +14,7 @@ import numpy as np
 import soxr
 
 from voice_agent.audio.playback import PLAY_RATE
+from voice_agent.audio.recordings import from_pcm
 from voice_agent.domain.failure import Failure
 from voice_agent.domain.protocols import Samples
 from voice_agent.storage.models import ModelStore
@@ -80,8 +81,7 @@ class SystemVoice(Voice):
             try:
                 subprocess.run(command, input=text.encode(), capture_output=True, check=True, timeout=SYSTEM_TIMEOUT_S)
                 with wave.open(file) as sound:
-                    samples = np.frombuffer(sound.readframes(sound.getnframes()), np.int16)
-                    return (samples / 32768).astype(np.float32), sound.getframerate()
+                    return from_pcm(sound.readframes(sound.getnframes())), sound.getframerate()
             except (OSError, subprocess.SubprocessError, wave.Error, EOFError) as error:
                 raise Failure(f"The system voice, {command[0]}, does not work. Run vybespk doctor.") from error
 

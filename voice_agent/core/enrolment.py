@@ -91,6 +91,7 @@ class Enrolment:
             return
         self._floor.drop(sitting.prompt)
         self._sitting, clips = None, tuple(sitting.clips)
+        self._floor.say(lines.LEARNING_VOICE)
         self._orders.start(lambda job: Enroll(job, sitting.name, clips), partial(self._enrolled, clips))
 
     def _enrolled(self, clips: tuple[int, ...], event: JobEvent) -> None:

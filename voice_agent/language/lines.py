@@ -68,6 +68,7 @@ FASTER = "Faster."
 SLOWER = "Slower."
 UPDATES_OFF = "Status updates are off."
 UNKNOWN_COMMAND = "I don't know that command. Ask: what commands are there?"
+LEARNING_VOICE = "Thank you. This takes a moment."
 ENROLMENT_STOPPED = "I stopped calibrating, and changed nothing."
 COMMANDS = (
     "For the draft, say: read it back, scratch that, start over, new topic, or send it. "

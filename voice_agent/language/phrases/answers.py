@@ -103,7 +103,7 @@ _PIECES: tuple[tuple[Piece, When, str], ...] = (
         you have my (permission|approval|blessing) | it (sure|really) is | sure is
     """),
     (Piece.MILD, When.ALWAYS, "okay | o k | all right | fine | very well | all good"),
-    (Piece.MILD, When.ASKING, "good | great | perfect"),
+    (Piece.MILD, When.ASKING, "great | perfect"),  # a clipped "go" or "no" comes out as "good"
     (Piece.YES, When.ASKING, "y | go on then | (okay|fine) no (problem|worries)"),
     (Piece.ECHO, When.ALWAYS, "go | right | why not"),  # too near "no", thinking aloud, or a real question
     (Piece.SURE, When.ALWAYS, "i [<very>] am [<very>]+ (sure|certain|positive) [(about|of) <it>]"),

@@ -5,10 +5,7 @@ import gzip
 from importlib import resources
 
 from voice_agent.language.project_words.terms import Kind
-
-
-def _set(words: str) -> frozenset[str]:
-    return frozenset(words.split())
+from voice_agent.language.tokens import word_set
 
 
 def _phrases(phrases: str) -> frozenset[str]:
@@ -17,50 +14,54 @@ def _phrases(phrases: str) -> frozenset[str]:
 
 SEPARATORS = {"dot": ".", "underscore": "_", "slash": "/", "dash": "-", "hyphen": "-"}
 
-INDEFINITE = _set("a an another new any some no each every")
-DETERMINERS = INDEFINITE | _set("the this these those my our your its their his her")
-PREPOSITIONS = _set("in into inside of from for with without on onto at by via about than like over instead under as")
-CONJUNCTIONS = _set("and or but so then if when because before after while until that")
-AUXILIARIES = _set(
+INDEFINITE = word_set("a an another new any some no each every")
+DETERMINERS = INDEFINITE | word_set("the this these those my our your its their his her")
+PREPOSITIONS = word_set(
+    "in into inside of from for with without on onto at by via about than like over instead under as"
+)
+CONJUNCTIONS = word_set("and or but so then if when because before after while until that")
+AUXILIARIES = word_set(
     "is are was were has have had does do did can could should would will must may might isn't wasn't doesn't can't "
     "shouldn't won't"
 )
-NEGATIONS = _set("not no never don't doesn't isn't can't won't shouldn't without")
-PRONOUNS = _set("i you we they he she it me us them there what which who i'm it's there's")
+NEGATIONS = word_set("not no never don't doesn't isn't can't won't shouldn't without")
+PRONOUNS = word_set("i you we they he she it me us them there what which who i'm it's there's")
 FUNCTION_WORDS = (
-    DETERMINERS | PREPOSITIONS | CONJUNCTIONS | AUXILIARIES | NEGATIONS | PRONOUNS | _set("to too be all up out")
+    DETERMINERS | PREPOSITIONS | CONJUNCTIONS | AUXILIARIES | NEGATIONS | PRONOUNS | word_set("to too be all up out")
 )
 # After these, a verb is just a verb: "please load config files lazily".
-BEFORE_A_VERB = _set(
+BEFORE_A_VERB = word_set(
     "to and or then but so please just also first now always never not don't doesn't didn't can could should would "
     "will must can't won't shouldn't i you we they it let's i'll we'll i'd"
 ) | {""}
 # Names of functions start with these, and English nouns hardly do: "in get user" can only be a name.
-VERBS = _set(
+VERBS = word_set(
     "get set add remove delete create make is has do can find parse render validate handle load save send fetch read "
     "write init ensure apply resolve register compute calculate convert generate encode decode run open close emit "
     "prepare normalize serialize format iter append insert invoke execute dispatch raise wrap extract compare "
     "configure enable disable collect select show put merge assert verify"
 )
 # These start instructions too, but also nouns: "in test mode".
-VERBS_OR_NOUNS = _set("test drop check print update use log return start stop change copy move reset clear split sort")
+VERBS_OR_NOUNS = word_set(
+    "test drop check print update use log return start stop change copy move reset clear split sort"
+)
 # A determiner after these starts a new clause's subject, and is no object: "I think the text in red is too small".
-BEFORE_A_CLAUSE = FUNCTION_WORDS | _set("sure think know check guess see say said mean hope why how where whether")
+BEFORE_A_CLAUSE = FUNCTION_WORDS | word_set("sure think know check guess see say said mean hope why how where whether")
 # After these, "underscore" or "dot" is the mark itself: "start with an underscore".
-BEFORE_A_MARK = INDEFINITE | _set("leading trailing single double")
+BEFORE_A_MARK = INDEFINITE | word_set("leading trailing single double")
 # "Create user stores dot pie" names something new, which must not turn into something that exists.
-BEFORE_A_NEW_NAME = _set("called named new create add as")
+BEFORE_A_NEW_NAME = word_set("called named new create add as")
 
 # Nouns that say what kind of name stands beside them.
 KIND_NOUNS = {
-    Kind.FILE: _set("file script"),
-    Kind.FOLDER: _set("folder directory package"),
-    Kind.MODULE: _set("module file script component"),
-    Kind.FUNCTION: _set("function method helper fixture hook decorator property callback component"),
-    Kind.TYPE: _set("class struct interface enum trait protocol subclass constructor exception component"),
-    Kind.CONSTANT: _set("constant variable setting"),
-    Kind.BRANCH: _set("branch"),
-    Kind.DEPENDENCY: _set("package library dependency crate gem plugin"),
+    Kind.FILE: word_set("file script"),
+    Kind.FOLDER: word_set("folder directory package"),
+    Kind.MODULE: word_set("module file script component"),
+    Kind.FUNCTION: word_set("function method helper fixture hook decorator property callback component"),
+    Kind.TYPE: word_set("class struct interface enum trait protocol subclass constructor exception component"),
+    Kind.CONSTANT: word_set("constant variable setting"),
+    Kind.BRANCH: word_set("branch"),
+    Kind.DEPENDENCY: word_set("package library dependency crate gem plugin"),
 }
 # Words that come straight before or after a bare name, and seldom beside a description.
 _BEFORE_CODE = _phrases(
@@ -71,30 +72,30 @@ BEFORE_A_NAME = {
     Kind.FUNCTION: _BEFORE_CODE | _phrases("call, calls, calling, call to, calls to, callers of, invoke, inside"),
     Kind.TYPE: _BEFORE_CODE
     | _phrases("subclass, subclass of, instance of, constructor of, inherit from, inherits from")
-    | _set("extend extends instantiate raise raises throw throws catch"),
+    | word_set("extend extends instantiate raise raises throw throws catch"),
     Kind.CONSTANT: _BEFORE_CODE | {"value of"},
-    Kind.MODULE: _set("import rename"),
+    Kind.MODULE: word_set("import rename"),
     Kind.BRANCH: _phrases("check out, checkout, merge, rebase, rebase on, rebase onto, switch to, push"),
     Kind.DEPENDENCY: _phrases(
         "install, uninstall, upgrade, downgrade, bump, pin, unpin, import, depend on, depends on"
     ),
 }
-AFTER_A_NAME = _set("returns raises throws takes accepts calls inherits extends defined")
+AFTER_A_NAME = word_set("returns raises throws takes accepts calls inherits extends defined")
 
 # Where the name of a product fits: "cache it in Redis", "the Redis client", "Redis is down".
-USES_A_PRODUCT = _set(
+USES_A_PRODUCT = word_set(
     "use uses using used add install start restart stop run try configure remove drop upgrade update need needs want "
     "prefer keep flush query call ask up"
 )
-BEFORE_A_PRODUCT = USES_A_PRODUCT | PREPOSITIONS | _set("to check tell and or")
-AFTER_A_PRODUCT = PREPOSITIONS | CONJUNCTIONS | _set("to here there now again first everywhere") | {""}
-PRODUCT_NOUNS = _set(
+BEFORE_A_PRODUCT = USES_A_PRODUCT | PREPOSITIONS | word_set("to check tell and or")
+AFTER_A_PRODUCT = PREPOSITIONS | CONJUNCTIONS | word_set("to here there now again first everywhere") | {""}
+PRODUCT_NOUNS = word_set(
     "server client cache cluster connection connections instance database container config key keys queue backend "
     "adapter driver version url host port store pool docs support"
 )
 
 # Everyday words of programmers that the dictionary lacks.
-JARGON = _set(
+JARGON = word_set(
     "api app arg async auth backend boolean cli config css csv database db dev dict docs docstring email endpoint enum "
     "env filename frontend git html http id info init javascript js json localhost login logout lookup max metadata "
     "middleware min namespace param plugin readme regex repo runtime schema sdk sql ssl sync timeout timestamp ui "
