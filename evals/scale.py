@@ -77,7 +77,7 @@ async def time_window(size: int) -> str:
             talk.tell(f"Also check case {number}.")
             began = time.process_time()
             listener.redraw()
-            await pilot.pause(0.1)
+            await asyncio.sleep(0.3)  # the pilot's own pause would visit every widget
             spent.append(time.process_time() - began)
     return f"{1000 * statistics.median(spent):.0f} ms of CPU"
 
@@ -136,7 +136,7 @@ def main() -> int:
             if part in only:
                 measure(sandbox, figures)
         for size in (200, 20_000, 200_000) if "window" in only else ():
-            figures.note(f"window redraw, 100 remarks and a {size:,} B draft", asyncio.run(time_window(size)))
+            figures.note(f"window redraw, a full transcript and a {size:,} B draft", asyncio.run(time_window(size)))
         for files in (10_000, 100_000) if "snapshots" in only else ():
             name = f"{files:,} files: first, opening, closing, undo, send delay"
             figures.note(name, asyncio.run(time_snapshots(sandbox, files)))

@@ -17,7 +17,7 @@ from voice_agent.language.phrases import match_phrase
 SKIP_THE_LINE = (Route.STOP, Route.MUTE)
 SILENCES_KEPT = 200
 ROUNDING_S = 0.001
-DOUBTFUL_WORDS = 2  # a doubtful transcript this short is as likely a clatter
+DOUBTFUL_WORDS = 3  # a doubtful transcript this short is as likely a clatter
 
 
 class Turns:

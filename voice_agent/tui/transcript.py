@@ -21,6 +21,7 @@ Talk, or type below. For example:
 Nothing is sent or approved until you say yes. F1 shows more."""
 LABELS = {"said": "vybespk", "answer": "answer", "result": "result", "problem": "problem"}
 HEARD_SHOWN = 600
+ROWS_KEPT = 40  # every redraw lays them all out, on the loop that also decides what was heard
 
 
 class RemarkRow(HorizontalGroup):
@@ -55,7 +56,7 @@ class Transcript(VerticalScroll, can_focus=False):
         yield Static(plain(WELCOME), id="welcome")
 
     async def show(self, view: View) -> None:
-        remarks = {remark.id: remark for remark in view.remarks}
+        remarks = {remark.id: remark for remark in view.remarks[-ROWS_KEPT:]}
         self.query_one("#welcome").display = not any(remark.kind == "heard" for remark in view.remarks)
         if gone := [self._rows.pop(key) for key in self._rows.keys() - remarks.keys()]:
             await self.remove_children(gone)
