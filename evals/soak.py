@@ -148,7 +148,8 @@ def main() -> int:
             kitchen.account(figures)
         sandbox.vybespk("stop")
         _, left = psutil.wait_procs(kitchen.ever_started, timeout=10)
-        names = [each.name() for each in left if each.status() != psutil.STATUS_ZOMBIE]
+        # Process ids wrap round in half an hour, and only is_running tells a reused one.
+        names = [each.name() for each in left if each.is_running() and each.status() != psutil.STATUS_ZOMBIE]
         figures.check("processes left behind", f"{len(names)} {names or ''}", "0", not names)
     return figures.exit_status
 

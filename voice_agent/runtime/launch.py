@@ -13,6 +13,7 @@ from voice_agent.runtime.control_server import sole_listener
 from voice_agent.runtime.fetching import fetch_models
 from voice_agent.runtime.listener import Listener
 from voice_agent.runtime.logs import open_logs
+from voice_agent.runtime.memory import share_one_heap
 from voice_agent.runtime.senses import Wiring
 from voice_agent.runtime.tasks import explain
 from voice_agent.storage.paths import Paths
@@ -35,6 +36,7 @@ def launch(
                 listener.post(Problem(explain(error)))
         await run_until_one_ends(listener.run(), *([window(listener)] if window else []))
 
+    share_one_heap()
     settings = load_settings(paths.settings_file)
     with sole_listener(paths) as crashed:
         open_logs(paths)
