@@ -59,8 +59,9 @@ def quiet_room(sandbox: Sandbox, model: LlmServer, seconds: float, figures: Figu
         time.sleep(seconds)
         percent = 100 * sum(sum(each.cpu_times()[:4]) - spent for each, spent in before.items()) / seconds
         megabytes = sum(each.memory_info().rss for each in before) / MB
+        listener = [each for each in before if each.status() != psutil.STATUS_ZOMBIE and "listen" in each.cmdline()]
         sandbox.tmux("kill-session", "-t", "window")
-        psutil.wait_procs([each for each in before if "listen" in each.cmdline()], timeout=10)
+        psutil.wait_procs(listener, timeout=10)
     name = f"CPU in a quiet room, {len(before)} processes"
     figures.check(name, f"{percent:.1f}% of a core", "at most 3%", percent <= 3)
     figures.check("model calls meanwhile", str(len(model.requests)), "0", not model.requests)

@@ -149,7 +149,8 @@ def _time_dictation(listener: RunningListener, talker: Talker, clip: Samples) ->
 
 def _time_turn(listener: RunningListener, talker: Talker, file: str) -> tuple[float, float, float, float]:
     yes = synthesise("Yes.")
-    mark = listener.tell(f"Just put MOCK_BASH touch {file} in and send that")
+    # The command takes a second, or its result would have to wait for our own "Allowed" to end.
+    mark = listener.tell(f"Just put MOCK_BASH touch {file} && sleep 1 in and send that")
     listener.wait_for("asking", mark, kind="send")
     ended = talker.play(yes)
     send = listener.wait_for("sent", mark)["t"] - ended

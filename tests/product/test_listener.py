@@ -66,6 +66,18 @@ def test_piped_audio_is_finished_before_the_listener_exits(sandbox):
     assert (sandbox.project / "out.wav").stat().st_size > 40_000
 
 
+def test_a_yes_piped_in_a_rush_the_moment_the_question_ends_counts(sandbox):
+    typed_only(sandbox)
+    sandbox.vybespk("start")
+    yes = to_pcm(np.concatenate([synthesise("Yes."), silence(2)]))
+    with RunningListener(sandbox) as listener:
+        listener.tell(RETRY)
+        listener.wait_for("asking", listener.tell("send it"), kind="send")
+        listener.process.stdin.write(yes)
+        listener.process.stdin.flush()
+        assert listener.wait_for("sent", patience_s=30)["text"] == RETRY
+
+
 def test_kill_9_loses_nothing_and_sends_nothing(sandbox):
     typed_only(sandbox)
     sandbox.vybespk("start")

@@ -7,6 +7,7 @@ thread of their own, so none of them holds up capture or another.
 import logging
 import threading
 import time
+from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -16,6 +17,7 @@ from threadpoolctl import threadpool_limits
 
 from voice_agent.audio.hearing.activity import FRAME, FRAME_S, VoiceActivity, level_db
 from voice_agent.audio.hearing.endpoints import (
+    DOUBT_FRAMES,
     POSSIBLE_ONSET,
     Began,
     Ended,
@@ -31,7 +33,7 @@ from voice_agent.audio.hearing.whisper import Whisper
 from voice_agent.domain.events import Problem, Silence, SpeechStarted
 from voice_agent.domain.failure import Failure
 from voice_agent.domain.intents import Speaker
-from voice_agent.domain.protocols import SAMPLE_RATE, OwnVoice, Post, Samples, SpeakerCheck
+from voice_agent.domain.protocols import OwnVoice, Post, Samples, SpeakerCheck
 from voice_agent.domain.settings import Settings
 from voice_agent.storage.models import ModelStore
 
@@ -57,7 +59,7 @@ class Ears:
         self._unframed: Samples = np.zeros(0, np.float32)
         self._level_db: float = METER_RANGE_DB[0]
         self._latest = 0
-        self._began_at = 0.0
+        self._arrivals: deque[float] = deque(maxlen=DOUBT_FRAMES + 2)  # of the frames that an onset can lie in
         self._speaking: Utterance | None = None
         self._ended: dict[int, Utterance] = {}
         self._last_settled: tuple[int, ...] = ()
@@ -88,14 +90,15 @@ class Ears:
         whole = len(audio) // FRAME * FRAME
         arrived = time.time()
         for start in range(0, whole, FRAME):
-            self._hear(audio[start : start + FRAME].copy(), arrived - (whole - start - FRAME) / SAMPLE_RATE)
+            self._arrivals.append(arrived)
+            self._hear(audio[start : start + FRAME].copy())
         self._unframed = audio[whole:].copy()
 
     def flush(self) -> None:
         """The input has ended: close the utterance, and report every silence that would have followed."""
         self.feed(np.zeros(-len(self._unframed) % FRAME, np.float32))
         for mark in self._endpoints.finish():
-            self._act_on(mark, time.time())
+            self._act_on(mark)
 
     async def settle(self, utterances: Sequence[int]) -> Transcript:
         """The accurate words of these transcribed utterances, as one."""
@@ -114,7 +117,7 @@ class Ears:
         self._with.speaker_lane.close()
         self._settler.close()
 
-    def _hear(self, samples: Samples, now: float) -> None:
+    def _hear(self, samples: Samples) -> None:
         self._level_db = level_db(samples)
         probability = self._activity.probability(samples, self._level_db)
         end = (self._tape.end + 1) * FRAME
@@ -123,21 +126,22 @@ class Ears:
         self._tape.record(Frame(samples, probability, self._level_db))
         patient = self._speaking is not None and self._speaking.may_end_silently
         for mark in self._endpoints.step(probability, self._level_db, patient):
-            self._act_on(mark, now)
+            self._act_on(mark)
         if self._speaking and self._endpoints.in_speech:
             self._follow(self._speaking)
         if self._with.words_lane.backlog > MAX_BACKLOG:
             self._with.words_lane.wait_until_backlog(MAX_BACKLOG // 2)
 
-    def _act_on(self, mark: Mark, now: float) -> None:
+    def _act_on(self, mark: Mark) -> None:
         match mark, self._speaking:
             case Began(onset, gap_s), _:
                 self._latest += 1
                 self._speaking = Utterance(self._latest, onset, self._with)
                 self._tape.open(onset)
-                # Audio that arrives in a rush would otherwise seem to have begun before what preceded it.
-                self._began_at = max(self._began_at, now - (self._tape.end - onset) * FRAME_S)
-                self._with.post(SpeechStarted(self._latest, self._began_at, gap_s))
+                # Dated by its arrival. Counting back in samples would put a "yes" that a pipe delivers in a rush
+                # before the end of the question that it followed.
+                began_at = self._arrivals[-min(self._tape.end - onset, len(self._arrivals))]
+                self._with.post(SpeechStarted(self._latest, began_at, gap_s))
             case Paused(), Utterance() as utterance:
                 self._start_on(utterance, self._tape.piece())
             case Resumed(), Utterance() as utterance:
