@@ -114,7 +114,7 @@ def measure_agent(run: Run) -> None:
         sandbox.configure(agent={"claude_code_mode": "manual"}, tts={"rate": 2.0})
         sandbox.vybespk("start")
         with talking(sandbox) as (listener, talker):
-            turns = [_time_turn(listener, talker, f"file{turn}") for turn in range(run.count(ROUNDS))]
+            turns = [_time_turn(listener, talker, sandbox, f"file{turn}") for turn in range(run.count(ROUNDS))]
             state = [_time_command(sandbox, "state") for _ in range(run.count(2 * ROUNDS))]
     send, question, approval, result = map(median, zip(*turns, strict=True))
     run.figures.note("from yes until the agent has the prompt", _ms(send))
@@ -147,24 +147,26 @@ def _time_dictation(listener: RunningListener, talker: Talker, clip: Samples) ->
     return latest("heard") - ended, latest("settled") - ended
 
 
-def _time_turn(listener: RunningListener, talker: Talker, file: str) -> tuple[float, float, float, float]:
+def _time_turn(listener: RunningListener, talker: Talker, sandbox: Sandbox, file: str) -> tuple[float, ...]:
     yes = synthesise("Yes.")
     # The command takes a second, or its result would have to wait for our own "Allowed" to end.
     mark = listener.tell(f"Just put MOCK_BASH touch {file} && sleep 1 in and send that")
     listener.wait_for("asking", mark, kind="send")
     ended = talker.play(yes)
     send = listener.wait_for("sent", mark)["t"] - ended
-    question = _first_audio_after(listener, mark, "dialog", saying=" wants ")
+    question = _first_audio(listener, sandbox, mark, saying=" wants ")
     listener.wait_for("asking", mark, kind="permission")
     mark, ended = listener.mark(), talker.play(yes)
     approval = listener.wait_for("answered", mark)["t"] - ended
-    result = _first_audio_after(listener, mark, "ready", saying="finished")
+    result = _first_audio(listener, sandbox, mark, saying="finished")
     time.sleep(PAST_CONTINUATION_S)
     return send, question, approval, result
 
 
-def _first_audio_after(listener: RunningListener, mark: int, state: str, saying: str) -> float:
-    return float(listener.wait_for("say", mark, saying)["t"] - listener.wait_for("agent", mark, state=state)["t"])
+def _first_audio(listener: RunningListener, sandbox: Sandbox, mark: int, saying: str) -> float:
+    """From the model call that led to the agent's event, so the agent's own time counts against us."""
+    said_at = listener.wait_for("say", mark, saying)["t"]
+    return float(said_at - max(each["t"] for each in sandbox.api.requests if not each["title"] and each["t"] < said_at))
 
 
 def _time_command(sandbox: Sandbox, *arguments: str) -> float:
