@@ -4,7 +4,6 @@ Stand-ins: the agents; the classifier, which takes all open-ended speech for dic
 and the time that a transcript takes.
 """
 
-import time
 from collections import deque
 from dataclasses import dataclass, replace
 from functools import partial
@@ -165,18 +164,17 @@ class Scene(Replay):
         if listener.air:
             heard += listener.air.carry(played.reshape(STEP, -1).mean(axis=1))
         self.wait(STEP_S)
-        cleaned, fed_at = listener.echo.remove(heard.clip(-1, 1)), time.time()
-        listener.ears.feed(cleaned)
-        self._pass_on_events(fed_at)
+        listener.ears.feed(listener.echo.remove(heard.clip(-1, 1)))
+        self._pass_on_events()
 
-    def _pass_on_events(self, fed_at: float) -> None:
+    def _pass_on_events(self) -> None:
         """The clock stands still while a transcript is awaited."""
         awaited = 0
         while awaited or not self._listener.events.empty():
             match event := self._listener.events.get(timeout=PATIENCE_S):
                 case ev.SpeechStarted():
                     self._open_utterances += 1
-                    self.post(replace(event, began_at=self.now - (fed_at - event.began_at)))
+                    self.post(replace(event, began_at=self.now))
                 case ev.SpeechEnded():
                     awaited += 1
                     self.post(event)
