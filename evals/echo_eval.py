@@ -13,8 +13,9 @@ from pathlib import Path
 
 import numpy as np
 
+from evals.harness.loudspeaker import Loudspeaker
 from evals.harness.recordings import Recording, load_manifest, spread
-from evals.harness.room import Listener, Loudspeaker, Scene, at_speaking_level, report
+from evals.harness.room import Listener, Scene, at_speaking_level, report
 from voice_agent.domain.agents import Allow, Permission
 from voice_agent.domain.effects import Cue
 from voice_agent.domain.protocols import SAMPLE_RATE, Samples

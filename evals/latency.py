@@ -10,7 +10,8 @@ launch     from starting the listener to `ready`
 
 The baseline is 0.6 s of closing silence plus stock faster-whisper. `--peer` is the Python of an environment that has
 RealtimeSTT, faster-whisper and silero-vad. Both use our weights and take their turn in the same run. One speaker of
-DIR/speech is enrolled, so every utterance pays for the speaker check. Run it on an otherwise idle machine.
+DIR/speech is enrolled, so every utterance pays for the speaker check. In the first three parts our own voice comes
+back through DIR/rooms' living room, so they pay for echo cancellation too. Run it on an otherwise idle machine.
 """
 
 import argparse
@@ -18,7 +19,7 @@ import contextlib
 import sys
 import time
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
@@ -27,6 +28,7 @@ import numpy as np
 
 from evals.harness.cache import MODELS
 from evals.harness.figures import Figures
+from evals.harness.loudspeaker import LiveEcho, Loudspeaker
 from evals.harness.recordings import Recording, load_manifest, room_tone, spread, trim
 from evals.harness.rivals import time_baseline, time_peer
 from evals.harness.running import RunningListener
@@ -38,12 +40,16 @@ from voice_agent.domain.protocols import SAMPLE_RATE, Samples
 from voice_agent.storage.models import ModelStore
 from voice_agent.storage.settings import default_settings
 
+Say = Callable[[Samples], tuple[int, float]]  # the mark from before a clip, and the time of its last sample
+
 STT = default_settings().stt
 COMMANDS = ("yes", "no", "stop")
-COMMAND_CLIPS, SENTENCE_CLIPS, ROUNDS = 21, 6, 3
+COMMAND_CLIPS, SENTENCE_CLIPS, ROUNDS = 21, 10, 3
 LOADING_S = 3  # the accurate recogniser loads after `ready`
 UNHEARD_AFTER_S = 5
 AFTER_COMMAND_S = 0.6
+AFTER_OUR_SOUND_S = 0.5
+ROOM = "living_room"
 PAST_CONTINUATION_S = 1.6
 BETWEEN_SENTENCES_S = 0.1
 PEER_REST_S = {STT.model: 0.4, STT.accurate_model: 2.5}
@@ -67,13 +73,31 @@ def talking(sandbox: Sandbox) -> Iterator[tuple[RunningListener, Talker]]:
         yield listener, talker
 
 
+@contextlib.contextmanager
+def talking_by_a_loudspeaker(run: Run) -> Iterator[tuple[RunningListener, Say]]:
+    """Each clip follows closely on a sound of ours, so the echo canceller is at work as it begins."""
+    [room] = [each for each in load_manifest(run.options.audio / "rooms") if each.path.stem == ROOM]
+    output = run.sandbox.project / "played.wav"
+    with RunningListener(run.sandbox, ("--input", "-", "--output", str(output))) as listener, output.open("rb") as wav:
+        echo = LiveEcho(wav, Loudspeaker(room.samples()))
+        with Talker(listener.process.stdin, echo) as talker:
+
+            def say(clip: Samples) -> tuple[int, float]:
+                listener.wait_for("say", listener.tell("Can you hear me?"))
+                until(lambda: AFTER_OUR_SOUND_S < echo.quiet_s < 2 * AFTER_OUR_SOUND_S)
+                return listener.mark(), talker.play(clip)
+
+            time.sleep(LOADING_S)
+            yield listener, say
+
+
 def measure_commands(run: Run) -> None:
     words = [each for each in load_manifest(run.options.audio / "words") if each.text in COMMANDS]
     clips = [trim(each.samples()) for each in spread(words, run.count(COMMAND_CLIPS))]
     ours = []
-    with talking(run.sandbox) as (listener, talker):
+    with talking_by_a_loudspeaker(run) as (listener, say):
         for clip in clips:
-            mark, ended = listener.mark(), talker.play(clip)
+            mark, ended = say(clip)
             with contextlib.suppress(TimeoutError):
                 ours.append(listener.wait_for("heard", mark, patience_s=UNHEARD_AFTER_S)["t"] - ended)
             time.sleep(AFTER_COMMAND_S)
@@ -86,8 +110,8 @@ def measure_commands(run: Run) -> None:
 
 def measure_sentences(run: Run) -> None:
     clips = [trim(each.samples()) for each in spread(_sentences(run.own_speech), run.count(SENTENCE_CLIPS))]
-    with talking(run.sandbox) as (listener, talker):
-        first, settled = zip(*[_time_dictation(listener, talker, clip) for clip in clips], strict=True)
+    with talking_by_a_loudspeaker(run) as (listener, say):
+        first, settled = zip(*[_time_dictation(listener, *say(clip)) for clip in clips], strict=True)
     baseline, peer = time_baseline(STT.accurate_model, clips), _peer(run, STT.accurate_model, clips)
     run.figures.note(f"first text after a sentence ({len(clips)} clips)", _spread(first))
     _compare(run, "the baseline", median(first), median(baseline), times=3)
@@ -102,8 +126,8 @@ def measure_long(run: Run) -> None:
     """Both end in the same words, so that only the length differs."""
     parts = [part for each in run.own_speech for part in (room_tone(BETWEEN_SENTENCES_S), trim(each.samples()))]
     speech = np.concatenate(parts)
-    with talking(run.sandbox) as (listener, talker):
-        short, long = (_time_dictation(listener, talker, speech[-seconds * SAMPLE_RATE :])[1] for seconds in (8, 60))
+    with talking_by_a_loudspeaker(run) as (listener, say):
+        short, long = (_time_dictation(listener, *say(speech[-seconds * SAMPLE_RATE :]))[1] for seconds in (8, 60))
     figure = f"{_ms(long)}, after 8 s {_ms(short)}"
     run.figures.check("settled text after 60 s of speech", figure, "at most 25% later", long <= 1.25 * short)
 
@@ -133,9 +157,8 @@ def measure_launch(run: Run) -> None:
     _at_most(run, "launch to ready", median(delays), 2.5)
 
 
-def _time_dictation(listener: RunningListener, talker: Talker, clip: Samples) -> tuple[float, float]:
+def _time_dictation(listener: RunningListener, mark: int, ended: float) -> tuple[float, float]:
     """Until the last piece of it is heard, and until that is settled."""
-    mark, ended = listener.mark(), talker.play(clip)
 
     def latest(event: str) -> float:
         return max((float(each["t"]) for each in listener.find(event, mark)), default=0)

@@ -5,7 +5,7 @@ and the time that a transcript takes.
 """
 
 from collections import deque
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from queue import SimpleQueue
 
@@ -14,6 +14,7 @@ import soxr
 
 from evals.harness.cache import MODELS
 from evals.harness.hearing import PATIENCE_S, Anyone
+from evals.harness.loudspeaker import STEP, Air, Loudspeaker
 from evals.harness.recordings import rms, room_tone, trim
 from evals.harness.replay import Replay
 from evals.harness.speech import LJSPEECH, synthesise
@@ -29,46 +30,11 @@ from voice_agent.domain.protocols import SAMPLE_RATE, Samples
 from voice_agent.storage.models import ModelStore
 from voice_agent.storage.settings import default_settings
 
-STEP = BLOCK * SAMPLE_RATE // PLAY_RATE
 STEP_S = BLOCK / PLAY_RATE
 TRANSCRIPT_S = 0.15
-ECHO_LENGTH = 2 * SAMPLE_RATE
 SPEAKING_LEVEL = 0.05  # root mean square; what we play is about 0.09
 REPLY = ("The upload client now retries three times.", "Yes, stop worrying about it.", "No other file was changed.")
 SETTINGS = default_settings(stt={"live_words": False})
-
-
-@dataclass(frozen=True)
-class Loudspeaker:
-    response: Samples  # of the room
-    gain_db: float = -6  # of the echo, against what is played
-    delay_s: float = 0.1  # through the devices' buffers
-    overdrive: float = 0  # 2 is a small speaker turned up too far
-
-
-class Air:
-    """Convolves a block at a time."""
-
-    def __init__(self, loudspeaker: Loudspeaker) -> None:
-        response = loudspeaker.response
-        response = response[max(0, int(np.abs(response).argmax()) - STEP // 8) :][:ECHO_LENGTH]
-        response = np.pad(response, (round(loudspeaker.delay_s * SAMPLE_RATE), 0))
-        voice = synthesise("The quick brown fox jumps over the lazy dog.", LJSPEECH)
-        size = 1 << (len(voice) + len(response)).bit_length()
-        dry = np.fft.rfft(voice, size)
-        natural_gain = np.linalg.norm(dry * np.fft.rfft(response, size)) / np.linalg.norm(dry)
-        response = np.pad(response, (0, -len(response) % STEP)) * 10 ** (loudspeaker.gain_db / 20) / natural_gain
-        self._partitions = np.fft.rfft(response.reshape(-1, STEP), 2 * STEP)
-        self._played = np.zeros_like(self._partitions)
-        self._tail = np.zeros(STEP)
-        self._overdrive = loudspeaker.overdrive or 1e-3
-
-    def carry(self, played: Samples) -> Samples:
-        distorted = np.tanh(self._overdrive * played) / self._overdrive
-        self._played = np.vstack([np.fft.rfft(distorted, 2 * STEP), self._played[:-1]])
-        wet = np.fft.irfft((self._played * self._partitions).sum(axis=0))
-        heard, self._tail = wet[:STEP] + self._tail, wet[STEP:]
-        return heard.astype(np.float32)
 
 
 class Listener:

@@ -10,6 +10,7 @@ from typing import IO, Self
 
 import numpy as np
 
+from evals.harness.loudspeaker import LiveEcho
 from evals.harness.recordings import room_tone
 from voice_agent.audio.recordings import to_pcm
 from voice_agent.domain.protocols import SAMPLE_RATE, Samples
@@ -19,9 +20,9 @@ PATIENCE_S = 60
 
 
 class Talker:
-    def __init__(self, pipe: IO[bytes] | None) -> None:
+    def __init__(self, pipe: IO[bytes] | None, echo: LiveEcho | None = None) -> None:
         assert pipe
-        self._pipe = pipe
+        self._pipe, self._echo = pipe, echo
         self._clips: queue.SimpleQueue[tuple[Samples, Future[float]]] = queue.SimpleQueue()
         self._done = threading.Event()
         self._thread = threading.Thread(target=self._feed, daemon=True)
@@ -52,7 +53,7 @@ class Talker:
                     block = samples[start : start + BLOCK]
                     due += len(block) / SAMPLE_RATE
                     time.sleep(max(0, due - time.time()))
-                    self._pipe.write(to_pcm(block))
+                    self._pipe.write(to_pcm(block + self._echo.take(len(block)) if self._echo else block))
                     self._pipe.flush()
                 if played:
                     played.set_result(due)

@@ -6,8 +6,9 @@ import numpy as np
 import pytest
 import soxr
 
+from evals.harness.loudspeaker import STEP, Air, Loudspeaker
 from evals.harness.recordings import rms, room_tone, silence, through_room
-from evals.harness.room import STEP, Air, Listener, Loudspeaker, Scene, at_speaking_level
+from evals.harness.room import Listener, Scene, at_speaking_level
 from evals.harness.speech import CORI, LJSPEECH, synthesise
 from voice_agent.audio.echo import Echo
 from voice_agent.audio.playback import PLAY_RATE
