@@ -3,8 +3,8 @@
     python -m evals.fragment_eval --audio DIR [--far N]
 
 The real ears, router and conversation hear each recording in DIR/pauses, and N sentences of DIR/speech as if from
-across a room: reverberant, faint, and with a pause put in. A sentence is whole if all of its pieces were settled
-together, and, for DIR/pauses, no sentence break was written inside it.
+across a room: reverberant, faint, and with a pause put in. A sentence is whole if all of its pieces but fillers
+were settled together, no large part of it is missing, and, for DIR/pauses, no sentence break was written inside it.
 """
 
 import argparse
@@ -20,12 +20,23 @@ import numpy as np
 from evals.harness.cache import CACHE, MODELS
 from evals.harness.figures import Figures
 from evals.harness.hearing import Hearing
-from evals.harness.recordings import LEVEL_FRAME, load_manifest, room_tone, silence, spread, through_room, trim
+from evals.harness.recordings import (
+    LEVEL_FRAME,
+    Recording,
+    load_manifest,
+    room_tone,
+    silence,
+    spread,
+    through_room,
+    trim,
+)
 from evals.harness.replay import Replay
+from evals.harness.wording import plain_words
 from voice_agent.core.utterance import OPEN_ENDED
 from voice_agent.domain import effects as fx
 from voice_agent.domain import events as ev
 from voice_agent.domain.protocols import SAMPLE_RATE, Classifier, Samples
+from voice_agent.language.fillers import remove_fillers
 from voice_agent.routing import load_classifier
 from voice_agent.storage.models import ModelStore
 from voice_agent.storage.paths import Paths
@@ -33,6 +44,7 @@ from voice_agent.storage.paths import Paths
 STEP = SAMPLE_RATE // 10
 FAR_GAIN = 0.15
 FAR_PAUSES_S = (0.5, 0.8, 1.1)
+ENOUGH_WORDS = 0.6  # of as many as were said
 INNER_BREAK = re.compile(r"[.!?…] ")
 
 
@@ -55,7 +67,7 @@ class Dictating(Replay):
             self._hearing.collect()
             for event in self._hearing.events:
                 self.post(replace(event, began_at=self.now) if isinstance(event, ev.SpeechStarted) else event)
-            self.pieces += [each for each in self._hearing.of(ev.Transcribed) if each.text]
+            self.pieces += [each for each in self._hearing.of(ev.Transcribed) if plain_words(remove_fillers(each.text))]
             self.wait(STEP / SAMPLE_RATE)
 
     def _perform(self, effect: fx.Effect) -> None:
@@ -70,13 +82,13 @@ class Dictating(Replay):
                 super()._perform(effect)
 
 
-def far_speech(audio: Path, count: int) -> Iterator[tuple[str, Samples]]:
+def far_speech(audio: Path, count: int) -> Iterator[tuple[Recording, Samples]]:
     rooms = [room.samples() for room in load_manifest(audio / "rooms")]
     sentences = [each for each in load_manifest(audio / "speech") if 3 <= each.seconds <= 6]
     for index, recording in enumerate(spread(sentences, count)):
         speech = _with_pause(trim(recording.samples()), FAR_PAUSES_S[index // len(rooms) % len(FAR_PAUSES_S)])
         far = through_room(speech, rooms[index % len(rooms)]) * np.float32(FAR_GAIN)
-        yield recording.path.name, far + room_tone(len(far) / SAMPLE_RATE, seed=index)
+        yield recording, far + room_tone(len(far) / SAMPLE_RATE, seed=index)
 
 
 def _with_pause(speech: Samples, seconds: float) -> Samples:
@@ -92,23 +104,23 @@ def main() -> int:
     parser.add_argument("--audio", type=Path, required=True, metavar="DIR")
     parser.add_argument("--far", type=int, default=27, metavar="N")
     options, figures = parser.parse_args(), Figures()
-    paused = [(each.path.name, each.samples(), True) for each in load_manifest(options.audio / "pauses")]
-    cases = paused + [(name, samples, False) for name, samples in far_speech(options.audio, options.far)]
+    paused = [(each, each.samples(), True) for each in load_manifest(options.audio / "pauses")]
+    cases = paused + [(each, samples, False) for each, samples in far_speech(options.audio, options.far)]
     whole = misfires = 0
     with Hearing() as hearing:
         classifier = load_classifier(hearing.settings, Paths(CACHE, CACHE, MODELS), ModelStore(MODELS), print)
-        for name, samples, is_one_sentence in cases:
+        for recording, samples, is_one_sentence in cases:
             run = Dictating(hearing, classifier)
             run.play(samples)
             text = next((settled["text"] for settled in reversed(run.published("settled"))), "")
             together = bool(text) and run.last_settled == tuple(piece.utterance for piece in run.pieces)
-            is_whole = together and not (is_one_sentence and INNER_BREAK.search(text))
+            complete = len(plain_words(text)) >= ENOUGH_WORDS * len(plain_words(recording.text))
+            is_whole = together and complete and not (is_one_sentence and INNER_BREAK.search(text))
             commands = [heard for heard in run.published("heard") if heard["route"] not in OPEN_ENDED]
             whole, misfires = whole + is_whole, misfires + len(commands)
             if commands or not is_whole:
-                print(
-                    f"  {name}: {[(each['text'], str(each['route'])) for each in run.published('heard')]} -> {text!r}"
-                )
+                pieces = [(each["text"], str(each["route"])) for each in run.published("heard")]
+                print(f"  {recording.path.name}: {pieces} -> {text!r}")
     figure = f"{whole / len(cases):.1%} ({whole} of {len(cases)})"
     figures.check("sentences that end up as one", figure, "at least 95%", whole >= 0.95 * len(cases))
     figures.check("pieces taken for a command", str(misfires), "none", misfires == 0)

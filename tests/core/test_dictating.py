@@ -362,3 +362,26 @@ def test_a_clear_remark_after_a_long_pause_stays_apart_from_a_garbled_one(talk, 
     talk.say(RETRY, confident=garbled != "dictation", pause_s=2.5)
     talk.say("Dinner is nearly ready, everyone.", Route.ASIDE)
     assert talk.draft == RETRY
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "pause_s", "joined"),
+    [
+        ((RETRY, Route.DICTATION, True), ("please", Route.ASIDE, True), 0.6, True),
+        ((RETRY, Route.DICTATION, True), ("Sweetie!", Route.ASIDE, True), 0.6, False),
+        (("which lives in the depths of", Route.QUESTION, True), ("the parser.", Route.DICTATION, True), 0.8, True),
+        (("And then she said.", Route.ASIDE, True), ("Go again.", None, False), 1.2, True),
+        (("What a perfect", Route.ASIDE, True), ("ending to the day.", Route.DICTATION, True), 3, True),
+        (("sweetie put your shoes on", Route.ASIDE, True), (RETRY, Route.DICTATION, True), 3, False),
+        (("Come one, come all.", Route.ASIDE, True), ("The pirate is here now.", Route.ASIDE, True), 2, True),
+        (("Come one, come all.", Route.ASIDE, True), ("The pirate is here now.", Route.ASIDE, True), 3, False),
+        (("Open the tap room.", Route.UNCLEAR, False), (RETRY, Route.DICTATION, True), 2, True),
+        ((RETRY, Route.DICTATION, True), ("The whole world.", Route.UNCLEAR, False), 2, False),
+        ((RETRY, Route.DICTATION, False), ("Dinner is nearly ready, everyone.", Route.ASIDE, True), 2, False),
+        (("Dinner is nearly ready, everyone.", Route.ASIDE, True), (RETRY, Route.DICTATION, False), 2, False),
+    ],
+)
+def test_which_pieces_are_transcribed_as_one(talk, first, second, pause_s, joined):
+    for text, route, confident in (first, second):
+        talk.say(text, route, confident=confident, pause_s=pause_s)
+    assert talk.given(fx.Settle)[-1].utterances == ((1, 2) if joined else (2,))

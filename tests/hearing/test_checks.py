@@ -1,7 +1,9 @@
+from dataclasses import replace
+
 import pytest
 
-from voice_agent.audio.hearing.evidence import first_opinion, is_noise, second_opinion
-from voice_agent.audio.hearing.recogniser import is_flawed
+from voice_agent.audio.hearing.evidence import far_words, first_opinion, is_garbled, is_noise, second_opinion
+from voice_agent.audio.hearing.recogniser import close_rivals, is_flawed
 from voice_agent.audio.hearing.speech import NO_WORDS, Transcript
 from voice_agent.audio.hearing.whisper import Decoding
 
@@ -49,6 +51,27 @@ def test_the_accurate_model_corrects_the_quick_one():
 def test_subtitle_filler_is_noise_however_sure_whisper_is():
     assert is_noise(decoded("Thanks for watching!"), LUKEWARM)
     assert not is_noise(decoded("Thanks, now add a test."), LUKEWARM)
+
+
+def test_far_speech_that_is_garbled_is_not_noise():
+    garbled = replace(decoded("A marina's tingle sick.", sound=0.03), log_probability=-1.2, no_speech=0.6)
+    assert is_garbled(garbled, LUKEWARM)
+    assert not is_noise(garbled, LUKEWARM)
+    assert far_words(garbled, decoded("Maria's still missing."), 1.2) == Transcript("Maria's still missing.", False)
+
+
+@pytest.mark.parametrize(("sound", "voiced_s"), [(0.2, 1.3), (0.07, 0.4)])
+def test_a_sneeze_in_an_echoing_room_is_no_phrase(sound, voiced_s):
+    assert (
+        far_words(decoded("The pain in the air.", sound=sound), decoded("Next dinner!", sound=sound), voiced_s)
+        == NO_WORDS
+    )
+
+
+def test_only_likely_readings_with_other_words_are_rivals():
+    scored = {"Time to cut it.": -0.2, "Time to cut it": -0.21, "Time to get it.": -0.3, "Tim took it.": -0.9, "": -0.2}
+    readings = [Decoding(text, score, 0, tokens=5) for text, score in scored.items()]
+    assert [each.text for each in close_rivals(readings)] == ["Time to cut it.", "Time to get it."]
 
 
 @pytest.mark.parametrize(

@@ -75,8 +75,8 @@ def test_an_answer_is_heard_over_running_water(hearing):
 
 @pytest.mark.parametrize("voice", [JOHN, LJSPEECH, CORI])
 def test_a_breath_after_stop_does_not_cut_the_sentence(hearing, voice):
-    [heard] = words(hearing.hear(synthesise("Stop", voice), silence(0.25), synthesise("the server at night.", voice)))
-    assert heard[:3] == ["stop", "the", "server"]
+    [heard] = hearing.hear(synthesise("Stop", voice), silence(0.25), synthesise("the server at night.", voice))
+    assert plain_words(hearing.settle([heard]).text)[:3] == ["stop", "the", "server"]
 
 
 def test_second_thoughts_begin_before_the_breath_gap_is_reported(hearing):

@@ -43,6 +43,18 @@ def test_endless_clatter_cannot_hold_it_back_for_ever():
     assert kinds(timed).count(StayedQuiet) == 3
 
 
+def test_a_far_voice_is_followed_where_silero_loses_it():
+    hinted, lost = (0.2, -20), (0.03, -22)
+    timed = marks((QUIET, 3), (hinted, 0.5), (VOICE, 1), (lost, 0.8), (VOICE, 0.5), (QUIET, 0.4))
+    assert kinds(timed) == [Began, Paused, Ended]
+    assert abs(timed[0][0].frame * FRAME_S - 3) <= FRAME_S
+
+
+def test_a_tap_that_is_turned_on_cannot_keep_an_answer_open():
+    timed = marks((QUIET, 3), (VOICE, 0.4), ((0.0, -22), 10))
+    assert next(at for mark, at in timed if isinstance(mark, Ended)) < 3.4 + 1.5
+
+
 @given(st.lists(st.tuples(st.floats(0, 1), st.floats(-100, 0), st.integers(1, 15)), max_size=30))
 def test_whatever_the_sound_each_beginning_has_one_end(stretches):
     endpoints = Endpoints(PAUSES)

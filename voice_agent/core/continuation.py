@@ -1,15 +1,17 @@
 """Whether a piece of speech carries on the one before. A garbled or very short piece can't be routed on its own."""
 
 from voice_agent.core.ledger import Entry
-from voice_agent.core.utterance import Utterance
+from voice_agent.core.utterance import NOT_FOR_US, Utterance
 from voice_agent.domain.intents import Route
 from voice_agent.language.edits import apply_edit
 from voice_agent.language.edits.asks import is_only_a_lead_in
-from voice_agent.language.fragments import belongs_together
+from voice_agent.language.fragments import belongs_together, is_unclosed, starts_midway
 
+LAST_WORDS = 2
 SHORT_WORDS = 3
 SCRAP_WORDS = 4
 LONG_WORDS = 25  # past this, a finished sentence stands alone rather than being transcribed again with the next
+GRACE_S = 0.75  # faint speech loses its edges, so its pauses seem longer than they were
 LONG_PAUSE_S = 5
 
 
@@ -17,30 +19,54 @@ def goes_on(entry: Entry, utterance: Utterance, route: Route) -> bool:
     """Within the continuation, unless both are clear and they are about different things."""
     words = len(entry.text.split())
     alike = route is entry.route and route is not Route.EDIT and words < LONG_WORDS
-    garbled = not (utterance.confident and entry.pieces[-1].confident) or Route.UNCLEAR in (route, entry.route)
     too_short = words == 1 or (entry.route is Route.ASIDE and words <= SHORT_WORDS) or is_only_a_lead_in(entry.text)
-    return alike or garbled or too_short or belongs_together(entry.text, utterance.text)
+    last_words = len(utterance.text.split()) <= LAST_WORDS and starts_midway(utterance.text)
+    continued = last_words or _runs_on(entry, utterance) or belongs_together(entry.text, utterance.text)
+    garbled = not (utterance.confident and entry.pieces[-1].confident) or Route.UNCLEAR in (route, entry.route)
+    return alike or too_short or continued or garbled
 
 
-def goes_on_after_a_pause(entry: Entry, utterance: Utterance, route: Route) -> bool:
+def goes_on_after_a_pause(entry: Entry, utterance: Utterance, route: Route, continuation_s: float) -> bool:
     """Someone who is searching for words pauses for longer, and is also the hardest to make out."""
     last = entry.pieces[-1]
     pause_s = max(utterance.gap_s, utterance.began_at - (last.ended_at or last.began_at))
-    if pause_s > LONG_PAUSE_S or changes_subject(utterance, route) or corrects(entry, utterance, route):
+    if pause_s > LONG_PAUSE_S or corrects(entry, utterance, route):
         return False
+    if pause_s < continuation_s + GRACE_S and _may_be_misjudged(entry, utterance, route):
+        return True
     struggling = _is_scrap(last) and _is_scrap(utterance) and not (last.confident and utterance.confident)
-    return struggling or (entry.route is not Route.ASIDE and belongs_together(entry.text, utterance.text))
+    continued = entry.route is not Route.ASIDE and belongs_together(entry.text, utterance.text)
+    return (struggling or continued or _runs_on(entry, utterance)) and not changes_subject(utterance, route)
 
 
 def changes_subject(utterance: Utterance, route: Route) -> bool:
-    clear = utterance.confident and len(utterance.text.split()) > SHORT_WORDS
-    return clear and route in (Route.ASIDE, Route.QUESTION)
+    return _is_clear(utterance) and route in (Route.ASIDE, Route.QUESTION)
 
 
 def corrects(entry: Entry, utterance: Utterance, route: Route) -> bool:
     """A mishearing such as "cache it in red is" only seems to break off, and "change red is to Redis" is about it."""
     is_edit = route is Route.EDIT and entry.route is Route.DICTATION and utterance.confident
     return is_edit and apply_edit(entry.text, utterance.text) is not None
+
+
+def _may_be_misjudged(entry: Entry, utterance: Utterance, route: Route) -> bool:
+    """For want of each other. But neither a clear remark nor a stray sound is joined to what was meant for us."""
+    last = entry.pieces[-1]
+    if {route, entry.route} <= NOT_FOR_US:
+        separate = Route.UNCLEAR in (route, entry.route) and _is_clear(last) and _is_clear(utterance)
+        return not separate and len(entry.text.split()) < LONG_WORDS
+    if (_is_clear(last) and entry.route is Route.ASIDE) or (_is_clear(utterance) and route is Route.ASIDE):
+        return False
+    return not last.confident or not (utterance.confident or len(utterance.text.split()) <= SHORT_WORDS)
+
+
+def _is_clear(utterance: Utterance) -> bool:
+    return utterance.confident and len(utterance.text.split()) > SHORT_WORDS
+
+
+def _runs_on(entry: Entry, utterance: Utterance) -> bool:
+    """The recogniser heard neither an ending nor a beginning. Either alone may be just its style."""
+    return is_unclosed(entry.pieces[-1].text) and is_unclosed(entry.text) and starts_midway(utterance.text)
 
 
 def _is_scrap(utterance: Utterance) -> bool:

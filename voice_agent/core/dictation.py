@@ -77,9 +77,11 @@ class Dictation:
             self._floor.cue(Cue.BOTTLE)
         self._ledger.record(utterance, Route.ASIDE, self._desks.focus)
 
+    def follows_closely(self, utterance: Utterance) -> bool:
+        return self.open is not None and utterance.gap_s < self._orders.pauses.continuation_s
+
     def is_mid_sentence(self, utterance: Utterance) -> bool:
-        unfinished = self.unfinished is not None and self.unfinished is self.open
-        return unfinished and utterance.gap_s < self._orders.pauses.continuation_s
+        return self.follows_closely(utterance) and self.unfinished is self.open
 
     def close(self) -> None:
         """What was said stands as it is."""
@@ -117,8 +119,11 @@ class Dictation:
     def _continued_by(self, utterance: Utterance, route: Route) -> Entry | None:
         last = self._last_spoken
         if last and not utterance.typed:
-            in_a_breath = last is self.open and utterance.gap_s < self._orders.pauses.continuation_s
-            if (goes_on if in_a_breath else goes_on_after_a_pause)(last, utterance, route):
+            if last is self.open and self.follows_closely(utterance):
+                joins = goes_on(last, utterance, route)
+            else:
+                joins = goes_on_after_a_pause(last, utterance, route, self._orders.pauses.continuation_s)
+            if joins:
                 return last
         if changes_subject(utterance, route) or (self.unfinished and corrects(self.unfinished, utterance, route)):
             return None

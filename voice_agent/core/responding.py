@@ -9,8 +9,9 @@ from voice_agent.domain.intents import Act, Intent, Route, Speaker
 from voice_agent.language import lines
 
 ANSWERS = AGREEMENT | {Route.CHOICE}
+ABOUT_OUR_SPEECH = {Route.GO_ON, Route.REPEAT}
 # Alone these are commands; in the breath after a sentence that broke off, they are its next words.
-ALSO_ORDINARY_WORDS = AGREEMENT | {Route.NO, Route.GO_ON, Route.REPEAT}
+ALSO_ORDINARY_WORDS = AGREEMENT | ABOUT_OUR_SPEECH | {Route.NO}
 # These leave a question of ours open. Anything else has moved on from it.
 KEEP_THE_QUESTION = NOT_FOR_US | {Route.QUESTION, Route.READ_BACK, Route.REPEAT, Route.HANG_ON, Route.GO_ON, Route.NO}
 
@@ -67,6 +68,8 @@ class Responding:
         m, question = self._m, self._m.consenting.question
         if intent.route in ALSO_ORDINARY_WORDS and not question and m.dictation.is_mid_sentence(utterance):
             return Intent(Route.DICTATION)
+        if intent.route in ABOUT_OUR_SPEECH and not utterance.confident and m.dictation.follows_closely(utterance):
+            return Intent(Route.UNCLEAR)  # more likely the garbled end of their own
         if intent.route in AGREEMENT and intent.act is Act.SEND_IT and not question:
             return Intent(Route.SEND)
         in_one_breath = utterance.gap_s < m.orders.pauses.continuation_s

@@ -84,13 +84,20 @@ def belongs_together(first: str, second: str) -> bool:
     return words[0] in NEVER_FIRST or (words[0] in CARRIES_ON and words[0] != "so" and len(words) > 1)
 
 
+def is_unclosed(text: str) -> bool:
+    return not text.rstrip().endswith((".", "!", "?")) or TRAILS_OFF.search(text[-8:]) is not None
+
+
+def starts_midway(text: str) -> bool:
+    return text[:1].islower()
+
+
 def join_pieces(first: str, second: str) -> str:
     """One text, without the full stop and capital that the recogniser put at the pause, if the sentence goes on."""
     first, second = first.strip(), second.strip().lstrip(".… ") if second.startswith(("...", "…")) else second.strip()
     if not first or not second:
         return first or second
-    unclosed = first[-1] not in ".!?"
-    if unclosed or second[0].islower() or belongs_together(first, second):
+    if is_unclosed(first) or starts_midway(second) or belongs_together(first, second):
         return f"{first.rstrip(CLOSING_MARKS)} {_in_mid_sentence(second)}"
     return f"{first} {second}"
 

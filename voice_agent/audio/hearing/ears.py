@@ -17,8 +17,8 @@ from threadpoolctl import threadpool_limits
 
 from voice_agent.audio.hearing.activity import FRAME, FRAME_S, VoiceActivity, level_db
 from voice_agent.audio.hearing.endpoints import (
-    DOUBT_FRAMES,
     POSSIBLE_ONSET,
+    TRUST_FRAMES,
     Began,
     Ended,
     Endpoints,
@@ -59,7 +59,7 @@ class Ears:
         self._unframed: Samples = np.zeros(0, np.float32)
         self._level_db: float = METER_RANGE_DB[0]
         self._latest = 0
-        self._arrivals: deque[float] = deque(maxlen=DOUBT_FRAMES + 2)  # of the frames that an onset can lie in
+        self._arrivals: deque[float] = deque(maxlen=TRUST_FRAMES + 2)  # of the frames that an onset can lie in
         self._speaking: Utterance | None = None
         self._ended: dict[int, Utterance] = {}
         self._last_settled: tuple[int, ...] = ()
@@ -177,7 +177,7 @@ class Ears:
         return [piece for each in self._known(utterances) for piece in each.pieces]
 
     def _use_quick_model(self, name: str) -> None:
-        self._with.whisper = Whisper(self._models.whisper(name), self._models.derived)
+        self._with.whisper = self._settler.referee = Whisper(self._models.whisper(name), self._models.derived)
         self._with.words_lane.submit(self._with.whisper.warm_up)
 
     def _change_quick_model(self, name: str) -> None:

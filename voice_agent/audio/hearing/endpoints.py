@@ -22,6 +22,8 @@ AS_LOUD_DB = 10
 BELOW_PEAK_DB = 35
 ABOVE_FLOOR_DB = 3
 RISE_DB = 8
+STANDS_OUT_DB = 15
+TRUST_FRAMES = 32  # how long loudness may stand in for Silero
 
 PAUSE_FRAMES = 3
 PATIENCE_S = 0.13
@@ -67,6 +69,9 @@ class Endpoints:
         self._levels: deque[float] = deque(maxlen=FLOOR_FRAMES)
         self._peak_db = -math.inf
         self._last_probability = 0.0
+        self._standing_out_db = math.inf  # from the quiet before this utterance, whose echoes then fill the pauses
+        self._hinted_at: int | None = None
+        self._trusted_until = 0
         self._rose_at: int | None = None
         self._speech_until = 0
         self._state: type[Began | Paused | Ended] = Ended
@@ -81,7 +86,11 @@ class Endpoints:
         self._frames += 1
         self._levels.append(level_db)
         self._note_rise(probability, level_db)
+        if self._state is Ended:
+            self._note_hint(probability, level_db)
         speech = self._is_speech(probability, level_db)
+        if speech and probability >= (STILL_SPEECH if self._trusted_until else SURE_ONSET):
+            self._trusted_until = self._frames + TRUST_FRAMES
         self._last_probability = probability
         self._peak_db = max(self._peak_db - PEAK_FALL_DB, level_db if speech else -math.inf)
         return self._speech() if speech else self._quiet(patient)
@@ -98,7 +107,11 @@ class Endpoints:
         audible = level_db > min(self._levels) + ABOVE_FLOOR_DB or len(self._levels) < FLOOR_FRAMES
         if self._state is not Ended:
             # Reverberation makes Silero lose its nerve in the middle of a sentence that is as loud as ever.
-            enough = POSSIBLE_ONSET if level_db > self._peak_db - AS_LOUD_DB else STILL_SPEECH
+            as_loud = level_db > self._peak_db - AS_LOUD_DB
+            unbroken = self._speech_until == self._frames - 1 and self._frames <= self._trusted_until
+            if as_loud and unbroken and level_db > self._standing_out_db:
+                return True
+            enough = POSSIBLE_ONSET if as_loud else STILL_SPEECH
             return probability >= enough and audible and level_db > self._peak_db - BELOW_PEAK_DB
         # Silero's verdict on the last utterance lingers, and only a new sound can begin another.
         lingering = self._rose_at is None and self._frames - self._speech_until < FLOOR_FRAMES // 4
@@ -114,10 +127,19 @@ class Endpoints:
         if self._rose_at is None and (louder or likelier):
             self._rose_at = self._frames - 1
 
+    def _note_hint(self, probability: float, level_db: float) -> None:
+        """Silero can take half a second to be sure of a far voice. It began where the sound first hinted at one."""
+        self._standing_out_db = min(self._levels) + STANDS_OUT_DB
+        stale = self._hinted_at is not None and self._frames - self._hinted_at > TRUST_FRAMES
+        if stale or level_db <= self._standing_out_db:
+            self._hinted_at = None
+        elif self._hinted_at is None and probability >= POSSIBLE_ONSET and self._rose_at is not None:
+            self._hinted_at = self._rose_at
+
     def _speech(self) -> list[Mark]:
         marks: list[Mark] = [Resumed()] if self._state is Paused else []
         if self._state is Ended:
-            onset = self._frames - 1 if self._rose_at is None else self._rose_at
+            onset = min(each for each in (self._hinted_at, self._rose_at, self._frames - 1) if each is not None)
             marks = [Began(onset, (onset - self._speech_until) * FRAME_S)]
         self._state, self._speech_until, self._rose_at, self._silences_due = Began, self._frames, None, []
         return marks
@@ -139,6 +161,6 @@ class Endpoints:
 
     def _end(self) -> Ended:
         pauses = self.pauses
-        self._state, self._peak_db = Ended, -math.inf
+        self._state, self._peak_db, self._hinted_at, self._trusted_until = Ended, -math.inf, None, 0
         self._silences_due = sorted({pauses.breath_gap_s, pauses.destructive_breath_gap_s, pauses.continuation_s})
         return Ended()

@@ -12,7 +12,6 @@ from voice_agent.audio.hearing.whisper import Decoding
 
 # Silero's opinion of the clearest tenth of a second.
 PLAIN_VOICE = 0.91
-SUSTAINED_VOICE = 0.7
 FAINT_VOICE = 0.55
 
 # The probability of the first word.
@@ -31,9 +30,16 @@ LOOSE_CONSENTS = frozenset({"yeah", "yep", "yup", "ok", "okay", "sure", "right",
 SUBTITLE_FILLER = re.compile(r"(?:(?:thanks|thank you)(?: very much| for watching)?\W*|you\W*|bye\W*)+", re.IGNORECASE)
 
 MOSTLY_A_SOUND = 0.5
+HARDLY_A_SOUND = 0.1
+NO_SOUND = 0.05
 NO_SPEECH = 0.5
 FLUENT = -0.7  # mean log probability
+FLUENT_FROM_AFAR = -0.35  # below this, the quick model has half of a distant voice's words wrong
 GARBLED = -1.0
+
+# Seconds of voice. A sneeze or a bark is over sooner.
+PHRASE_S = 0.55
+SENTENCE_S = 1.5
 
 
 def first_opinion(decoding: Decoding, voice: float) -> Transcript | None:
@@ -75,14 +81,29 @@ def second_opinion(first: Decoding, second: Decoding, voice: float) -> Transcrip
 
 def is_noise(decoding: Decoding, voice: float) -> bool:
     """For anything longer than a word or two."""
-    if voice >= PLAIN_VOICE:
-        return False
+    return voice < PLAIN_VOICE and (_names_no_words(decoding) or not decoding.text)
+
+
+def is_garbled(decoding: Decoding, voice: float) -> bool:
+    """Far speech, most likely, but a sneeze in an echoing room can look the same."""
     unspoken = decoding.no_speech >= NO_SPEECH and (decoding.log_probability < FLUENT or voice < FAINT_VOICE)
-    return unspoken or _names_no_words(decoding) or not decoding.text or decoding.log_probability < GARBLED
+    return voice < PLAIN_VOICE and (unspoken or decoding.log_probability < GARBLED)
 
 
-def as_heard(decoding: Decoding) -> Transcript:
-    return Transcript(decoding.text, confident=decoding.log_probability >= FLUENT)
+def far_words(first: Decoding, second: Decoding, voiced_s: float) -> Transcript:
+    """Even wrong words keep a phrase's place, so that it is transcribed again with what comes before and after it."""
+    sound = (first.sound + second.sound) / 2
+    phrase = min(len(first.words), len(second.words)) > 1 and sound <= (
+        HARDLY_A_SOUND if voiced_s >= PHRASE_S else NO_SOUND
+    )
+    readings = [each.text for each in (second, first) if each.text and not _names_no_words(each)]
+    if readings and (phrase or voiced_s >= SENTENCE_S):
+        return Transcript(readings[0], confident=False)
+    return NO_WORDS
+
+
+def as_heard(decoding: Decoding, fluent: float = FLUENT) -> Transcript:
+    return Transcript(decoding.text, confident=decoding.log_probability >= fluent)
 
 
 def _names_no_words(decoding: Decoding) -> bool:

@@ -19,6 +19,7 @@ def _no_model() -> Whisper | None:
 
 class Settler:
     def __init__(self) -> None:
+        self.referee: Whisper  # the quick recogniser, once loaded
         self._lane = Lane("accurate-recogniser")
         self._whisper = self._lane.submit(_no_model)
         self._lock = threading.RLock()
@@ -80,7 +81,7 @@ class Settler:
 
     def _transcribe(self, whisper: Whisper | None, passage: Passage, checkpoint: Checkpoint) -> Transcript | None:
         audible = all(len(piece.samples) for piece in passage)
-        transcript = recognise_carefully(whisper, passage, checkpoint) if whisper and audible else None
+        transcript = recognise_carefully(whisper, self.referee, passage, checkpoint) if whisper and audible else None
         with self._lock:
             self._finished.append(passage)
             while len(self._finished) > PASSAGES_WITH_AUDIO:

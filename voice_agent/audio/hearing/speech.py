@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from voice_agent.audio.hearing.activity import FRAME, FRAME_S
+from voice_agent.audio.hearing.activity import FRAME, FRAME_S, level_db
 from voice_agent.audio.hearing.endpoints import POSSIBLE_ONSET, STILL_SPEECH
 from voice_agent.domain.protocols import Samples
 from voice_agent.language.fragments import join_pieces
@@ -16,6 +16,8 @@ MAX_PIECE_FRAMES = round(10 / FRAME_S)
 CUT_WIDTH_FRAMES = 7
 CLEAREST_FRAMES = 4
 SURROUNDING_FRAMES = 12
+CLOSE_VOICE = 0.9
+CLEAN_RANGE_DB = 30
 
 
 @dataclass(frozen=True, slots=True)
@@ -93,6 +95,19 @@ def joined(pieces: Sequence[Piece]) -> Samples:
 def with_lead_in(passage: Passage) -> Samples:
     """With a little more of what came before: in a reverberant room, a first word starts well before its onset."""
     return np.concatenate([passage[0].gap[-SURROUNDING_FRAMES * FRAME :], joined(passage)])
+
+
+def is_distant(passage: Passage) -> bool:
+    """Reverberation leaves Silero lukewarm about most of the speech, which noise hardly does."""
+    probabilities = np.concatenate([piece.probabilities for piece in passage])
+    voiced = probabilities[probabilities >= STILL_SPEECH]
+    return bool(2 * np.count_nonzero(voiced < CLOSE_VOICE) > len(voiced))
+
+
+def is_noisy(passage: Passage) -> bool:
+    """Noise fills the quiet between the syllables."""
+    loud, quiet = np.percentile([level_db(frame) for frame in joined(passage).reshape(-1, FRAME)], [90, 10])
+    return bool(loud - quiet < CLEAN_RANGE_DB)
 
 
 def as_one(transcripts: Iterable[Transcript]) -> Transcript:

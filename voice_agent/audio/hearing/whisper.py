@@ -5,6 +5,7 @@ it loops or stops early, because the decoder looks at the padding to know that t
 padding hardly depends on the speech before it. So we encode it once, and append it to every short encoding.
 """
 
+import functools
 import hashlib
 import io
 import math
@@ -14,7 +15,6 @@ from collections import defaultdict
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from pathlib import Path
 from typing import SupportsInt
 
@@ -40,6 +40,7 @@ MAX_TOKENS = 448
 MAX_TOKENS_PER_S = 9
 SPARE_TOKENS = 8
 OPENINGS_KEPT = 30
+ALIGNED_FRAMES = 16  # `align` also times each word, which we have no use for
 SOUND_OPENERS = (" (", " [", " *", " ♪", "(", "[", "*", "♪")
 NOT_WORDS = re.compile(r"\([^)]*\)?|\[[^]]*\]?|\*[^*]*\*?|[\"♪�▀-▟]|^\s*(?:-|>>)")
 
@@ -48,6 +49,8 @@ NOT_WORDS = re.compile(r"\([^)]*\)?|\[[^]]*\]?|\*[^*]*\*?|[\"♪�▀-▟]|^\s*
 class Window:
     margin_s: float  # of real padding after the speech
     padding_stride: int  # the decoder reads the padding again for every token, and a sample serves nearly as well
+    shortest_s: float = 0
+    silent: bool = False  # padded with silence, which suits sentences; a lone word does better with blank features
 
 
 FULL_WINDOW = Window(FULL_WINDOW_S, 1)
@@ -64,6 +67,7 @@ class Decoding:
     text: str
     log_probability: float  # per token
     no_speech: float  # Whisper's own probability that nobody spoke
+    tokens: int = 0
     ran_out: bool = False  # it was still writing when it had used more tokens than anyone could say in the time
     # Only when sounds may be named:
     opening: str = ""  # the first token, in lower case
@@ -89,39 +93,67 @@ class Whisper:
             raise Failure(f"The recogniser in {folder} is damaged; delete that folder and start again.") from error
         self._tokenizer = Tokenizer(vocabulary, self._model.is_multilingual, task="transcribe", language="en")
         self._features = FeatureExtractor(feature_size=self._model.n_mels)
-        self._padding_file = cache / f"padding-v{PADDING_FORMAT}-{_fingerprint(folder / 'model.bin')}.npy"
+        self._cache, self._fingerprint = cache, _fingerprint(folder / "model.bin")
+        self._padding = functools.cache(self._load_padding)
 
     def warm_up(self) -> None:
+        for silent in (False, True):
+            self._padding(silent)
         self.decode(self.encode(np.zeros(SAMPLE_RATE // 2, np.float32), Window(margin_s=0.5, padding_stride=4)))
 
     def encode(self, samples: Samples, window: Window) -> Encoding:
         seconds = len(samples) / SAMPLE_RATE
-        positions = math.ceil(min(seconds + window.margin_s, FULL_WINDOW_S) * POSITIONS_PER_S)
-        rest = self._padding[:, positions :: window.padding_stride]
-        return Encoding(np.concatenate([self._encode(samples, positions), rest], axis=1), seconds)
+        positions = math.ceil(np.clip(seconds + window.margin_s, window.shortest_s, FULL_WINDOW_S) * POSITIONS_PER_S)
+        rest = self._padding(window.silent)[:, positions :: window.padding_stride]
+        return Encoding(np.concatenate([self._encode(samples, positions, window.silent), rest], axis=1), seconds)
 
-    def decode(self, encoding: Encoding, beams: int = 1, name_sounds: bool = False) -> Decoding:
+    def decode(self, encoding: Encoding, name_sounds: bool = False) -> Decoding:
         """With `name_sounds`, Whisper may write "(coughs)" in place of inventing words. Such names are left out."""
+        [decoding] = self._generate(encoding, 1, name_sounds)
+        return decoding
+
+    def search(self, encoding: Encoding, beams: int) -> list[Decoding]:
+        """The likeliest readings, best first."""
+        return self._generate(encoding, beams, name_sounds=False)
+
+    def weigh(self, encoding: Encoding, text: str) -> float:
+        """The log probability per token of a given text. It takes one step of the decoder, however long the text."""
+        states, tokens = ctranslate2.StorageView.from_array(encoding.states), self._tokenizer.encode(f" {text}")
+        [result] = self._model.align(
+            states, self._tokenizer.sot_sequence, [tokens], ALIGNED_FRAMES, median_filter_width=1
+        )
+        return float(np.log(np.maximum(result.text_token_probs, 1e-9)).mean())
+
+    def _generate(self, encoding: Encoding, beams: int, name_sounds: bool) -> list[Decoding]:
         limit = min(MAX_TOKENS // 2, SPARE_TOKENS + math.ceil(encoding.seconds * MAX_TOKENS_PER_S))
         [result] = self._model.generate(
             ctranslate2.StorageView.from_array(encoding.states),
             [[*self._tokenizer.sot_sequence, self._tokenizer.no_timestamps]],
             beam_size=beams,
+            num_hypotheses=beams,
             max_length=2 * limit,  # CTranslate2 writes at most half of this
             suppress_tokens=[] if name_sounds else [-1],
             return_scores=True,
             return_no_speech_prob=True,
             return_logits_vocab=name_sounds,
         )
-        tokens = result.sequences_ids[0]
-        text = " ".join(NOT_WORDS.sub("", self._tokenizer.decode(tokens)).split())
-        decoding = Decoding(
-            text=text if any(map(str.isalnum, text)) else "",
-            log_probability=result.scores[0] * len(tokens) / (len(tokens) + 1),  # the end is a token too
-            no_speech=result.no_speech_prob,
-            ran_out=len(tokens) >= limit,
+        decodings = [
+            Decoding(
+                text=self._text(tokens),
+                log_probability=score * len(tokens) / (len(tokens) + 1),  # the end is a token too
+                no_speech=result.no_speech_prob,
+                tokens=len(tokens),
+                ran_out=len(tokens) >= limit,
+            )
+            for tokens, score in zip(result.sequences_ids, result.scores, strict=True)
+        ]
+        return (
+            [self._with_openings(decodings[0], np.array(result.logits[0][0], np.float32))] if name_sounds else decodings
         )
-        return self._with_openings(decoding, np.array(result.logits[0][0], np.float32)) if name_sounds else decoding
+
+    def _text(self, tokens: list[int]) -> str:
+        text = " ".join(NOT_WORDS.sub("", self._tokenizer.decode(tokens)).split())
+        return text if any(map(str.isalnum, text)) else ""
 
     def _with_openings(self, decoding: Decoding, logits: Matrix) -> Decoding:
         odds = np.exp(logits - logits.max())
@@ -135,22 +167,24 @@ class Whisper:
     def _opening(self, token: SupportsInt) -> str:
         return str(self._tokenizer.decode([int(token)])).strip().lower()
 
-    def _encode(self, samples: Samples, positions: int) -> Matrix:
+    def _encode(self, samples: Samples, positions: int, silent: bool) -> Matrix:
+        if silent:
+            samples = np.pad(samples, (0, max(0, positions * SAMPLE_RATE // POSITIONS_PER_S - len(samples))))
         features = self._features(samples)[:, : positions * FEATURES_PER_POSITION]
         window = np.zeros((1, len(features), positions * FEATURES_PER_POSITION), np.float32)
         window[0, :, : features.shape[1]] = features
         return np.array(self._model.encode(ctranslate2.StorageView.from_array(window), to_cpu=True))
 
-    @cached_property
-    def _padding(self) -> Matrix:
+    def _load_padding(self, silent: bool) -> Matrix:
+        file = self._cache / f"padding-v{PADDING_FORMAT}-{self._fingerprint}{'-silent' * silent}.npy"
         with suppress(OSError, ValueError, EOFError):
-            return np.asarray(np.load(self._padding_file), np.float32)
+            return np.asarray(np.load(file), np.float32)
         # Hiss, since words here could leak into transcripts.
         hiss = np.random.default_rng(0).normal(0, 0.01, SAMPLE_RATE).astype(np.float32)
-        padding = self._encode(hiss, FULL_WINDOW_S * POSITIONS_PER_S)
+        padding = self._encode(hiss, FULL_WINDOW_S * POSITIONS_PER_S, silent)
         np.save(saved := io.BytesIO(), padding)
         with suppress(OSError):  # a read-only models folder costs this pass at every start, and nothing else
-            write_private(self._padding_file, saved.getvalue())
+            write_private(file, saved.getvalue())
         return padding
 
 
