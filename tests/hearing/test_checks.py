@@ -24,6 +24,10 @@ def test_a_casual_consent_takes_more_certainty_than_refusal():
     assert first_opinion(decoded("Okay.", 0.65), PLAIN) is None
 
 
+def test_a_sure_first_word_does_not_vouch_for_the_rest_from_across_a_room():
+    assert first_opinion(decoded("Go again."), LUKEWARM) is None
+
+
 def test_a_word_that_may_have_been_no_is_checked():
     assert first_opinion(decoded("Now.", 0.7, no=0.1), PLAIN) is None
 

@@ -66,7 +66,7 @@ def _is_clear(utterance: Utterance) -> bool:
 
 def _runs_on(entry: Entry, utterance: Utterance) -> bool:
     """The recogniser heard neither an ending nor a beginning. Either alone may be just its style."""
-    return is_unclosed(entry.pieces[-1].text) and is_unclosed(entry.text) and starts_midway(utterance.text)
+    return is_unclosed(entry.pieces[-1].text) and starts_midway(utterance.text)
 
 
 def _is_scrap(utterance: Utterance) -> bool:

@@ -49,7 +49,8 @@ def first_opinion(decoding: Decoding, voice: float) -> Transcript | None:
     if any(decoding.odds_of(word) >= WORTH_CHECKING for word in REFUSALS - {decoding.opening}):
         return None
     needed = SURE_OF_CONSENT if decoding.opening in LOOSE_CONSENTS else SURE
-    sure = decoding.odds_of(decoding.opening) >= needed and decoding.log_probability >= FLUENT
+    fluent = FLUENT_FROM_AFAR if voice < PLAIN_VOICE and len(decoding.words) > 1 else FLUENT
+    sure = decoding.odds_of(decoding.opening) >= needed and decoding.log_probability >= fluent
     return Transcript(decoding.text) if sure and decoding.text and voice >= FAINT_VOICE else None
 
 
