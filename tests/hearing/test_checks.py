@@ -2,8 +2,9 @@ from dataclasses import replace
 
 import pytest
 
+from voice_agent.audio.hearing.careful import close_rivals
 from voice_agent.audio.hearing.evidence import far_words, first_opinion, is_garbled, is_noise, second_opinion
-from voice_agent.audio.hearing.recogniser import close_rivals, is_flawed
+from voice_agent.audio.hearing.passes import is_flawed
 from voice_agent.audio.hearing.speech import NO_WORDS, Transcript
 from voice_agent.audio.hearing.whisper import Decoding
 

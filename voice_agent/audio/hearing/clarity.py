@@ -17,6 +17,7 @@ OVERLAP = 4
 HOP = WINDOW // OVERLAP
 TAPER = np.hanning(WINDOW + 1)[:-1].astype(np.float32)
 BANDS = 384  # up to 6 kHz; rooms hardly ring above it
+BANDS_AT_ONCE = 8  # all at once would take 150 MB
 DIRECT_FRAMES = 2  # what repeats sooner than this is the voice itself
 ECHO_FRAMES = 25
 FEWEST_FRAMES = 3 * ECHO_FRAMES  # with less to learn from, the prediction would take the speech away too
@@ -30,19 +31,25 @@ MAX_GAIN = 100
 def clarify(samples: Samples) -> Samples:
     if len(samples) >= FEWEST_FRAMES * HOP:
         spectra = _spectra(samples)
-        spectra[:BANDS] -= _late_echoes(spectra[:BANDS])
+        power = _speech_power(spectra)
+        for start in range(0, BANDS, BANDS_AT_ONCE):
+            bands = slice(start, start + BANDS_AT_ONCE)
+            spectra[bands] -= _late_echoes(spectra[bands], power[bands])
         samples = _samples(spectra)[: len(samples)]
     return samples * np.float32(USUAL_LEVEL / max(np.sqrt(np.mean(samples**2)), USUAL_LEVEL / MAX_GAIN))
 
 
-def _late_echoes(heard: Spectra) -> Spectra:
+def _speech_power(spectra: Spectra) -> NDArray[np.float32]:
+    power = np.pad(np.abs(spectra) ** 2, [(NEIGHBOURS // 2,) * 2, (0, 0)], mode="edge")
+    power = sliding_window_view(power, NEIGHBOURS, axis=0).mean(axis=2)
+    return np.asarray(np.maximum(power, QUIETEST_POWER * power.mean(axis=1, keepdims=True) + 1e-12), np.float32)
+
+
+def _late_echoes(heard: Spectra, power: NDArray[np.float32]) -> Spectra:
     """Quiet frames weigh the most in the fit, since what is left in them is echo."""
     delayed = np.pad(heard, [(0, 0), (DIRECT_FRAMES + ECHO_FRAMES - 1, 0)])
     past = np.ascontiguousarray(sliding_window_view(delayed, heard.shape[1], axis=1)[:, :ECHO_FRAMES])
-    power = np.pad(np.abs(heard) ** 2, [(NEIGHBOURS // 2,) * 2, (0, 0)], mode="edge")
-    power = sliding_window_view(power, NEIGHBOURS, axis=0).mean(axis=2)
-    power = np.maximum(power, QUIETEST_POWER * power.mean(axis=1, keepdims=True) + 1e-12)
-    weighted = past.conj() / power[:, None]
+    weighted = past.conj() * (1 / power)[:, None]
     covariance = weighted @ past.mT
     damping = DAMPING * np.linalg.trace(covariance).real / ECHO_FRAMES + 1e-6
     covariance += damping[:, None, None] * np.eye(ECHO_FRAMES, dtype=np.float32)

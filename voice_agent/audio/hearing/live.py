@@ -8,7 +8,7 @@ from collections.abc import Callable
 
 from voice_agent.audio.hearing.activity import FRAME_S
 from voice_agent.audio.hearing.lane import Checkpoint, Job, Lane
-from voice_agent.audio.hearing.recogniser import guess
+from voice_agent.audio.hearing.quick import guess
 from voice_agent.audio.hearing.speech import Piece, best_cut
 from voice_agent.audio.hearing.tape import Tape
 from voice_agent.audio.hearing.whisper import Whisper

@@ -5,8 +5,8 @@ from collections import Counter, deque
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 
+from voice_agent.audio.hearing.careful import recognise_carefully
 from voice_agent.audio.hearing.lane import Checkpoint, Job, Lane
-from voice_agent.audio.hearing.recogniser import recognise_carefully
 from voice_agent.audio.hearing.speech import Passage, Piece, Transcript, as_one, into_passages
 from voice_agent.audio.hearing.whisper import Whisper
 

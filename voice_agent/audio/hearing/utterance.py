@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from voice_agent.audio.hearing.activity import FRAME, FRAME_S
 from voice_agent.audio.hearing.lane import Checkpoint, Job, Lane
 from voice_agent.audio.hearing.live import LiveWords
-from voice_agent.audio.hearing.recogniser import recognise_quickly
+from voice_agent.audio.hearing.quick import recognise_quickly
 from voice_agent.audio.hearing.settling import Settler
 from voice_agent.audio.hearing.speech import Piece, as_one
 from voice_agent.audio.hearing.tape import Tape

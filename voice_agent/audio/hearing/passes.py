@@ -1,0 +1,40 @@
+"""What both recognisers share: passes of Whisper that can be called off, and the checks on a short window."""
+
+import math
+import re
+from dataclasses import replace
+
+from voice_agent.audio.hearing.lane import Checkpoint
+from voice_agent.audio.hearing.whisper import Decoding, Encoding, Whisper, Window
+from voice_agent.domain.protocols import Samples
+
+SLOWEST_WORDS_PER_S = 0.8
+FASTEST_WORDS_PER_S = 8
+LOOP = re.compile(r"\b(.+? )\1{3}|\b((?:\S+ ){3,}?)\2")  # anything four times running, or a phrase twice
+
+
+def one_pass(
+    whisper: Whisper, samples: Samples, window: Window, checkpoint: Checkpoint, name_sounds: bool = False
+) -> Decoding:
+    return whisper.decode(encode(whisper, samples, window, checkpoint), name_sounds)
+
+
+def encode(whisper: Whisper, samples: Samples, window: Window, checkpoint: Checkpoint) -> Encoding:
+    checkpoint()
+    encoding = whisper.encode(samples, window)
+    checkpoint()
+    return encoding
+
+
+def is_flawed(decoding: Decoding, voiced_s: float) -> bool:
+    """Whether it looped, stopped short or ran on."""
+    words = decoding.words
+    plausible = (voiced_s - 1) * SLOWEST_WORDS_PER_S <= len(words) <= (voiced_s + 0.3) * FASTEST_WORDS_PER_S
+    return decoding.ran_out or not plausible or bool(LOOP.search(" ".join(words) + " "))
+
+
+def unlooped(decoding: Decoding) -> Decoding:
+    """The last resort for a loop: keep its first turn."""
+    if not decoding.ran_out:
+        return decoding
+    return replace(decoding, text=re.sub(r"(.+?)\1{2,}.*", r"\1", decoding.text).strip(), log_probability=-math.inf)
