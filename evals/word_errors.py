@@ -73,7 +73,7 @@ def measure_words(hearing: Hearing, figures: Figures, options: argparse.Namespac
     for recording in load_manifest(options.audio / "words"):
         heard = [each for each in hearing.hear(recording.samples()) if each.text]
         hearing.forget()
-        routes = [_route(each.text) for each in heard]
+        routes = [route_of(each.text) for each in heard]
         wanted = ANSWERS.get(recording.text)
         mistaken_for_yes = wanted is not Route.YES and Route.YES in routes
         answers += wanted is not None
@@ -103,7 +103,7 @@ def measure_noise(hearing: Hearing, figures: Figures, options: argparse.Namespac
     figures.check(f"words from {minutes:.1f} minutes of noise", f"{worded} of {onsets} onsets", "none", worded == 0)
 
 
-def _route(text: str) -> Route | None:
+def route_of(text: str) -> Route | None:
     intent = match_phrase(text, Context(asking=Asking.PERMISSION))
     return intent.route if intent else None
 

@@ -371,6 +371,10 @@ def test_a_clear_remark_after_a_long_pause_stays_apart_from_a_garbled_one(talk, 
         ((RETRY, Route.DICTATION, True), ("Sweetie!", Route.ASIDE, True), 0.6, False),
         (("which lives in the depths of", Route.QUESTION, True), ("the parser.", Route.DICTATION, True), 0.8, True),
         (("And then she said.", Route.ASIDE, True), ("Go again.", None, False), 1.2, True),
+        (("Not now, honey.", Route.ASIDE, True), (RETRY, Route.DICTATION, True), 1, False),
+        ((RETRY, Route.DICTATION, True), ("But your shoes on, sweetie, we're leaving.", Route.ASIDE, True), 1, False),
+        ((RETRY, Route.DICTATION, False), ("Dinner is nearly ready, everyone.", Route.ASIDE, True), 1, False),
+        (("Plus the kids.", Route.ASIDE, True), ("Really like the dogs.", Route.UNCLEAR, True), 1, True),
         (("What a perfect", Route.ASIDE, True), ("ending to the day.", Route.DICTATION, True), 3, True),
         (("sweetie put your shoes on", Route.ASIDE, True), (RETRY, Route.DICTATION, True), 3, False),
         (("Come one, come all.", Route.ASIDE, True), ("The pirate is here now.", Route.ASIDE, True), 2, True),
@@ -385,3 +389,11 @@ def test_which_pieces_are_transcribed_as_one(talk, first, second, pause_s, joine
     for text, route, confident in (first, second):
         talk.say(text, route, confident=confident, pause_s=pause_s)
     assert talk.given(fx.Settle)[-1].utterances == ((1, 2) if joined else (2,))
+
+
+@pytest.mark.parametrize(("pause_s", "route"), [(1, Route.DICTATION), (1, Route.UNCLEAR), (2, Route.ASIDE)])
+def test_a_word_to_a_child_stays_out_of_a_sentence_that_broke_off(talk, pause_s, route):
+    talk.say("I'd like you to rename the", pause_s=pause_s)
+    talk.say("Sit down, sweetie.", Route.ASIDE, pause_s=pause_s)
+    talk.say("upload function.", route)
+    assert talk.draft == "I'd like you to rename the upload function."

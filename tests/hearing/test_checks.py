@@ -4,7 +4,7 @@ import pytest
 
 from voice_agent.audio.hearing.careful import close_rivals
 from voice_agent.audio.hearing.evidence import far_words, first_opinion, is_garbled, is_noise, second_opinion
-from voice_agent.audio.hearing.passes import is_flawed
+from voice_agent.audio.hearing.passes import is_flawed, unlooped
 from voice_agent.audio.hearing.speech import NO_WORDS, Transcript
 from voice_agent.audio.hearing.whisper import Decoding
 
@@ -92,3 +92,20 @@ def test_only_likely_readings_with_other_words_are_rivals():
 )
 def test_loops_short_stops_and_run_ons_are_caught(text, voiced_s, flawed):
     assert is_flawed(decoded(text), voiced_s) is flawed
+
+
+@pytest.mark.parametrize(
+    ("looped", "kept"),
+    [
+        ("Set the timeout to 1000 and retry retry retry retry", "Set the timeout to 1000 and retry"),
+        (
+            "Well... no, no, no, go and run it and run it and run it and run it and",
+            "Well... no, no, no, go and run it",
+        ),
+        ("Yes. Yes. Yes. Yes. Ye", "Yes."),
+        ("An-An-An-An-An", "An-"),
+        ("A long sentence with no loop", "A long sentence with no loop"),
+    ],
+)
+def test_only_the_loop_that_ran_out_is_cut(looped, kept):
+    assert unlooped(Decoding(looped, 0, 0, ran_out=True)).text == kept

@@ -140,6 +140,16 @@ def test_a_missing_accurate_model_is_one_problem_and_the_quick_words_stand(tmp_p
         assert "model.bin" in problem.text
 
 
+def test_a_failure_while_settling_is_spoken_once_and_the_quick_words_stand(hearing, monkeypatch):
+    monkeypatch.setattr(settling, "recognise_carefully", lambda *_: 1 / 0)
+    problems = []
+    for _ in range(2):
+        assert hearing.settle(hearing.hear(synthesise("Open the window."))).text == "Open the window."
+        hearing.collect()
+        problems += hearing.of(Problem)
+    assert problems == [Problem(settling.ACCURATE_FAILED)]
+
+
 class Verdicts:
     def __init__(self, *verdicts):
         self._verdicts = iter(verdicts)

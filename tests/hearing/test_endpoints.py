@@ -38,6 +38,19 @@ def test_a_sound_that_may_be_speech_holds_back_the_silence():
     assert timed[-1][0].gap_s < PAUSES.breath_gap_s
 
 
+def test_the_hiss_that_ends_a_yes_is_no_part_of_the_breath_gap():
+    timed = marks((QUIET, 1), (VOICE, 0.3), ((0.05, -50), 0.25), (QUIET, 0.6), (VOICE, 0.3))
+    assert kinds(timed) == [Began, Paused, Ended, Began]
+    assert timed[2][1] < 1.3 + 0.35
+    assert timed[-1][0].gap_s < PAUSES.breath_gap_s
+
+
+def test_noise_that_could_hide_that_hiss_lengthens_the_breath_gap():
+    noise = (0.0, -35)
+    timed = marks((noise, 3), (VOICE, 0.3), (noise, 0.85), (VOICE, 0.3))
+    assert kinds(timed) == [Began, Paused, Ended, Began]
+
+
 def test_endless_clatter_cannot_hold_it_back_for_ever():
     timed = marks((QUIET, 1), (VOICE, 0.4), *[(QUIET, 0.06), (CLATTER, 0.06)] * 20)
     assert kinds(timed).count(StayedQuiet) == 3

@@ -18,6 +18,9 @@ from voice_agent.language.fragments import belongs_together, broke_off, join_pie
         "Create a new.",
         "I want to.",
         "Please rename.",
+        "Make sure it reads from.",
+        "After the tests it should write to.",
+        "Delete the file it reads from...",
         "And then there was.",
     ],
 )
@@ -38,6 +41,11 @@ def test_a_sentence_that_stops_short_broke_off(text):
         "Tell me where the config is.",
         "Do it as fast as you can.",
         "Stop the server.",
+        "Delete the file it reads from.",
+        "Use the branch I told you about.",
+        "Keep the table that I asked for.",
+        "Call the class A.",
+        "Name the loop variable i.",
     ],
 )
 def test_a_finished_sentence_did_not(text):
@@ -48,6 +56,7 @@ def test_pieces_lose_the_marks_that_the_pause_gave_them():
     assert join_pieces("Rename the...", "Billing module.") == "Rename the billing module."
     assert join_pieces("Add a retry.", "With a backoff.") == "Add a retry with a backoff."
     assert join_pieces("The old rows.", "Should be deleted.") == "The old rows should be deleted."
+    assert join_pieces("Rename it.", "So that it matches.") == "Rename it so that it matches."
     assert join_pieces("Rename the.", "API client.") == "Rename the API client."
     assert join_pieces("Do it because", "I said so.") == "Do it because I said so."
 

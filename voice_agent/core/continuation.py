@@ -6,6 +6,7 @@ from voice_agent.domain.intents import Route
 from voice_agent.language.edits import apply_edit
 from voice_agent.language.edits.asks import is_only_a_lead_in
 from voice_agent.language.fragments import belongs_together, is_unclosed, starts_midway
+from voice_agent.language.held import addresses_someone
 
 LAST_WORDS = 2
 SHORT_WORDS = 3
@@ -18,19 +19,21 @@ LONG_PAUSE_S = 5
 def goes_on(entry: Entry, utterance: Utterance, route: Route) -> bool:
     """Within the continuation, unless both are clear and they are about different things."""
     words = len(entry.text.split())
-    alike = route is entry.route and route is not Route.EDIT and words < LONG_WORDS
+    midway = starts_midway(utterance.text)
+    alike = route is entry.route and route is not Route.EDIT and (words < LONG_WORDS or midway)
     too_short = words == 1 or (entry.route is Route.ASIDE and words <= SHORT_WORDS) or is_only_a_lead_in(entry.text)
-    last_words = len(utterance.text.split()) <= LAST_WORDS and starts_midway(utterance.text)
+    last_words = len(utterance.text.split()) <= LAST_WORDS and midway
     continued = last_words or _runs_on(entry, utterance) or belongs_together(entry.text, utterance.text)
     garbled = not (utterance.confident and entry.pieces[-1].confident) or Route.UNCLEAR in (route, entry.route)
-    return alike or too_short or continued or garbled
+    joins = alike or too_short or continued or (garbled and not _mixes_in_an_aside(entry, utterance, route))
+    return joins and not _is_for_different_ears(entry, utterance, route)
 
 
 def goes_on_after_a_pause(entry: Entry, utterance: Utterance, route: Route, continuation_s: float) -> bool:
     """Someone who is searching for words pauses for longer, and is also the hardest to make out."""
     last = entry.pieces[-1]
     pause_s = max(utterance.gap_s, utterance.began_at - (last.ended_at or last.began_at))
-    if pause_s > LONG_PAUSE_S or corrects(entry, utterance, route):
+    if pause_s > LONG_PAUSE_S or corrects(entry, utterance, route) or _is_for_different_ears(entry, utterance, route):
         return False
     if pause_s < continuation_s + GRACE_S and _may_be_misjudged(entry, utterance, route):
         return True
@@ -40,7 +43,7 @@ def goes_on_after_a_pause(entry: Entry, utterance: Utterance, route: Route, cont
 
 
 def changes_subject(utterance: Utterance, route: Route) -> bool:
-    return _is_clear(utterance) and route in (Route.ASIDE, Route.QUESTION)
+    return (_is_clear(utterance) and route in (Route.ASIDE, Route.QUESTION)) or _is_to_someone(utterance.text, route)
 
 
 def corrects(entry: Entry, utterance: Utterance, route: Route) -> bool:
@@ -55,9 +58,24 @@ def _may_be_misjudged(entry: Entry, utterance: Utterance, route: Route) -> bool:
     if {route, entry.route} <= NOT_FOR_US:
         separate = Route.UNCLEAR in (route, entry.route) and _is_clear(last) and _is_clear(utterance)
         return not separate and len(entry.text.split()) < LONG_WORDS
-    if (_is_clear(last) and entry.route is Route.ASIDE) or (_is_clear(utterance) and route is Route.ASIDE):
+    if _mixes_in_an_aside(entry, utterance, route):
         return False
     return not last.confident or not (utterance.confident or len(utterance.text.split()) <= SHORT_WORDS)
+
+
+def _mixes_in_an_aside(entry: Entry, utterance: Utterance, route: Route) -> bool:
+    routed = ((entry.pieces[-1], entry.route), (utterance, route))
+    clear_aside = any(_is_clear(piece) and its_route is Route.ASIDE for piece, its_route in routed)
+    return clear_aside and not {route, entry.route} <= NOT_FOR_US
+
+
+def _is_for_different_ears(entry: Entry, utterance: Utterance, route: Route) -> bool:
+    either = _is_to_someone(entry.text, entry.route) or _is_to_someone(utterance.text, route)
+    return either and route is not entry.route
+
+
+def _is_to_someone(text: str, route: Route) -> bool:
+    return route is Route.ASIDE and addresses_someone(text)
 
 
 def _is_clear(utterance: Utterance) -> bool:

@@ -118,16 +118,18 @@ class Dictation:
 
     def _continued_by(self, utterance: Utterance, route: Route) -> Entry | None:
         last = self._last_spoken
-        if last and not utterance.typed:
-            if last is self.open and self.follows_closely(utterance):
-                joins = goes_on(last, utterance, route)
-            else:
-                joins = goes_on_after_a_pause(last, utterance, route, self._orders.pauses.continuation_s)
-            if joins:
-                return last
+        if last and not utterance.typed and self._goes_on(last, utterance, route):
+            return last
         if changes_subject(utterance, route) or (self.unfinished and corrects(self.unfinished, utterance, route)):
             return None
         return self.unfinished
+
+    def _goes_on(self, last: Entry, utterance: Utterance, route: Route) -> bool:
+        if last is self.open and self.follows_closely(utterance):
+            return goes_on(last, utterance, route)
+        # After an aside and a pause, a sentence that broke off has the better claim.
+        continuation_s = self._orders.pauses.continuation_s
+        return self.unfinished in (None, last) and goes_on_after_a_pause(last, utterance, route, continuation_s)
 
     def _place(self, entry: Entry, route: Route) -> None:
         self._orders.cancel(entry.job)

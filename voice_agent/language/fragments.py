@@ -31,16 +31,21 @@ OPEN_ENDING = re.compile(
 )
 COMPLETE_ENDING = re.compile(
     r"\b(?:(?:option|plan|choice|letter|number|column|variable|type|version|called|named|to|or|pick|choose|vitamin) a"
+    r"|(?:variable|index|counter|letter) i"
     r"|(?:have|has|had|need|needs|want|wants|like|love|used|supposed|going|able|try|meant|got|ought|not) to"
     r"|(?:looks?|sounds?|feels?|you|you'd) like|as (?:it |it's |it is )?(?:is|was|should be)|so (?:do|am|did) i"
     r"|(?:be|is|are|was|get|gets) (?:called|named)|(?:go|start|begin|work|deal|do) (?:with|without))$"
+)
+RELATIVE_CLAUSE = re.compile(
+    r"\b(?:the|a|an|any|each|every|my|your|our) (?:\S+ ){1,2}?(?:that )?(?:i|you|we|it|they|he|she)(?:'\w+)? "
+    r"(?!should|must|will|can|could|would|want|need)(?:\S+ ){1,3}\S+$"
 )
 # No sentence starts with these, unless it answers a question.
 NEVER_FIRST = word_set("of than whose into onto nor which whether via versus")
 HEADLESS_OPENING = re.compile(
     r"(?:will|would|should|must|might|can|could) (?:be|have|not be)\b|(?!rather|other)\w+ than\b"
 )
-CARRIES_ON = word_set("and or but because so with without to for from in on at by as until unless instead plus using")
+CARRIES_ON = word_set("and or but because with without to for from in on at by as until unless instead plus using")
 
 WORD = re.compile(r"[\w']+(?:[./-][\w']+)*")
 TRAILS_OFF = re.compile(r"(?:\.\.\.|…|[,:—–-])\s*$")
@@ -61,10 +66,12 @@ def broke_off(text: str) -> bool:
     if COMPLETE_ENDING.search(ending):
         return TRAILS_OFF.search(sentence) is not None or _announces_more(ending)
     if last in NEVER_LAST:
-        return len(words) > 1 or last not in ("a", "um", "uh", "er")  # an option's letter, or just a hesitation
+        is_a_letter = sentence.rstrip(".!?").endswith(" A") or words == ["a"]
+        return not is_a_letter and (len(words) > 1 or last not in ("um", "uh", "er"))
     stranded = not QUESTION_WORDS.isdisjoint(words)
     if last in PREPOSITIONS:
-        return not stranded and len(words) > 1
+        relative = RELATIVE_CLAUSE.search(" ".join(words)) and not TRAILS_OFF.search(sentence)
+        return not (stranded or relative) and len(words) > 1
     if last in AUXILIARIES:
         return not stranded and len(words) > 2 and (words[-2] not in SUBJECTS or last in ("be", "have"))
     return last in NEEDS_OBJECT and not stranded and (len(words) == 1 or words[-2] in BEFORE_BARE_VERB)
@@ -81,7 +88,7 @@ def belongs_together(first: str, second: str) -> bool:
         return False
     if HEADLESS_OPENING.match(" ".join(words[:3])):
         return True
-    return words[0] in NEVER_FIRST or (words[0] in CARRIES_ON and words[0] != "so" and len(words) > 1)
+    return words[0] in NEVER_FIRST or (words[0] in CARRIES_ON and len(words) > 1) or words[:2] == ["so", "that"]
 
 
 def is_unclosed(text: str) -> bool:

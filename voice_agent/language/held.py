@@ -1,7 +1,8 @@
-"""Whether speech that was held as unclear is worth asking about."""
+"""Speech that was not taken for us: whether it surely was for someone else, or is worth asking about."""
 
 import re
 
+from voice_agent.language.fragments import NEVER_LAST
 from voice_agent.language.phrases.templates import fits
 from voice_agent.language.phrases.vocabulary import GRAMMAR
 from voice_agent.language.phrases.words import read_words
@@ -31,6 +32,12 @@ _COMMON = word_set(
 )
 _TERM = re.compile(r"[A-Z]{3,}(?![a-z])|[^\W\d_][^\W\d_A-Z]{2,}")  # also the parts of userStore and user_store
 _ENDING = re.compile(r"(?<=...)(ations?|ing|ies|ied|ers?|ed|es|e|s|y)$")
+
+
+def addresses_someone(text: str) -> bool:
+    """As in "not now, honey", and not "feed the kids"."""
+    endings = [read_words(clause).words[-2:] for clause in re.split(r"[,.!?]", text)]
+    return any(fits(GRAMMAR["<endearment>"], each[-1:]) and each[0] not in NEVER_LAST for each in endings if each)
 
 
 def is_prohibition(text: str) -> bool:

@@ -18,7 +18,7 @@ GATE_STRICTNESS = 1
 GATE_OPEN_FRAMES = 16
 WARM_UP_FRAMES = 10
 STALE_AFTER_FRAMES = 32  # with no hint of a voice
-HINT_OF_VOICE = 0.15
+POSSIBLE_ONSET = 0.15
 # Silero misses much of a faint voice across a room, so it hears quiet input turned up.
 TURNED_UP_TO_DB = -25
 MAX_GAIN_DB = 18
@@ -50,7 +50,7 @@ class VoiceActivity:
         if afresh:
             self._memory = {name: np.zeros((1, 1, 128), np.float32) for name in "hc"}
         probability = self._confirm(frames=WARM_UP_FRAMES if afresh else 1)
-        self._quiet_for = 0 if afresh or probability >= HINT_OF_VOICE else self._quiet_for + 1
+        self._quiet_for = 0 if afresh or probability >= POSSIBLE_ONSET else self._quiet_for + 1
         if probability > 0.5:
             self._open_for = GATE_OPEN_FRAMES
         return probability

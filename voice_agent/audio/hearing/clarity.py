@@ -19,8 +19,8 @@ TAPER = np.hanning(WINDOW + 1)[:-1].astype(np.float32)
 BANDS = 384  # up to 6 kHz; rooms hardly ring above it
 BANDS_AT_ONCE = 8  # all at once would take 150 MB
 DIRECT_FRAMES = 2  # what repeats sooner than this is the voice itself
-ECHO_FRAMES = 25
-FEWEST_FRAMES = 3 * ECHO_FRAMES  # with less to learn from, the prediction would take the speech away too
+RINGING_FRAMES = 25
+FEWEST_FRAMES = 3 * RINGING_FRAMES  # with less to learn from, the prediction would take the speech away too
 NEIGHBOURS = 5  # bands that share an estimate of the speech's power
 QUIETEST_POWER = 1e-3
 DAMPING = 1e-4
@@ -47,12 +47,12 @@ def _speech_power(spectra: Spectra) -> NDArray[np.float32]:
 
 def _late_echoes(heard: Spectra, power: NDArray[np.float32]) -> Spectra:
     """Quiet frames weigh the most in the fit, since what is left in them is echo."""
-    delayed = np.pad(heard, [(0, 0), (DIRECT_FRAMES + ECHO_FRAMES - 1, 0)])
-    past = np.ascontiguousarray(sliding_window_view(delayed, heard.shape[1], axis=1)[:, :ECHO_FRAMES])
+    delayed = np.pad(heard, [(0, 0), (DIRECT_FRAMES + RINGING_FRAMES - 1, 0)])
+    past = np.ascontiguousarray(sliding_window_view(delayed, heard.shape[1], axis=1)[:, :RINGING_FRAMES])
     weighted = past.conj() * (1 / power)[:, None]
     covariance = weighted @ past.mT
-    damping = DAMPING * np.linalg.trace(covariance).real / ECHO_FRAMES + 1e-6
-    covariance += damping[:, None, None] * np.eye(ECHO_FRAMES, dtype=np.float32)
+    damping = DAMPING * np.linalg.trace(covariance).real / RINGING_FRAMES + 1e-6
+    covariance += damping[:, None, None] * np.eye(RINGING_FRAMES, dtype=np.float32)
     filters = np.linalg.solve(covariance, weighted @ heard[:, :, None])
     return np.asarray((filters.mT @ past)[:, 0], np.complex64)
 

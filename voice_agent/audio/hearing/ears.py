@@ -1,7 +1,7 @@
 """The ears: samples in, hearing events out.
 
 The source's thread only finds speech. The quick recogniser, the accurate one and the speaker check each have a
-thread of their own, so none of them holds up capture or another.
+thread of their own, so none of them holds up capture.
 """
 
 import logging
@@ -15,9 +15,8 @@ from pathlib import Path
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from voice_agent.audio.hearing.activity import FRAME, FRAME_S, VoiceActivity, level_db
+from voice_agent.audio.hearing.activity import FRAME, FRAME_S, POSSIBLE_ONSET, VoiceActivity, level_db
 from voice_agent.audio.hearing.endpoints import (
-    POSSIBLE_ONSET,
     TRUST_FRAMES,
     Began,
     Ended,
@@ -27,6 +26,7 @@ from voice_agent.audio.hearing.endpoints import (
     Resumed,
     StayedQuiet,
 )
+from voice_agent.audio.hearing.settling import Settler
 from voice_agent.audio.hearing.speech import Frame, Piece, Transcript, joined
 from voice_agent.audio.hearing.utterance import Faculties, Utterance
 from voice_agent.audio.hearing.whisper import Whisper
@@ -52,7 +52,7 @@ class Ears:
     ) -> None:
         self._settings = settings
         self._models = models
-        self._with = Faculties(post, speakers, own_voice)
+        self._with = Faculties(post, speakers, own_voice, Settler(post))
         self._tape, self._settler = self._with.tape, self._with.settler
         self._endpoints = Endpoints(settings.pauses)
         self._activity: VoiceActivity
@@ -190,11 +190,11 @@ class Ears:
             self._settler.use(lambda: self._open_accurate(folder) if folder else None)
 
     def _open_accurate(self, folder: Path) -> Whisper | None:
-        whisper = None
         with self._reporting(LESS_ACCURATE):
             whisper = Whisper(folder, self._models.derived)
             whisper.warm_up()
-        return whisper
+            return whisper
+        return None
 
     @contextmanager
     def _reporting(self, consequence: str) -> Iterator[None]:

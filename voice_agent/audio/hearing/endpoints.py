@@ -8,13 +8,12 @@ import math
 from collections import deque
 from dataclasses import dataclass
 
-from voice_agent.audio.hearing.activity import FRAME_S
+from voice_agent.audio.hearing.activity import FRAME_S, POSSIBLE_ONSET
 from voice_agent.domain.settings import Pauses
 
 SURE_ONSET = 0.5
 FAINT_ONSET = 0.3  # counts when two frames in a row reach it
 STILL_SPEECH = 0.3
-POSSIBLE_ONSET = 0.15
 
 FLOOR_FRAMES = 64
 PEAK_FALL_DB = 0.25  # a frame, so that a shout does not make the words after it count as silence
@@ -22,10 +21,14 @@ AS_LOUD_DB = 10
 BELOW_PEAK_DB = 35
 ABOVE_FLOOR_DB = 3
 RISE_DB = 8
+STILL_SOUNDS_DB = 8
+HIDES_A_TAIL_DB = 30
 STANDS_OUT_DB = 15
 TRUST_FRAMES = 32  # how long loudness may stand in for Silero
 
 PAUSE_FRAMES = 3
+HIDDEN_TAIL_FRAMES = 8
+TAIL_FRAMES = 12  # the longest that a last sound, such as the hiss of "yes", outlasts Silero's verdict
 PATIENCE_S = 0.13
 DOUBT_FRAMES = 5  # how long Silero gets to confirm a rise
 MAX_HOLD_FRAMES = 8  # clatter rises all the time, and must not hold an answer back for ever
@@ -40,8 +43,6 @@ class Began:
 @dataclass(frozen=True, slots=True)
 class Paused:
     """Perhaps the end. Resumed or Ended follows."""
-
-    frame: int  # the first one after the speech
 
 
 @dataclass(frozen=True, slots=True)
@@ -74,6 +75,7 @@ class Endpoints:
         self._trusted_until = 0
         self._rose_at: int | None = None
         self._speech_until = 0
+        self._sound_until = 0  # with its tail. An ending need not wait for that, but a breath gap must
         self._state: type[Began | Paused | Ended] = Ended
         self._silences_due: list[float] = []
 
@@ -86,6 +88,7 @@ class Endpoints:
         self._frames += 1
         self._levels.append(level_db)
         self._note_rise(probability, level_db)
+        self._note_tail(level_db)
         if self._state is Ended:
             self._note_hint(probability, level_db)
         speech = self._is_speech(probability, level_db)
@@ -97,7 +100,7 @@ class Endpoints:
 
     def finish(self) -> list[Mark]:
         """The input is over, so the silence lasts for ever."""
-        marks: list[Mark] = [Paused(self._speech_until)] if self._state is Began else []
+        marks: list[Mark] = [Paused()] if self._state is Began else []
         if self._state is not Ended:
             marks.append(self._end())
         due, self._silences_due = self._silences_due, []
@@ -127,6 +130,14 @@ class Endpoints:
         if self._rose_at is None and (louder or likelier):
             self._rose_at = self._frames - 1
 
+    def _note_tail(self, level_db: float) -> None:
+        """Noise hides a word's faint ending, so there we assume one."""
+        floor_db, after = min(self._levels), self._frames - self._speech_until
+        heard = after <= TAIL_FRAMES and level_db > floor_db + STILL_SOUNDS_DB
+        hidden = after <= HIDDEN_TAIL_FRAMES and self._peak_db < floor_db + HIDES_A_TAIL_DB
+        if self._speech_until and (heard or hidden):
+            self._sound_until = self._frames
+
     def _note_hint(self, probability: float, level_db: float) -> None:
         """Silero can take half a second to be sure of a far voice. It began where the sound first hinted at one."""
         self._standing_out_db = min(self._levels) + STANDS_OUT_DB
@@ -140,23 +151,25 @@ class Endpoints:
         marks: list[Mark] = [Resumed()] if self._state is Paused else []
         if self._state is Ended:
             onset = min(each for each in (self._hinted_at, self._rose_at, self._frames - 1) if each is not None)
-            marks = [Began(onset, (onset - self._speech_until) * FRAME_S)]
-        self._state, self._speech_until, self._rose_at, self._silences_due = Began, self._frames, None, []
+            marks = [Began(onset, max(0, onset - self._sound_until) * FRAME_S)]
+        self._state, self._rose_at, self._silences_due = Began, None, []
+        self._speech_until = self._sound_until = self._frames
         return marks
 
     def _quiet(self, patient: bool) -> list[Mark]:
         marks: list[Mark] = []
+        ending_s = self.pauses.end_of_speech_s + patient * PATIENCE_S
         if self._state is Began and self._frames - self._speech_until >= PAUSE_FRAMES:
             self._state = Paused
-            marks.append(Paused(self._speech_until))
-        if self._state is Paused and self._quiet_for(self.pauses.end_of_speech_s + patient * PATIENCE_S):
+            marks.append(Paused())
+        if self._state is Paused and self._quiet_for(ending_s, since=self._speech_until):
             marks.append(self._end())
-        while self._silences_due and self._quiet_for(self._silences_due[0]):
+        while self._silences_due and self._quiet_for(self._silences_due[0], since=self._sound_until):
             marks.append(StayedQuiet(self._silences_due.pop(0)))
         return marks
 
-    def _quiet_for(self, seconds: float) -> bool:
-        overdue = self._frames - self._speech_until - math.ceil(seconds / FRAME_S)
+    def _quiet_for(self, seconds: float, since: int) -> bool:
+        overdue = self._frames - since - math.ceil(seconds / FRAME_S)
         return overdue >= (0 if self._rose_at is None else MAX_HOLD_FRAMES)
 
     def _end(self) -> Ended:

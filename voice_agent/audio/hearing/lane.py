@@ -26,6 +26,12 @@ class Job(Generic[Result]):
             self.cancelled = True
             self.future.cancel()
 
+    @property
+    def failed(self) -> bool:
+        """Waits for it."""
+        error = None if self.future.cancelled() else self.future.exception()
+        return error is not None and not isinstance(error, CancelledError)
+
     def result_or(self, fallback: Result) -> Result:
         """Waits for it. The lane has logged any failure."""
         return fallback if self.future.cancelled() or self.future.exception() else self.future.result()

@@ -11,6 +11,7 @@ from voice_agent.domain.protocols import Samples
 SLOWEST_WORDS_PER_S = 0.8
 FASTEST_WORDS_PER_S = 8
 LOOP = re.compile(r"\b(.+? )\1{3}|\b((?:\S+ ){3,}?)\2")  # anything four times running, or a phrase twice
+TURNS = re.compile(r"\b(\w.*?\W+?)\1{2,}")
 
 
 def one_pass(
@@ -34,7 +35,12 @@ def is_flawed(decoding: Decoding, voiced_s: float) -> bool:
 
 
 def unlooped(decoding: Decoding) -> Decoding:
-    """The last resort for a loop: keep its first turn."""
+    """The last resort for a loop that ran to the end: keep its first turn."""
     if not decoding.ran_out:
         return decoding
-    return replace(decoding, text=re.sub(r"(.+?)\1{2,}.*", r"\1", decoding.text).strip(), log_probability=-math.inf)
+    text = decoding.text
+    for loop in TURNS.finditer(text):
+        if loop[1].startswith(text[loop.end() :]):
+            text = text[: loop.end(1)].strip()
+            break
+    return replace(decoding, text=text, log_probability=-math.inf)

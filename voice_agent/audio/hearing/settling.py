@@ -9,8 +9,11 @@ from voice_agent.audio.hearing.careful import recognise_carefully
 from voice_agent.audio.hearing.lane import Checkpoint, Job, Lane
 from voice_agent.audio.hearing.speech import Passage, Piece, Transcript, as_one, into_passages
 from voice_agent.audio.hearing.whisper import Whisper
+from voice_agent.domain.events import Problem
+from voice_agent.domain.protocols import Post
 
 PASSAGES_WITH_AUDIO = 60  # older ones keep only their words, so that memory is flat however long the dictation
+ACCURATE_FAILED = "The accurate recogniser failed, so check the draft before you send it, and restart me."
 
 
 def _no_model() -> Whisper | None:
@@ -18,7 +21,8 @@ def _no_model() -> Whisper | None:
 
 
 class Settler:
-    def __init__(self) -> None:
+    def __init__(self, post: Post) -> None:
+        self._post, self._has_failed = post, False
         self.referee: Whisper  # the quick recogniser, once loaded
         self._lane = Lane("accurate-recogniser")
         self._whisper = self._lane.submit(_no_model)
@@ -35,7 +39,7 @@ class Settler:
 
     def model(self) -> Whisper | None:
         """Waits for it to load."""
-        return self._whisper.result()
+        return None if self._whisper.exception() else self._whisper.result()
 
     async def settle(self, pieces: Sequence[Piece]) -> Transcript:
         return as_one([await self._best_words(passage) for passage in into_passages(pieces)])
@@ -52,10 +56,14 @@ class Settler:
             self._awaited[passage] += 1
             job = self._job(passage)
         try:
-            return await job.awaited_or(None)
+            transcript = await job.awaited_or(None)
         finally:
             with self._lock:
                 self._awaited -= Counter([passage])
+        if job.failed and not self._has_failed:
+            self._has_failed = True
+            self._post(Problem(ACCURATE_FAILED))
+        return transcript
 
     def forget(self, pieces: Collection[Piece]) -> None:
         with self._lock:

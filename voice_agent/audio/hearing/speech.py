@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from voice_agent.audio.hearing.activity import FRAME, FRAME_S, level_db
-from voice_agent.audio.hearing.endpoints import POSSIBLE_ONSET, STILL_SPEECH
+from voice_agent.audio.hearing.activity import FRAME, FRAME_S, POSSIBLE_ONSET, level_db
+from voice_agent.audio.hearing.endpoints import STILL_SPEECH
 from voice_agent.domain.protocols import Samples
 from voice_agent.language.fragments import join_pieces
 

@@ -27,8 +27,8 @@ class Faculties:
     post: Post
     speakers: SpeakerCheck
     own_voice: OwnVoice
+    settler: Settler
     tape: Tape = field(default_factory=Tape)
-    settler: Settler = field(default_factory=Settler)
     words_lane: Lane = field(default_factory=lambda: Lane("recogniser"))
     speaker_lane: Lane = field(default_factory=lambda: Lane("speaker"))
     whisper: Whisper = field(init=False)  # once loaded
@@ -98,11 +98,14 @@ class Utterance:
     def _report_words(self) -> None:
         """Whatever failed, the conversation gets its one Transcribed, or it would wait for ever."""
         assert self._speaker
-        if any(job.future.exception() for job in self._jobs):
+        if any(job.failed for job in self._jobs):
             self._with.post(Problem(RECOGNISER_FAILED))
         heard = as_one(piece.heard for piece in self.pieces)
-        text = "" if self._is_our_own(heard.text, self.pieces[-1].end) else heard.text
-        self._with.post(Transcribed(self.number, text, self._speaker.result_or(Speaker.UNSURE), heard.confident))
+        text, confident = heard.text, False  # if it may have been our own voice, it must not consent
+        try:
+            text, confident = "" if self._is_our_own(text, self.pieces[-1].end) else text, heard.confident
+        finally:
+            self._with.post(Transcribed(self.number, text, self._speaker.result_or(Speaker.UNSURE), confident))
 
     def _show(self, text: str) -> None:
         if self.early_verdict is not Speaker.OTHER and not self._is_our_own(text, self._with.tape.end):

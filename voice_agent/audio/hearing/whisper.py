@@ -42,7 +42,7 @@ SPARE_TOKENS = 8
 OPENINGS_KEPT = 30
 ALIGNED_FRAMES = 16  # `align` also times each word, which we have no use for
 SOUND_OPENERS = (" (", " [", " *", " ♪", "(", "[", "*", "♪")
-NOT_WORDS = re.compile(r"\([^)]*\)?|\[[^]]*\]?|\*[^*]*\*?|[\"♪�▀-▟]|^\s*(?:-|>>)")
+NOT_WORDS = re.compile(r"\([^)]*\)?|\[[^]]*\]?|\*[^*]*\*?|[\"♪�▀-▟]|^\s*(?:-|>>)|(?<!\S)/{2,}(?!\S)")
 
 
 @dataclass(frozen=True, slots=True)
@@ -84,7 +84,7 @@ class Decoding:
 
 class Whisper:
     def __init__(self, folder: Path, cache: Path) -> None:
-        # Half the cores each, so that the two recognisers never wait for one another.
+        # Half the cores each, so that both recognisers can run at once.
         threads = max(1, min(MAX_THREADS, _usable_cores() // 2))
         try:
             self._model = ctranslate2.models.Whisper(str(folder), compute_type="int8", intra_threads=threads)
