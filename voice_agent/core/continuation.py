@@ -25,7 +25,8 @@ def goes_on(entry: Entry, utterance: Utterance, route: Route) -> bool:
     last_words = len(utterance.text.split()) <= LAST_WORDS and midway
     continued = last_words or _runs_on(entry, utterance) or belongs_together(entry.text, utterance.text)
     garbled = not (utterance.confident and entry.pieces[-1].confident) or Route.UNCLEAR in (route, entry.route)
-    joins = alike or too_short or continued or (garbled and not _mixes_in_an_aside(entry, utterance, route))
+    guessed = garbled and (words <= SCRAP_WORDS or not _mixes_in_an_aside(entry, utterance, route))
+    joins = alike or too_short or continued or guessed
     return joins and not _is_for_different_ears(entry, utterance, route)
 
 

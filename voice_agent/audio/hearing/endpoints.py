@@ -27,9 +27,9 @@ STANDS_OUT_DB = 15
 TRUST_FRAMES = 32  # how long loudness may stand in for Silero
 
 PAUSE_FRAMES = 3
-HIDDEN_TAIL_FRAMES = 8
+HIDDEN_TAIL_FRAMES = 9
 TAIL_FRAMES = 12  # the longest that a last sound, such as the hiss of "yes", outlasts Silero's verdict
-PATIENCE_S = 0.13
+PATIENCE_FRAMES = 4
 DOUBT_FRAMES = 5  # how long Silero gets to confirm a rise
 MAX_HOLD_FRAMES = 8  # clatter rises all the time, and must not hold an answer back for ever
 
@@ -75,7 +75,7 @@ class Endpoints:
         self._trusted_until = 0
         self._rose_at: int | None = None
         self._speech_until = 0
-        self._sound_until = 0  # with its tail. An ending need not wait for that, but a breath gap must
+        self._sound_until = 0  # with its tail. Only a patient ending waits for that, but every breath gap does
         self._state: type[Began | Paused | Ended] = Ended
         self._silences_due: list[float] = []
 
@@ -158,11 +158,11 @@ class Endpoints:
 
     def _quiet(self, patient: bool) -> list[Mark]:
         marks: list[Mark] = []
-        ending_s = self.pauses.end_of_speech_s + patient * PATIENCE_S
         if self._state is Began and self._frames - self._speech_until >= PAUSE_FRAMES:
             self._state = Paused
             marks.append(Paused())
-        if self._state is Paused and self._quiet_for(ending_s, since=self._speech_until):
+        word_until = max(self._speech_until + PATIENCE_FRAMES, self._sound_until) if patient else self._speech_until
+        if self._state is Paused and self._quiet_for(self.pauses.end_of_speech_s, since=word_until):
             marks.append(self._end())
         while self._silences_due and self._quiet_for(self._silences_due[0], since=self._sound_until):
             marks.append(StayedQuiet(self._silences_due.pop(0)))
