@@ -53,6 +53,11 @@ def test_the_accurate_model_corrects_the_quick_one():
     assert second_opinion(decoded("Step.", 0.5, stop=0.2), decoded("Stop."), PLAIN) == Transcript("Stop.")
 
 
+def test_a_brisk_stop_that_both_models_lean_to_is_not_dropped():
+    first, second = decoded("Stop.", 0.5), decoded("Stock.", 0.38, stop=0.3)
+    assert second_opinion(first, second, LUKEWARM) == Transcript("Stop.", confident=False)
+
+
 def test_subtitle_filler_is_noise_however_sure_whisper_is():
     assert is_noise(decoded("Thanks for watching!"), LUKEWARM)
     assert not is_noise(decoded("Thanks, now add a test."), LUKEWARM)

@@ -19,6 +19,7 @@ SURE = 0.62
 SURE_OF_CONSENT = 0.75
 SURE_SECOND_OPINION = 0.7
 BOTH_SURE = 0.4  # the mean of the two opinions
+BOTH_LEAN = 0.25  # enough for "stop", which no noise resembles
 PLAUSIBLE = 0.45
 # Said alone, these are far likelier than the "now" or "start" that they resemble, and missing one costs the most.
 REFUSALS = frozenset({"no", "stop"})
@@ -77,7 +78,8 @@ def second_opinion(first: Decoding, second: Decoding, voice: float) -> Transcrip
         reading = second if second.text else first
         if reading.opening not in LOOSE_CONSENTS or agreed or own >= PLAUSIBLE:
             return Transcript(reading.text, confident=False)
-    return NO_WORDS
+    brisk_stop = (first.odds_of("stop") + second.odds_of("stop")) / 2 >= BOTH_LEAN and len(second.words) == 1
+    return Transcript("Stop.", confident=False) if brisk_stop and voice >= FAINT_VOICE else NO_WORDS
 
 
 def is_noise(decoding: Decoding, voice: float) -> bool:
