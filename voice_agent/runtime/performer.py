@@ -17,6 +17,7 @@ from voice_agent.project.vocabulary import Vocabulary
 from voice_agent.routing import load_classifier
 from voice_agent.runtime.crew import Crew
 from voice_agent.runtime.errands import Errands
+from voice_agent.runtime.memory import Heap
 from voice_agent.runtime.senses import Senses, Wiring
 from voice_agent.runtime.tasks import Tasks
 from voice_agent.storage.account import llm_relay
@@ -36,6 +37,7 @@ class Performer:
         self._vocabulary, self._sharing = Vocabulary(paths), Sharing(paths, post)
         self._history = History(paths, settings.history.keep_days)
         self._scribe = ThreadPoolExecutor(1, "history")  # one thread, so that records stay in order
+        self._heap = Heap()
         self.senses = Senses(settings, paths, self._models, post, wiring)
         self.crew = Crew(Roster(paths, settings), TurnKeeper(paths), post, tasks)
         self._errands = Errands(self.crew, self.senses.sound, self._history, post)
@@ -136,6 +138,7 @@ class Performer:
         if order.utterances:
             transcript = await self.senses.ears.settle(order.utterances)
             text, confident = transcript.text or text, transcript.confident
+            asyncio.get_running_loop().run_in_executor(None, self._heap.trim_if_grown)
         if not self._settings.stt.project_words:
             return ev.Settled(order.job, text, confident)
         text, doubts = await asyncio.to_thread(self._vocabulary.correct, folder, text, not order.utterances)

@@ -27,7 +27,7 @@ STANDS_OUT_DB = 15
 TRUST_FRAMES = 32  # how long loudness may stand in for Silero
 
 PAUSE_FRAMES = 3
-HIDDEN_TAIL_FRAMES = 9
+HIDDEN_TAIL_FRAMES = 10
 TAIL_FRAMES = 12  # the longest that a last sound, such as the hiss of "yes", outlasts Silero's verdict
 PATIENCE_FRAMES = 4
 DOUBT_FRAMES = 5  # how long Silero gets to confirm a rise
