@@ -52,4 +52,5 @@ def _refereed(rivals: Sequence[Decoding], referee: Whisper, samples: Samples, ch
 def _falls_short(decoding: Decoding, passage: Passage) -> bool:
     """Two models seldom stop short at the same place, so the quick transcript tells how much there is to hear."""
     expected = sum(len(words_of(piece.heard.text)) for piece in passage)
-    return len(decoding.words) < 0.8 * expected - 2 or is_flawed(decoding, sum(piece.voiced_s for piece in passage))
+    fewest = max(0.8 * expected - 2, expected / 2)  # Whisper may also glue a whole phrase into one file name
+    return len(decoding.words) < fewest or is_flawed(decoding, sum(piece.voiced_s for piece in passage))

@@ -162,15 +162,17 @@ class Endpoints:
             self._state = Paused
             marks.append(Paused())
         word_until = max(self._speech_until + PATIENCE_FRAMES, self._sound_until) if patient else self._speech_until
-        if self._state is Paused and self._quiet_for(self.pauses.end_of_speech_s, since=word_until):
+        # Our own echo is an endless tail, and a "stop" over it must not wait in full for both that and a rise.
+        hold = MAX_HOLD_FRAMES // 2 if word_until > self._speech_until + PATIENCE_FRAMES else MAX_HOLD_FRAMES
+        if self._state is Paused and self._quiet_for(self.pauses.end_of_speech_s, word_until, hold):
             marks.append(self._end())
         while self._silences_due and self._quiet_for(self._silences_due[0], since=self._sound_until):
             marks.append(StayedQuiet(self._silences_due.pop(0)))
         return marks
 
-    def _quiet_for(self, seconds: float, since: int) -> bool:
+    def _quiet_for(self, seconds: float, since: int, hold: int = MAX_HOLD_FRAMES) -> bool:
         overdue = self._frames - since - math.ceil(seconds / FRAME_S)
-        return overdue >= (0 if self._rose_at is None else MAX_HOLD_FRAMES)
+        return overdue >= (0 if self._rose_at is None else hold)
 
     def _end(self) -> Ended:
         pauses = self.pauses
