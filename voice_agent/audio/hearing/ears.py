@@ -121,11 +121,13 @@ class Ears:
         self._level_db = level_db(samples)
         probability = self._activity.probability(samples, self._level_db)
         end = (self._tape.end + 1) * FRAME
-        if probability >= POSSIBLE_ONSET and self._with.own_voice.explains(max(0, end - ECHO_FRAMES * FRAME), end):
+        patient = self._speaking is not None and self._speaking.may_end_silently
+        matters = patient or probability >= POSSIBLE_ONSET
+        ours = matters and self._with.own_voice.explains(max(0, end - ECHO_FRAMES * FRAME), end)
+        if ours:
             probability = 0
         self._tape.record(Frame(samples, probability, self._level_db))
-        patient = self._speaking is not None and self._speaking.may_end_silently
-        for mark in self._endpoints.step(probability, self._level_db, patient):
+        for mark in self._endpoints.step(probability, self._level_db, patient, ours):
             self._act_on(mark)
         if self._speaking and self._endpoints.in_speech:
             self._follow(self._speaking)

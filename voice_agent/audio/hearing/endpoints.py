@@ -83,8 +83,8 @@ class Endpoints:
     def in_speech(self) -> bool:
         return self._state is Began and self._speech_until == self._frames
 
-    def step(self, probability: float, level_db: float, patient: bool = False) -> list[Mark]:
-        """`patient` asks for a little more silence than usual before an ending."""
+    def step(self, probability: float, level_db: float, patient: bool = False, ours: bool = False) -> list[Mark]:
+        """`patient` asks for a little more silence than usual before an ending. `ours` says that this is our echo."""
         self._frames += 1
         self._levels.append(level_db)
         self._note_rise(probability, level_db)
@@ -96,7 +96,7 @@ class Endpoints:
             self._trusted_until = self._frames + TRUST_FRAMES
         self._last_probability = probability
         self._peak_db = max(self._peak_db - PEAK_FALL_DB, level_db if speech else -math.inf)
-        return self._speech() if speech else self._quiet(patient)
+        return self._speech() if speech else self._quiet(patient, ours)
 
     def finish(self) -> list[Mark]:
         """The input is over, so the silence lasts for ever."""
@@ -156,13 +156,14 @@ class Endpoints:
         self._speech_until = self._sound_until = self._frames
         return marks
 
-    def _quiet(self, patient: bool) -> list[Mark]:
+    def _quiet(self, patient: bool, ours: bool) -> list[Mark]:
         marks: list[Mark] = []
         if self._state is Began and self._frames - self._speech_until >= PAUSE_FRAMES:
             self._state = Paused
             marks.append(Paused())
-        word_until = max(self._speech_until + PATIENCE_FRAMES, self._sound_until) if patient else self._speech_until
-        # Our own echo is an endless tail, and a "stop" over it must not wait in full for both that and a rise.
+        tail_until = 0 if ours else self._sound_until  # a "stop" must not wait for our own voice to die away
+        word_until = max(self._speech_until + PATIENCE_FRAMES, tail_until) if patient else self._speech_until
+        # Nor in full for both a tail and a rise.
         hold = MAX_HOLD_FRAMES // 2 if word_until > self._speech_until + PATIENCE_FRAMES else MAX_HOLD_FRAMES
         if self._state is Paused and self._quiet_for(self.pauses.end_of_speech_s, word_until, hold):
             marks.append(self._end())
