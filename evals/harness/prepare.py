@@ -1,9 +1,9 @@
-"""Fetches the models and agent CLIs that tests use, so that no test has to wait for a download."""
+"""Fetches the models, agent CLIs and tmux that tests use, so that no test has to wait for a download."""
 
 from concurrent.futures import ThreadPoolExecutor
 
 from evals.harness.cache import MODELS
-from evals.harness.sandbox import PACKAGES, install
+from evals.harness.sandbox import PACKAGES, install, install_new_tmux
 from evals.harness.speech import VOICES
 from voice_agent.runtime.fetching import needed_models
 from voice_agent.storage.models import ModelStore
@@ -16,6 +16,7 @@ if __name__ == "__main__":
             *(pool.submit(model.fetch) for model in needed_models(default_settings(), store)),
             *(pool.submit(store.voice, voice) for voice in VOICES),
             *(pool.submit(install, kind) for kind in PACKAGES),
+            pool.submit(install_new_tmux),
         ]
     for each in fetching:
         each.result()

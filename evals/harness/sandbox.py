@@ -25,6 +25,7 @@ import tomlkit
 from filelock import FileLock
 
 from evals.harness.cache import CACHE, MODELS
+from evals.harness.lived_in import CLAUDE_STATE, write_claude_settings
 from evals.harness.mock_api import MockApi
 from voice_agent.domain.agents import AgentKind
 from voice_agent.storage.paths import Paths
@@ -35,6 +36,7 @@ PACKAGES: dict[AgentKind, str] = {
     "acp": "opencode-ai@1.19.5",
 }
 DUMMY_KEY = "sk-ant-api03-dummy-00000000000000000000"
+NEW_TMUX = CACHE / "tmux-3.6a"
 
 
 def install(kind: AgentKind) -> Path:
@@ -49,20 +51,41 @@ def install(kind: AgentKind) -> Path:
     return prefix / "node_modules" / ".bin"
 
 
-class Sandbox:
-    """Vybespk's settings name the first of `kinds` as the agent, and no LLM. `project` is already trusted."""
+def install_new_tmux() -> None:
+    """Distributions lag years behind the tmux that Homebrew gives a Mac, so take one from conda-forge if we can."""
+    if shutil.which("micromamba") and not (NEW_TMUX / "only" / "tmux").exists():
+        package = NEW_TMUX.name.replace("-", "=")
+        command = ["micromamba", "create", "--yes", "--quiet", "--prefix", str(NEW_TMUX / "env")]
+        subprocess.run([*command, "--channel", "conda-forge", package], check=True, stdout=subprocess.DEVNULL)
+        (NEW_TMUX / "only").mkdir(exist_ok=True)  # keeps its dependencies' programs off the PATH
+        (NEW_TMUX / "only" / "tmux").symlink_to(NEW_TMUX / "env" / "bin" / "tmux")
 
-    def __init__(self, *kinds: AgentKind, project: str = "project") -> None:
+
+class Sandbox:
+    """Vybespk's settings name the first of `kinds` as the agent, and no LLM. `project` is already trusted.
+
+    `lived_in` gives the agents a person's own settings. `new_tmux` takes the one from conda-forge, if it is installed.
+    """
+
+    def __init__(
+        self, *kinds: AgentKind, project: str = "project", lived_in: bool = False, new_tmux: bool = False
+    ) -> None:
         kinds = kinds or ("claude_code",)
         programs = [install(kind) for kind in kinds if kind in PACKAGES]
+        if new_tmux:
+            programs.append(NEW_TMUX / "only")
+        self.lived_in = lived_in
         # Not under TMPDIR, which on macOS is too long for a socket's path.
         self.root = Path(tempfile.mkdtemp(prefix="vyb-", dir="/tmp")).resolve()
         self.home = self.root / "home"
         self.api = MockApi()
+        state = self.root / "App Support"  # on a Mac its path has a space
+        self.paths = Paths(state, state, MODELS)
         self.env = self._environment(programs)
-        self.paths = Paths(self.root / "vybespk", self.root / "vybespk", MODELS)
         for folder in (self.home / ".codex", self.home / ".claude", self.root / "tmp", self.paths.state):
             folder.mkdir(mode=0o700, parents=True)
+        if lived_in:
+            write_claude_settings(self.home)
         self._trusted: list[Path] = []
         self.project = self.add_project(project)
         self.configure(agent={"name": kinds[0]}, llm={"provider": "none"})
@@ -98,6 +121,12 @@ class Sandbox:
         for name, values in sections.items():
             document.setdefault(name, tomlkit.table()).update(values)
         file.write_text(tomlkit.dumps(document))
+
+    def configure_claude(self, file: Path | None = None, **settings: Any) -> None:
+        """Add to the person's own Claude Code settings, or to those in `file`."""
+        file = file or self.home / ".claude" / "settings.json"
+        file.parent.mkdir(exist_ok=True)
+        file.write_text(json.dumps((json.loads(file.read_text()) if file.exists() else {}) | settings))
 
     @contextlib.contextmanager
     def as_environment(self) -> Iterator[None]:
@@ -139,7 +168,7 @@ class Sandbox:
             "TERM": "xterm-256color",
             "TMPDIR": str(self.root / "tmp"),
             "TMUX_TMPDIR": str(self.root / "tmp"),
-            "VYBESPK_HOME": str(self.root / "vybespk"),
+            "VYBESPK_HOME": str(self.paths.state),
             "VYBESPK_MODELS": str(MODELS),
             "ANTHROPIC_BASE_URL": self.api.url,
             "ANTHROPIC_API_KEY": DUMMY_KEY,
@@ -159,7 +188,7 @@ class Sandbox:
             "hasCompletedOnboarding": True,
             "customApiKeyResponses": {"approved": [DUMMY_KEY[-20:]]},
             "projects": {str(folder): {"hasTrustDialogAccepted": True} for folder in self._trusted},
-        }
+        } | (CLAUDE_STATE if self.lived_in else {})
         provider = {"name": "mock", "base_url": f"{self.api.url}/v1", "env_key": "MOCK_API_KEY"}
         codex = {
             "model_provider": "mock",

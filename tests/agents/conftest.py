@@ -1,4 +1,6 @@
 import contextlib
+import os
+import zlib
 
 import pytest
 
@@ -16,9 +18,15 @@ async def stack():
 
 
 @pytest.fixture
-def open_sandbox(stack):
-    def open_one(*kinds, project="project", **settings):
-        sandbox = stack.enter_context(Sandbox(*kinds, project=project))
+def open_sandbox(stack, request):
+    """Unless a test chooses, its name picks one of four set-ups, so that all are used and no test runs twice.
+
+    VYBESPK_TEST_SETUP gives every test the same one: 0 is plain, 1 lived-in, 2 the new tmux, and 3 both.
+    """
+    setup = int(os.environ.get("VYBESPK_TEST_SETUP") or zlib.crc32(request.node.name.encode()))
+
+    def open_one(*kinds, project="project", lived_in=bool(setup & 1), new_tmux=bool(setup & 2), **settings):
+        sandbox = stack.enter_context(Sandbox(*kinds, project=project, lived_in=lived_in, new_tmux=new_tmux))
         sandbox.configure(agent={"claude_code_mode": "manual", "codex_mode": "read_only"} | settings)
         stack.enter_context(sandbox.as_environment())
         return sandbox
