@@ -30,6 +30,7 @@ class Launch:
     mode: str = ""
     model: str = ""  # empty: the agent's own default
     conversation: str = ""  # empty: a new one
+    mode_is_default: bool = False  # the person never chose `mode`, so a stricter one in the agent's settings wins
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from voice_agent.agents.codec import decode, encode
 from voice_agent.agents.files import AgentFiles
 from voice_agent.agents.kinds import KINDS
 from voice_agent.agents.prompts import plain_prompt, slash_command
-from voice_agent.domain.agents import MODES, AgentInfo, AgentKind, AgentState, Answer, Request
+from voice_agent.domain.agents import MODES, AgentInfo, AgentKind, AgentState, Answer, Interruption, Request
 from voice_agent.domain.events import AgentChanged, AgentEvent, RequestClosed, RequestOpened, TurnFailed
 from voice_agent.domain.failure import Failure
 from voice_agent.domain.protocols import AgentBusy
@@ -74,8 +74,9 @@ class Handle:
             return bool(await self._call("answer", request=request, answer=encode(answer)))
         return False
 
-    async def interrupt(self) -> list[str]:
-        return list(await self._call("interrupt"))
+    async def interrupt(self) -> Interruption:
+        interruption: Interruption = await self._call("interrupt")
+        return interruption
 
     async def mode(self) -> str:
         return str(await self._call("mode"))

@@ -22,7 +22,7 @@ from voice_agent.agents.files import AgentFiles, Launch
 from voice_agent.agents.kinds import KINDS, MODEL_FLAGS, split_flags
 from voice_agent.agents.link import MAX_LINE_BYTES, VERSION, Json, line
 from voice_agent.agents.strength import is_weaker
-from voice_agent.domain.agents import AgentState, Allow, Answer, Choice, Picks, Request
+from voice_agent.domain.agents import AgentState, Allow, Answer, Choice, Interruption, Picks, Request
 from voice_agent.domain.events import AgentEvent
 from voice_agent.domain.failure import Failure
 from voice_agent.domain.protocols import AgentBusy
@@ -115,11 +115,11 @@ class Host:
             _check_fit(asked, answer)
             return await self.board.respond(request, answer)
 
-    async def interrupt(self) -> list[str]:
+    async def interrupt(self) -> Interruption:
         async with self._acting:
             await self.driver.refresh()
             if self.board.state in (AgentState.STARTING, AgentState.TRUST):
-                return []
+                return Interruption(stopped=False)
             return await self.driver.interrupt()
 
     async def mode(self) -> str:
@@ -189,7 +189,8 @@ class Host:
         self.board.close_all()
         print("\x1bc", end="", flush=True)  # or the old screen would pass for the new one
         flags = kind.without_session_flags(split_flags(launch.flags, MODEL_FLAGS)[1])
-        self.driver = self._new_driver(replace(launch, flags=flags, mode=mode, model=model, conversation=conversation))
+        launch = replace(launch, flags=flags, mode=mode, mode_is_default=False, model=model, conversation=conversation)
+        self.driver = self._new_driver(launch)
         self._following = asyncio.create_task(self._follow())
         await self.board.until(lambda: self.board.state != AgentState.STARTING, RESTART_S)
 

@@ -23,7 +23,7 @@ from voice_agent.domain.failure import Failure
 from voice_agent.domain.settings import Settings
 from voice_agent.language.names import best_matches
 from voice_agent.storage.paths import Paths, write_private
-from voice_agent.storage.settings import load_settings, save_setting
+from voice_agent.storage.settings import is_chosen, load_settings, save_setting
 
 POLL_S = 0.2
 MAX_NAME_CHARACTERS = 60
@@ -193,7 +193,8 @@ class Roster:
     def _prepare(self, kind: AgentKind, folder: Path, flags: Sequence[str], resume: str) -> Launch:
         """Any process may have changed the default modes, so they come from the file."""
         modes = load_settings(self._paths.settings_file).agent.model_dump(include={"claude_code_mode", "codex_mode"})
-        return launcher.prepare(kind, folder, flags, self._settings.agent.model_copy(update=modes), resume)
+        launch = launcher.prepare(kind, folder, flags, self._settings.agent.model_copy(update=modes), resume)
+        return replace(launch, mode_is_default=not is_chosen(self._paths.settings_file, "agent", f"{kind}_mode"))
 
     def _nearest(self, *folders: Path) -> Handle | None:
         agents = self.agents()[::-1]

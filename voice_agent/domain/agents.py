@@ -101,6 +101,15 @@ Answer = Allow | Deny | Picks
 
 
 @dataclass(frozen=True, slots=True)
+class Interruption:
+    """What came of telling an agent to stop."""
+
+    stopped: bool  # we ended a turn that was running
+    tasks: tuple[str, ...] = ()  # background tasks that go on
+    restart_cancelled: bool = False  # it was going to continue by itself once a limit had passed
+
+
+@dataclass(frozen=True, slots=True)
 class CommandRun:
     command: str
     exit_code: int | None  # None when the agent did not report one

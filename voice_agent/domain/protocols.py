@@ -3,7 +3,7 @@
 from collections.abc import AsyncIterator, Awaitable, Callable
 from typing import TYPE_CHECKING, Protocol, TypeAlias
 
-from voice_agent.domain.agents import AgentInfo, AgentState, Answer, Request
+from voice_agent.domain.agents import AgentInfo, AgentState, Answer, Interruption, Request
 from voice_agent.domain.events import AgentEvent, Event
 from voice_agent.domain.failure import Failure
 from voice_agent.domain.intents import Context, Intent, Speaker
@@ -44,8 +44,7 @@ class Agent(Protocol):
     async def answer(self, request: str, answer: Answer) -> bool:
         """False, with nothing pressed or sent, if the request is no longer open."""
 
-    async def interrupt(self) -> list[str]:
-        """End the turn, and return descriptions of the background tasks that still run."""
+    async def interrupt(self) -> Interruption: ...
 
     async def mode(self) -> str: ...
 

@@ -24,6 +24,11 @@ def load_settings(path: Path) -> Settings:
     return _parse(path, _read(path))
 
 
+def is_chosen(path: Path, section: str, key: str) -> bool:
+    """Whether the person's own file sets this. Call it after `load_settings`, which checks the file."""
+    return key in tomllib.loads(_read(path)).get(section, {})
+
+
 def save_setting(path: Path, section: str, key: str, value: object) -> Settings:
     import tomlkit  # slow to import, and few commands write
 
