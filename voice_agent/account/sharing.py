@@ -13,11 +13,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 from voice_agent.account.outbox import Item, Outbox, encode_audio
-from voice_agent.account.secrets import may_hold_secret
 from voice_agent.domain.events import Problem
 from voice_agent.domain.failure import Failure
 from voice_agent.domain.intents import Route, Speaker
 from voice_agent.domain.protocols import SAMPLE_RATE, Post, Samples
+from voice_agent.language.credentials import may_hold_secret
 from voice_agent.storage.account import Account, load_account
 from voice_agent.storage.paths import Paths
 
@@ -66,10 +66,10 @@ class Sharing:
         item = Item(kind="utterance", at=said_at or time.time(), text=text, route=route.value)
         self._offer(_Offer(item, None if private else samples.copy(), private))
 
-    def offer_text(self, kind: Literal["prompt", "answer", "result"], text: str) -> None:
+    def offer_text(self, kind: Literal["prompt", "answer", "result"], text: str, said_at: float | None = None) -> None:
         """Sent prompts and research answers are shared. The agent's results are not."""
         if self.on and kind != "result":
-            self._offer(_Offer(Item(kind=kind, at=time.time(), text=text)))
+            self._offer(_Offer(Item(kind=kind, at=said_at or time.time(), text=text)))
 
     async def run(self) -> None:
         async with asyncio.TaskGroup() as tasks:

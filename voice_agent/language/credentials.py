@@ -1,22 +1,92 @@
-"""The keys and passwords that can be told by their shape, wherever they turn up."""
+"""Finding secrets in text, at three levels of certainty. Each level includes the one before.
+
+`holds_credential` knows keys by their shape. `masked` also hides a value that a name announces, and leaves words,
+code, hashes and paths alone. `may_hold_secret` takes any hint, written or spoken: a false alarm only shares less.
+"""
 
 import re
 
+HIDDEN = "[hidden]"
+
+# What goes before the secret and stays is in the group `kept`.
 _CREDENTIAL = re.compile(
-    r"-----BEGIN [A-Z ]{0,30}PRIVATE KEY[A-Z ]{0,10}-----.*?(?:-----END [A-Z ]{1,50}-----|\Z)"
-    r"|(?<![\w-])(?:sk-(?:ant|proj)-|[sr]k_(?:live|test)_|gh[pousr]_|github_pat_|xox[abeprs]-)[\w-]{6,}"
-    r"|(?<![\w-])(?:sk-|whsec_|glpat-|npm_|hf_|pypi-|AIza)(?=[\w-]{0,60}\d)[\w-]{20,}"
+    r"-----BEGIN [A-Z ]{0,30}PRIVATE KEY[A-Z ]{0,10}-----"
+    r"(?:(?:(?!-----BEGIN).)*?-----END [A-Z ]{1,50}-----|(?:(?:[\s>-]|\\n){0,40}+[A-Za-z\d+/=]{16,}+)*+)"
+    r"|(?<![^\W_])(?<!-)(?:sk-(?:ant|proj)-|[sr]k_(?:live|test)_|gh[pousr]_|github_pat_|xox[abeprs]-)[\w-]{6,}"
+    r"|(?<![\w-])(?:sk-|whsec_|glpat-|npm_|hf_|pypi-|AIza|ya29\.|xapp-|xai-|gsk_|sbp_|shpat_|dop_v1_|tskey-|hvs\.)"
+    r"(?=[\w-]{0,60}\d)[\w-]{20,}"
+    r"|(?<![\w-])(?:vyb_[\w-]{40,}|SG\.[\w-]{20,}\.[\w-]{20,}|\d{8,10}:AA[\w-]{30,})"
     r"|\b(?:AKIA|ASIA)[A-Z\d]{12,16}\b"
     r"|(?<![\w-])eyJ[\w-]{10,}(?:\.[\w-]+){0,2}"
-    r"|(?P<kept>://[^\s/:@]{0,100}:)[^\s/@]{1,200}(?=@)",
+    r"|(?P<kept>://[^\s/:@]{0,100}:)[^\s/]{1,200}(?=@)",
     re.DOTALL,
 )
-# A setting with a literal value: `DB_PASSWORD: hunter2`, but not `DB_PASSWORD = os.environ["X"]` or `${DB_PASSWORD}`.
-_SETTING = re.compile(
-    r"""(?P<kept>(?:PASSW(?:OR)?D|SECRET|TOKEN|(?:SECRET|API|ACCESS|PRIVATE)_KEY)["']? ?[:=] ?)"""
-    r"""(?:"[^"$\n]{1,200}"|'[^'$\n]{1,200}'|[^\s"'$(\[]{1,200}(?=\r?$))""",
-    re.MULTILINE,
+# Names that end in one of these hold a secret: `DB_PASSWORD` and `apiKey`, but not `max_tokens` or `TOKEN_URL`.
+_SECRET_NAME = r"""
+    (?: pass(?:word|wd|phrase|code) | secret | token | (?<=_)(?:pass|pwd?)
+      | (?:api|secret|access|private|auth|signing|encryption|master|licen[cs]e|account)[_ -]?key(?:_base)? )"""
+# An unquoted value ends where a shell would end it, so that no part of a command is hidden along with it.
+_VALUE = r"""
+    (?: (?P<quote>\\?["'`]) (?P<quoted>(?:(?!(?P=quote)|\$\().){1,200}+) (?=(?P=quote))
+      | (?P<bare>(?:(?!&&|&\w+=|\$\(|\\["'n])[^\s"'`;|<>]){1,2000}+) )"""
+_ANNOUNCED = [
+    re.compile(before + _VALUE, re.IGNORECASE | re.VERBOSE)
+    for before in (
+        rf"""(?P<name>{_SECRET_NAME}|(?-i:_KEY)) \\?["'`*\]]{{0,3}}
+             (?P<link> =(?!=) | [ \t]{{0,20}}(?::=|=>|[:=|])(?![:=])\**\s{{0,20}}
+               | (?:\ (?:for|of)(?:\ \S{{1,40}}){{1,3}}?)?\ (?:is|was|to|equals|as)(?:\ (?:now|still|set\ to))?:?\s{{1,20}}
+               | \ ) (?:\*\*)?""",
+        r"\b (?P<name>bearer|authorization:\ basic) (?P<link>\ )",
+        r"(?P<name>\bcurl\b[^\n|;]{0,200}?\ (?:-u|--user))[ =] [\"']?[^\s:\"']{0,100} (?P<link>:)",
+        r"(?P<name>\b(?:mysql\w*|mariadb|sshpass)\b[^\n|;]{0,200}?\ (?-i:-p)) (?P<link>(?<=sshpass\ -p)\ |)",
+    )
+]
+_NOT_A_LITERAL = re.compile(
+    r"""[$%<{(\[…*].* | \W* | \w+:// .* | (?:~|\.\.?)?/[a-z._][\w./-]* | [a-z_][\w.?!]*[(\[<].*
+      | [a-z_]\w*(?:(?:\??\.|::|->|/)[a-z_][\w-]*)+[!?]? | (?-i:[A-Z]+(?:_[A-Z\d]+)+) | your[\w-]* | x+ | \d{1,3} | [\w-]*(?:\.\.\.|…)
+      | true | false | yes | no | null | nil | none | undefined | str(?:ing)? | read | write | required | hidden""",
+    re.IGNORECASE | re.VERBOSE,
 )
+_TECHNICAL_TERM = re.compile(r"(?:sha|base|utf|[hre]s|aes|ed|oauth|argon|pbkdf|md|u?int|[iuv])-?\d+[a-z]{0,2}", re.I)
+_RANDOM_RUN = re.compile(r"(?<![\w/+.=-])(?<!base64,)(?<!sha256:)[A-Za-z\d][A-Za-z\d/+]{29,}+={0,2}(?![\w-])", re.I)
+
+# The rest are only hints.
+_NAMES = r"""
+    pass[ -]?(?:word|phrase|code|key) | passwd | pwd | secret | credential | bearer | token | pin | otp | cvv | cvc
+  | (?:api|a\.?\ p\.?\ i\.?|access|private|ssh|signing|licen[cs]e|encryption|master|product|auth|deploy|gpg|pgp|aws
+      |stripe|open\ ?ai|anthropic|account|service|wi-?fi|my|our)[ -]?key
+  | (?:seed|recovery|backup|security|verification|access|one[ -]time|two[ -]factor|2fa|door|alarm|unlock|login|sort)
+      [ -](?:phrase|code|word|answer|question)
+  | (?:card|account|routing|passport|licen[cs]e|insurance)[ -]number | (?:credit|debit)[ -]card
+  | social\ security | ssn | iban | mnemonic | maiden\ name | connection\ string | authorization
+"""
+_SPOKEN_CHARACTER = r"""
+    [a-z] | \d+ | zero | oh | one | two | three | four | five | six | seven | eight | niner? | ten | eleven | twelve
+  | (?:thir|four|fif|six|seven|eigh|nine)teen | (?:twen|thir|for|fif|six|seven|eigh|nine)ty | double | triple
+  | dash | hyphen | underscore | bang | hash | dollar | exclamation(?:\ mark|\ point)? | capital
+  | (?:upper|lower)\ ?case
+  | alpha | bravo | charlie | delta | echo | foxtrot | golf | hotel | india | juliett? | kilo | lima | mike | november
+  | oscar | papa | quebec | romeo | sierra | tango | uniform | victor | whiske?y | x-?ray | yankee | zulu
+"""
+# Every repeat is bounded or anchored at the start of a word, so the cost is linear in the text.
+_SIGNS = [
+    rf"(?<![a-z])(?:{_NAMES})s?(?![a-z])",
+    r"\b(?:key|pass|login|combination)\W{0,2}(?:\ is\b|\ equals\b|s\ \S{0,20}\d|[:=])",  # "the key is ..."
+    r"\b(?:log|sign)\ ?in\ (?:as|with)\b",
+    r"_(?:key|pass|auth|dsn)\W{0,2}[:=]",
+    r"://[^\s/@]{1,300}@ | \s(?:-u|--user)[ =]\S{1,100}:\S",  # a password in an address or a curl command
+    r"-----BEGIN",
+    r"\b[a-z]{5,30}\d{1,5}(?![\w-])(?<!python\d)",  # hunter2
+    r"\b(?:[srp]k|gh[pousr]|github\ pat|glpat|xox[a-z]|hf|npm|pypi|whsec|vyb)[-\ ](?-i:[\w-]{0,20}[A-Z\d])[\w-]{3}",
+    r"(?:\d[\ ,.-]{0,2}){6}",  # codes, cards and phone numbers
+    rf"\b(?:(?:{_SPOKEN_CHARACTER})(?:[\ ,.-]{{1,3}}|$)){{6}}",  # something being spelled out
+]
+_SIGN = re.compile("|".join(f"(?:{sign})" for sign in _SIGNS), re.IGNORECASE | re.VERBOSE)
+_WORD_START = re.compile(r"(?<=[a-z])(?=[A-Z][a-z])")
+_DATE = re.compile(r"\b(?:19|20)\d\d-[01]\d-[0-3]\d\b")
+_RUN = re.compile(r"[A-Za-z0-9!@#$%^&*+]{8,}")
+_LONG_RUN = re.compile(r"[A-Za-z0-9_+-]{20,}")
+_PIECE = re.compile(r"[A-Z]?[a-z]+|[A-Z]+|\d+|[!@#$%^&*+]")
 
 
 def holds_credential(text: str) -> bool:
@@ -24,4 +94,94 @@ def holds_credential(text: str) -> bool:
 
 
 def masked(text: str) -> str:
-    return _SETTING.sub(r"\g<kept>[hidden]", _CREDENTIAL.sub(r"\g<kept>[hidden]", text))
+    text = _CREDENTIAL.sub(rf"\g<kept>{HIDDEN}", text)
+    for pattern in _ANNOUNCED:
+        text = _without_values(pattern, text)
+    return _RANDOM_RUN.sub(lambda run: HIDDEN if _is_random(run[0]) else run[0], text)
+
+
+def may_hold_secret(text: str) -> bool:
+    text = _DATE.sub("today", text)
+    as_words = _WORD_START.sub(" ", text).replace("_", " ")
+    return (
+        bool(_SIGN.search(text) or _SIGN.search(as_words))
+        or any(map(_looks_like_a_password, _RUN.findall(text)))
+        or any(map(_looks_like_a_key, _LONG_RUN.findall(text)))
+        or masked(text) != text
+    )
+
+
+def _without_values(pattern: re.Pattern[str], text: str) -> str:
+    pieces, copied, searched = [], 0, 0
+    while found := pattern.search(text, searched):
+        value = found["quoted"] or found["bare"].rstrip(".,:?)]}*")
+        searched = found.start("quoted" if found["quoted"] else "bare")  # a harmless value may hold the next name
+        if _is_secret(found, value):
+            pieces += [text[copied:searched], HIDDEN]
+            copied = searched = searched + len(value)
+    return "".join([*pieces, text[copied:]])
+
+
+def _is_secret(found: re.Match[str], value: str) -> bool:
+    """The plainer the announcement, the less the value has to look like a secret."""
+    name, link = found["name"], found["link"]
+    before = found.string[max(0, found.start() - 60) : found.start()]
+    is_password = name.lower().startswith(("pass", "pw"))
+    if _NOT_A_LITERAL.fullmatch(value) or value.lower().endswith(name.lower()):
+        return False
+    if name.endswith(("-u", "--user", "-p")):
+        return True
+    if link == " ":  # "the token parser" is ordinary English
+        is_flag = re.search(r"(?<!\S)--[\w-]*$", before) and is_password and not value.startswith("-")
+        return bool(is_flag) or _looks_made_up(value, 6 if is_password else 12)
+    sign = link.strip(" \t\n*")
+    is_setting = name.isupper() or before.endswith(("_", "-", "?", "&"))
+    ends_line = found.string[found.end() : found.end() + 1] in ("", "\r", "\n")
+    if sign in ("=", ":", ":=", "=>"):
+        is_literal = found["quote"] in ('"', "'", '\\"') or (name.isupper() and ends_line)
+        plain = (
+            is_literal or (link == "=" and (is_setting or is_password)) or (is_password and ends_line and sign == ":")
+        )
+    else:
+        ends_clause = ends_line or found[0][-1] in ".,"
+        is_set = sign != "to" or re.search(r"\b(?:set|change|reset|update)\b", before, re.I)
+        plain = (
+            is_password
+            and sign != "|"
+            and bool(is_set and (found["quote"] or (is_setting and sign == "to" and ends_clause)))
+        )
+    # A lexer has tokens too, and a cache has keys.
+    names_a_secret = name != "_KEY" and (name != "token" or is_setting)
+    return (plain and names_a_secret) or _looks_made_up(value, 4 if is_password else 8)
+
+
+def _looks_made_up(value: str, shortest: int) -> bool:
+    if (
+        len(value) < shortest
+        or " " in value
+        or _TECHNICAL_TERM.fullmatch(value)
+        or re.fullmatch(r"\d+-?[a-z]+|[\d.]+\.\d+", value)
+    ):
+        return False
+    return bool(re.search(r"\d|\w[!@#$%^&*]+\w", value)) or _is_random(value)
+
+
+def _is_random(run: str) -> bool:
+    """Hashes have one case, and names and paths are made of whole words."""
+    pieces = _PIECE.findall(run)
+    in_words = sum(len(piece) for piece in pieces if len(piece) >= 4 and piece[1:].islower())
+    return run not in (run.lower(), run.upper()) and 2 * in_words < len(run) < 3.2 * len(pieces)
+
+
+def _looks_like_a_password(run: str) -> bool:
+    """It keeps changing between letters, digits and signs."""
+    run = run.strip("*!")
+    return not run.isalpha() and len(_PIECE.findall(run)) >= 4
+
+
+def _looks_like_a_key(run: str) -> bool:
+    """A long name is whole words: it has no digits, and its pieces are neither mostly tiny nor ever huge."""
+    pieces = _PIECE.findall(run)
+    lengths = [len(piece) for piece in pieces] or [0]
+    tiny = sum(length <= 2 for length in lengths)
+    return any(map(str.isdigit, pieces)) or max(lengths) >= 20 or (tiny >= 3 and sum(lengths) < 4 * len(lengths))

@@ -10,6 +10,7 @@ from typing import Literal
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
+from voice_agent.language.credentials import masked
 from voice_agent.language.plain import printable
 from voice_agent.language.spoken_code import (
     SOURCE_SUFFIXES,
@@ -225,7 +226,8 @@ def _parsers() -> tuple[MarkdownIt, MarkdownIt]:
 
 
 def _blocks(markdown: str, aloud: bool = True) -> Iterator[_Block]:
-    source = re.sub(r"(?m)^\[[^\]\n]{1,200}\]: +<?\w+://.*", "", printable(markdown))
+    # Masked first: once a key is put into words, nothing can tell it by its shape.
+    source = re.sub(r"(?m)^\[[^\]\n]{1,200}\]: +<?\w+://.*", "", masked(printable(markdown)))
     tokens = _parsers()[0].disable("reference").parse(source)
     paths = (_LINE_NUMBER.sub("", word.strip("`*" + _OPENERS).rstrip("`*" + _CLOSERS)) for word in source.split())
     alike = told_apart(path for path in paths if "/" in path and path.rpartition(".")[2] in _SUFFIXES)

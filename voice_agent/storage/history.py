@@ -1,16 +1,23 @@
-"""Past prompts, answers and results, searchable by word. It never sees asides or other voices."""
+"""Past prompts, answers and results, searchable by word. It never sees asides, other voices or secrets.
+
+`spoken.log` repeats much of it, so that expires and is cleared along with it.
+"""
 
 import sqlite3
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
+from functools import partial
 from math import inf
 
 from voice_agent.domain.failure import Failure
+from voice_agent.language.credentials import masked
+from voice_agent.storage.logs import all_logs, entries_since, rewrite_logs, spoken_logs
 from voice_agent.storage.paths import Paths
 
-VERSION = 1
+VERSION = 2
+# It also upgrades version 1, which had no `clock` and masked nothing.
 SCHEMA = f"""
 BEGIN IMMEDIATE;
 CREATE TABLE IF NOT EXISTS records (id INTEGER PRIMARY KEY, t REAL, kind TEXT, agent TEXT, text TEXT);
@@ -20,6 +27,10 @@ CREATE TRIGGER IF NOT EXISTS added AFTER INSERT ON records
     BEGIN INSERT INTO words (rowid, text) VALUES (new.id, new.text); END;
 CREATE TRIGGER IF NOT EXISTS removed AFTER DELETE ON records
     BEGIN INSERT INTO words (words, rowid, text) VALUES ('delete', old.id, old.text); END;
+CREATE TABLE IF NOT EXISTS clock AS
+    SELECT min(now(), ifnull(max(t), now())) AS trusted, now() AS latest FROM records;
+UPDATE records SET text = masked(text) WHERE text != masked(text);
+INSERT INTO words (words) VALUES ('rebuild');
 PRAGMA user_version = {VERSION};
 COMMIT;
 """
@@ -39,13 +50,14 @@ class Record:
 
 class History:
     def __init__(self, paths: Paths, keep_days: int) -> None:
-        self._path, self._keep_days = paths.state / "history.db", keep_days
+        self._paths, self._path = paths, paths.state / "history.db"
+        self.keep_days = keep_days
 
     def add(self, *records: tuple[float, str, str, str]) -> None:
         """Each is a time, a kind, an agent's name and a text."""
-        if self._keep_days:
+        if self.keep_days:
             with self._open() as database:
-                database.executemany("INSERT INTO records VALUES (NULL, ?, ?, ?, ?)", records)
+                database.executemany("INSERT INTO records VALUES (NULL, ?, ?, ?, masked(?))", records)
 
     def recent(self, limit: int, since: float = 0, until: float = inf, agent: str = "") -> list[Record]:
         return self._select(f"SELECT * FROM records WHERE {WITHIN} ORDER BY t DESC LIMIT ?", since, until, agent, limit)
@@ -67,10 +79,24 @@ class History:
         sql = "SELECT * FROM records WHERE id > ? AND agent = ? AND kind != 'answer' ORDER BY id LIMIT 1"
         return next((each for each in self._select(sql, prompt.id, prompt.agent) if each.kind == "result"), None)
 
+    def expire(self) -> None:
+        """Delete what is no longer to be kept. Every other use of the history does so too."""
+        self.recent(0)
+
     def clear(self) -> None:
-        self._path.unlink(missing_ok=True)
+        """The logs of failures too, since an error may quote a prompt."""
+        self._delete()
+        rewrite_logs(all_logs(self._paths), lambda _: "")
+
+    def _delete(self) -> None:
+        for file in self._paths.state.glob(f"{self._path.name}*"):  # with any journal that a crash left
+            file.unlink(missing_ok=True)
+        rewrite_logs(spoken_logs(self._paths), lambda _: "")
 
     def _select(self, sql: str, *values: object) -> list[Record]:
+        if not self.keep_days:
+            self._delete()
+            return []
         with self._open() as database:
             return [Record(*row) for row in database.execute(sql, values)]
 
@@ -79,13 +105,29 @@ class History:
         self._path.touch(mode=0o600)
         try:
             with closing(sqlite3.connect(self._path)) as database, database:
+                database.create_function("masked", 1, masked)
+                database.create_function("now", 0, time.time)
+                database.execute("PRAGMA secure_delete = ON")
                 [version] = database.execute("PRAGMA user_version").fetchone()
                 if version > VERSION:
                     raise Failure("The history is from a newer version of Vybespk. Upgrade to read it.")
-                if version == 0:
+                if version < VERSION:
                     database.executescript(SCHEMA)
-                database.execute("PRAGMA secure_delete = ON")
-                database.execute("DELETE FROM records WHERE t < ?", (time.time() - self._keep_days * DAY_S,))
+                    rewrite_logs(all_logs(self._paths), masked)
+                self._delete_expired(database)
                 yield database
         except sqlite3.Error as error:
             raise Failure(f"The history can't be used ({error}). If it is damaged: vybespk history --clear.") from error
+
+    def _delete_expired(self, database: sqlite3.Connection) -> None:
+        """Age is judged by a reading of the clock that has stood for a day, so one jump forward erases nothing."""
+        database.execute("UPDATE clock SET trusted = min(trusted, now()), latest = now() WHERE now() < latest")
+        new_day = database.execute(
+            "UPDATE clock SET trusted = latest, latest = now() WHERE now() >= latest + ?", [DAY_S]
+        )
+        [oldest] = database.execute("SELECT trusted - ? FROM clock", [self.keep_days * DAY_S]).fetchone()
+        deleted = database.execute("DELETE FROM records WHERE t < ?", [oldest]).rowcount
+        if deleted:  # the index only marks words as deleted until it is merged
+            database.execute("INSERT INTO words (words) VALUES ('optimize')")
+        if deleted or new_day.rowcount:
+            rewrite_logs(spoken_logs(self._paths), partial(entries_since, oldest))
