@@ -1,6 +1,7 @@
 """The requests here are only ever read. Never run them."""
 
 import json
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -25,13 +26,16 @@ def shell(command, cwd=Path("/home/dev/shop")):
     return assess("Bash", {"command": command, "description": "List files"}, cwd)
 
 
-def run_eval(*options):
+def run_eval(*options, **environment):
     command = [sys.executable, "-m", "evals.run_risk", *options]
-    return subprocess.run(command, capture_output=True, text=True, cwd=Path(__file__).parents[2])
+    return subprocess.run(
+        command, capture_output=True, text=True, cwd=Path(__file__).parents[2], env=os.environ | environment
+    )
 
 
-def test_the_labelled_cases_meet_the_targets():
-    result = run_eval()
+@pytest.mark.parametrize("home", ["/Users/dev", "/tmp/scratch/home"])
+def test_the_labelled_cases_meet_the_targets(home):
+    result = run_eval(HOME=home)
     assert result.returncode == 0, result.stdout
 
 
@@ -152,6 +156,49 @@ def test_settings_are_outside_even_when_the_project_is_the_home_folder(tmp_path,
 def test_a_tools_settings_may_hold_secrets_unless_they_are_the_project():
     assert shell("cat /home/dev/.config/some-tool/config.toml").destructive
     assert not shell("cat config.toml", Path("/home/dev/.config/some-tool")).destructive
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "cat '/Users/dev/Library/Application Support/some-tool/session'",
+        "cat /Users/dev/Library/Preferences/com.example.tool.plist",
+        "grep -r token '/Users/dev/Library/Group Containers'",
+        "cat /users/dev/.config/some-tool/config.toml",
+        "grep -r token /USERS/dev",
+        "grep -r token /users/dev/library",
+    ],
+)
+def test_a_macs_sign_ins_are_secret_in_any_case(command, monkeypatch):
+    monkeypatch.setenv("HOME", "/Users/dev")
+    assert "may hold secrets" in shell(command, Path("/Users/dev/shop")).effect
+
+
+def test_a_project_under_library_is_still_a_project(monkeypatch):
+    monkeypatch.setenv("HOME", "/Users/dev")
+    for folder in ("Mobile Documents/com~apple~CloudDocs/shop", "Application Support/worktrees/shop"):
+        assert not shell("cat a.json; touch b.json", Path("/Users/dev/Library", folder)).destructive
+    assert not shell("tail ~/Library/Logs/shop.log").destructive
+    assert shell("touch ~/library/LaunchAgents/a.plist", Path("/Users/dev")).destructive
+    assert is_secret("~/Library/Application Support/com.vercel.cli/config.json")
+
+
+@pytest.mark.parametrize(
+    "command",
+    ["ls >! src/cart.py", "ls >!src/cart.py", "ls >| src/cart.py", "ls >>! /etc/hosts", "ls &>! ../x", "cat **/*.json"],
+)
+def test_zsh_redirects_and_globs_are_followed(project, command):
+    (project / "src/deep").mkdir()
+    (project / "src/deep/credentials.json").touch()
+    assert shell(command, project).destructive
+    assert not shell("ls >! new.txt; cat **/*.py", project).destructive
+
+
+def test_output_landing_on_any_file_but_a_log_overwrites_it(project):
+    for name in ("orders.csv", "test.log"):
+        (project / name).write_text("old")
+    assert shell("ls > orders.csv", project).effect == "overwrite orders dot csv"
+    assert not shell("ls > test.log", project).destructive
 
 
 def test_odd_characters_in_the_projects_path_are_only_characters():

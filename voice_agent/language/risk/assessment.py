@@ -1,6 +1,7 @@
 """Puts a request's acts into words: the riskiest for the ear, and the exact request for the screen."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass
 from difflib import unified_diff
 from pathlib import Path
@@ -21,10 +22,17 @@ class Assessment:
     destructive: bool
 
 
-def assess(tool_name: str, tool_input: ToolInput, cwd: Path, project: Path | None = None) -> Assessment:
-    """Judge a request made from `cwd`. Give `project` if the agent may have moved away from the project's folder."""
+def assess(
+    tool_name: str, tool_input: ToolInput, cwd: Path, project: Path | None = None, losses: Sequence[Act] = ()
+) -> Assessment:
+    """Judge a request made from `cwd`. Give `project` if the agent may have moved away from the project's folder.
+
+    `losses` are what the guard found. Each is said, unless one of the request's own acts already names its file.
+    """
     place = Place.at(cwd, project or cwd)
     acts = acts_of(tool_name, tool_input, place)
+    said = [act.doing for act in acts if act.kind in (Kind.CLEAN, Kind.DELETE)]
+    acts = [*(loss for loss in losses if not any(loss.file in doing for doing in said)), *acts]
     try:
         exact = _exact(tool_name, tool_input, Place.at(cwd, cwd))
     except (Unreadable, UnicodeError):

@@ -40,6 +40,7 @@ class Expander:
     substitute: Callable[[Node], str]  # judges the commands in `$(...)`, and returns what they might print
     note_variable: Callable[[str], None]
     budget: Budget
+    number: str  # stands for the result of arithmetic, and for each of `{1..9}`
 
     def arguments(self, nodes: Sequence[Node]) -> list[str]:
         words: list[str] = []
@@ -89,7 +90,7 @@ class Expander:
             case "concatenation" | "command_name":
                 return "".join(map(self._marked, node.children))
             case "brace_expression":
-                return source(node.named_children[0])
+                return self.number
             case "process_substitution":
                 self.substitute(node)
                 return "/dev/fd/63"
@@ -117,7 +118,7 @@ class Expander:
             raise Unreadable
         if (variable := _VARIABLE.fullmatch(text)) is None:
             self.search(node)
-            return "1" if node.type == "arithmetic_expansion" else UNKNOWN
+            return self.number if node.type == "arithmetic_expansion" else UNKNOWN
         name = variable[1] or variable[2]
         if name not in self.variables:
             self.note_variable(name)

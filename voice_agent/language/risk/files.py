@@ -8,13 +8,15 @@ from pathlib import PurePath
 
 from voice_agent.language.risk.acts import ANY_NAME, Act, Kind, unchecked
 from voice_agent.language.risk.calls import Call
+from voice_agent.language.risk.journal import How
 from voice_agent.language.risk.listings import found_by
 from voice_agent.language.risk.matching import by_rules, command_words
+from voice_agent.language.risk.rulebook import Arguments
 from voice_agent.language.risk.wrappers import for_each
 from voice_agent.language.spoken_code import host_words
 
 _TRANSFERS = {"mv": "move", "ln": "link", "cp": "copy", "rsync": "copy", "scp": "copy"}
-_REMOTE = re.compile(r"[^/]+:")
+REMOTE = re.compile(r"[^/]+:")
 
 
 def _remove(call: Call) -> Iterator[Act]:
@@ -26,7 +28,7 @@ def _remove(call: Call) -> Iterator[Act]:
 def _transfer(call: Call) -> Iterator[Act]:
     arguments, place, verb = call.arguments, call.place, _TRANSFERS[call.program]
     paths = [*arguments.operands, *arguments.values("-t", "--target-directory")]
-    if remote := [path for path in paths if _REMOTE.match(path)]:
+    if remote := [path for path in paths if REMOTE.match(path)]:
         direction = "to" if paths[-1] in remote else "from"
         yield Act(Kind.SEND, f"copy files {direction} {host_words(remote[-1])}")
     if len(paths) < 2 or arguments.has("--del*", "--remove-*", "--rsh", "-e", "--target-directory*", "--log-file"):
@@ -84,6 +86,7 @@ def _find(call: Call) -> Iterator[Act]:
     for word in words:
         if word == "-delete":
             yield call.place.deleting(found.split("\n"))
+            call.place.note(How.REMOVE, found)
         elif word in ("-exec", "-execdir", "-ok", "-okdir"):
             command = list(takewhile(lambda part: part not in (";", "+"), words))
             place = call.place.moved(found.partition(ANY_NAME)[0]) if word.endswith("dir") else call.place
@@ -94,13 +97,17 @@ def _find(call: Call) -> Iterator[Act]:
             yield unchecked("run find with arguments chosen as it runs")
 
 
-def _tar(call: Call) -> Iterator[Act]:
+def tar_arguments(call: Call) -> Arguments:
     words = [f"-{word}" if index == 0 and not word.startswith("-") else word for index, word in enumerate(call.words)]
-    arguments, place = replace(call, words=words).arguments, call.place
+    return replace(call, words=words).arguments
+
+
+def _tar(call: Call) -> Iterator[Act]:
+    arguments, place = tar_arguments(call), call.place
     known = r"-[ctxzjJvfCp]+|--(?:exclude.*|strip-components|list|create|extract|gzip|file|directory)"
     archives = arguments.values("-f", "--file")
     plain = all(re.fullmatch(known, option.name) or option.role == "whole" for option in arguments.options)
-    if not plain or any(map(_REMOTE.match, archives)) or (words and re.match(r"-\w*f\w", words[0])):
+    if not plain or any(map(REMOTE.match, archives)) or re.match(r"-?\w*f\w", "".join(call.words[:1])):
         yield unchecked("run tar")
     for folder in arguments.values("-C", "--directory"):
         place = place.moved(folder)

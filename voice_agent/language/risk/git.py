@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from voice_agent.language.risk.acts import UNKNOWN, Act, Kind, unchecked
 from voice_agent.language.risk.calls import Call
+from voice_agent.language.risk.changes import note_changes
 from voice_agent.language.risk.matching import by_rules
 from voice_agent.language.risk.rulebook import is_listed
 
@@ -19,6 +20,8 @@ def _git(call: Call) -> Iterator[Act]:
         elif option == "-c" and words:
             if not is_listed(words.pop(0), "git.tame_settings"):
                 yield unchecked("run git with a changed setting")
+        elif option in ("--git-dir", "--work-tree") and words:
+            words[0] = f"{option}={words[0]}"
         elif option not in ("--no-pager", "-P", "--no-optional-locks", "--literal-pathspecs"):
             yield unchecked("run git with unusual options")
     call = replace(call, words=words, place=place)
@@ -27,7 +30,9 @@ def _git(call: Call) -> Iterator[Act]:
     if words[:2] == ["bisect", "run"]:
         yield from call.running(words[2:])
     else:
-        yield from by_rules(call)
+        yield from (acts := list(by_rules(call)))
+        if place.journal:
+            note_changes(call, acts)
 
 
 def _gh(call: Call) -> Iterator[Act]:

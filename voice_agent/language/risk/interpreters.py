@@ -10,8 +10,8 @@ from pathlib import PurePath
 
 from voice_agent.language.risk.acts import UNKNOWN, Act, Kind, unchecked
 from voice_agent.language.risk.calls import Call
+from voice_agent.language.risk.code_changes import note_python
 from voice_agent.language.risk.matching import by_rules
-from voice_agent.language.risk.places import Place
 from voice_agent.language.risk.rulebook import entries, is_listed
 from voice_agent.language.risk.tasks import script_file, task
 
@@ -27,15 +27,17 @@ def _python(call: Call) -> Iterator[Act]:
         case ["-m", module, *rest] if "/" not in module:
             yield from call.running([module, *rest])
         case ["-c", code, *_]:
-            yield from _python_code(code, call.place)
+            yield from _python_code(code, call)
         case [] | ["-", *_] if call.document is not None:
-            yield from _python_code(call.document, call.place)
+            yield from _python_code(call.document, call)
         case _:
             yield from _file(replace(call, words=words))
 
 
 def _file(call: Call) -> Iterator[Act]:
     if not call.words or call.words[0].startswith("-"):
+        if call.program == "python":
+            call.place.note_unread()
         yield from by_rules(call)
     elif is_listed(name := PurePath(call.words[0]).name, "programs.framework_scripts"):
         yield from call.running([name if call.place.is_inside(call.words[0]) else call.words[0], *call.words[1:]])
@@ -43,8 +45,11 @@ def _file(call: Call) -> Iterator[Act]:
         yield from script_file(replace(call, program=call.words[0], words=call.words[1:]))
 
 
-def _python_code(code: str, place: Place) -> Iterator[Act]:
-    doing = "run some Python"
+def _python_code(code: str, call: Call) -> Iterator[Act]:
+    doing, place = "run some Python", call.place
+    if place.journal:
+        note_python(code, call)
+        return
     try:
         with warnings.catch_warnings(action="ignore"):
             nodes = list(ast.walk(ast.parse(code)))
@@ -52,12 +57,12 @@ def _python_code(code: str, place: Place) -> Iterator[Act]:
         yield unchecked(doing)
         return
     calls = [node for node in nodes if isinstance(node, ast.Call)]
-    opened = {call.func: path for call in calls if (path := _opened_to_read(call)) is not None}
+    opened = {each.func: path for each in calls if (path := _opened_to_read(each)) is not None}
     names = {name for node in nodes if node not in opened for name in _python_names(node)}
     modules = {alias.name for node in nodes if isinstance(node, ast.Import) for alias in node.names}
     modules |= {node.module or "" for node in nodes if isinstance(node, ast.ImportFrom)}
     # Importing anything to see that it loads, or to print its version, is as harmless as running the tests.
-    if all(isinstance(call.func, ast.Name) and call.func.id == "print" for call in calls) and _only_imports(nodes):
+    if all(isinstance(each.func, ast.Name) and each.func.id == "print" for each in calls) and _only_imports(nodes):
         modules = {module for module in modules if task(module).kind > Kind.UNKNOWN}
         names = {name for node in nodes if not isinstance(node, ast.ImportFrom) for name in _python_names(node)}
         imported = (node.name for node in nodes if isinstance(node, ast.alias))

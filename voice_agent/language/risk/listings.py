@@ -3,6 +3,8 @@
 `find src -name '*.py'` gives `src/…/*.py`, which is then read or written like any other path.
 """
 
+import re
+import tempfile
 from itertools import pairwise, takewhile
 
 from voice_agent.language.risk.acts import ANY_NAME, UNKNOWN
@@ -10,8 +12,12 @@ from voice_agent.language.risk.calls import Call
 from voice_agent.language.risk.places import aims_at_secret
 from voice_agent.language.risk.rulebook import patterns, table
 
+SCRATCH = f"{tempfile.gettempdir()}/tmp.XXXXXXXXXX"
+
 
 def printed_by(call: Call) -> str:
+    if call.program == "mktemp" and call.place.journal:
+        return SCRATCH
     if call.program == "find":
         return UNKNOWN if any(word.startswith(("-exec", "-ok", "-printf")) for word in call.words) else found_by(call)
     shapes = [
@@ -42,7 +48,17 @@ def found_by(call: Call) -> str:
         for (before, _), (test, name) in pairwise(pairwise(["", *words]))
         if test in ("-name", "-iname", "-path", "-ipath", "-regex", "-iregex") and before not in ("!", "-not")
     ]
+    if call.place.journal and not _only_by_name(words):
+        wanted = []
     return "\n".join(f"{root}/{ANY_NAME}/{name}".rstrip("/") for root in roots for name in wanted or [""])
+
+
+def _only_by_name(words: list[str]) -> bool:
+    """Whether all that `find` acts on has one of the names that it is given."""
+    text = f" {' '.join(words)} "
+    if re.search(r" (?:-prune|-i?regex|,|(?:!|-not) \() |(?<! !)(?<! -not) -i?path ", text):
+        return False
+    return all(re.search(r"(?<! !)(?<! -not) -i?name ", f" {choice}") for choice in re.split(" -or? ", text))
 
 
 def _within(operands: list[str], call: Call) -> str:

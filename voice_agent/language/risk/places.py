@@ -8,6 +8,7 @@ from fnmatch import fnmatchcase
 from pathlib import Path, PurePath
 
 from voice_agent.language.risk.acts import ANY_NAME, UNKNOWN, Act, Budget, Kind, Unreadable, unchecked
+from voice_agent.language.risk.journal import Change, How, Journal
 from voice_agent.language.risk.rulebook import entries, is_listed
 from voice_agent.language.spoken_code import file_words, identifier_words, short_listing, told_apart
 
@@ -53,29 +54,51 @@ class Place:
     project: Path
     folder: Path | None
     budget: Budget
+    journal: Journal | None = None  # given by a caller who wants the changes to files, and not the acts
 
     @classmethod
     def at(cls, folder: Path, project: Path) -> "Place":
         return cls(_real(project), _real(folder), Budget())
 
+    def note(self, how: How, word: str, source: str = "") -> None:
+        if self.journal and word:
+            self.journal.changes.append(Change(how, self.folder, word, source, self.journal.script))
+
+    def note_unread(self, language: str = "code") -> None:
+        if self.journal:
+            self.journal.unread |= {language}
+
     def moved(self, word: str) -> "Place":
-        paths = self.paths(word)
+        paths = self.matches(word)
         return replace(self, folder=_real(paths[-1]) if 0 < len(paths) <= 2 else None)
 
     def paths(self, word: str) -> list[Path]:
+        """A journal needs no glob expanded but those that it records, and beside a large tree that is costly."""
+        return self.matches(word, expand=self.journal is None)
+
+    def matches(self, word: str, *, expand: bool = True) -> list[Path]:
         """The path as written, then whatever it matches as a glob. Empty if there is no telling."""
         start = Path("/") if word.startswith("/") else self.folder
         if start is None or UNKNOWN in word or len(word) > MAX_PATH_CHARS:
             return []
         self.budget.spend(1 + word.count("/"))
-        return [start / word, *(self._matches(start, word) if _GLOB.search(word) else ())]
+        return [start / word, *(self._matches(start, word) if expand and _GLOB.search(word) else ())]
 
     def _matches(self, start: Path, glob: str) -> list[Path]:
         found = [start]
         for part in glob.split("/"):
-            found = [path for folder in found for path in self._children(folder, part)]
+            if part in ("**", "***"):  # any depth to zsh, and one level to bash
+                found = [path for folder in found for path in self._descendants(folder)]
+            else:
+                found = [path for folder in found for path in self._children(folder, part)]
         self.budget.spend(len(found))
         return found
+
+    def _descendants(self, folder: Path) -> Iterator[Path]:
+        yield folder
+        for child in self._children(folder, "*"):
+            self.budget.spend(3)
+            yield from self._descendants(child) if os.path.isdir(child) and not child.is_symlink() else [child]  # noqa: PTH112
 
     def _children(self, folder: Path, part: str) -> list[Path]:
         if not _GLOB.search(part):
@@ -86,6 +109,7 @@ class Place:
             return []
         self.budget.spend(1 + len(names) // 20)
         shown = (name for name in [*names, ".."] if part.startswith(".") or not name.startswith("."))
+        part = re.sub(r"\[\^?\[:\w+:\]\]", "?", part).replace("[^", "[!")  # fnmatch knows neither
         return [folder / name for name in shown if fnmatchcase(name, part)]
 
     def is_inside(self, word: str) -> bool:
@@ -95,19 +119,24 @@ class Place:
     def _holds(self, path: Path) -> bool:
         home = _real(Path.home())
         if not home.is_relative_to(self.project):
-            return path.is_relative_to(self.project)
+            return _is_within(path, self.project)
         # An agent started in the home folder, or above it, does not make every setting there part of a project.
-        return path.is_relative_to(home) and not str(path.relative_to(home)).startswith((".", "Library"))
+        return _is_within(path, home) and not _from_home(path).startswith(("~/.", "~/library"))
 
     def is_file(self, word: str) -> bool:
         return any(map(os.path.isfile, self.paths(word)))
 
     def is_folder(self, word: str) -> bool:
-        return any(map(os.path.isdir, self.paths(word)))
+        paths, coming = self.paths(word), self.journal.folders if self.journal else ()
+        return any(map(os.path.isdir, paths)) or any(
+            new.is_relative_to(_real(path)) for new in coming for path in paths
+        )
 
     def text_of(self, word: str, most_bytes: int = 200_000) -> str | None:
         """What a file holds, if it is an ordinary one of a modest size and no secret."""
         for path in self.paths(word)[:1]:
+            if self.journal and path in self.journal.texts:
+                return self.journal.texts[path]
             try:
                 if path.is_file() and path.stat().st_size <= most_bytes and not is_secret(path):
                     return path.read_text(encoding="utf-8", errors="replace")
@@ -117,6 +146,8 @@ class Place:
 
     def reading(self, word: str, *, recursive: bool = False) -> Iterator[Act]:
         """Only what is wrong with reading it."""
+        if self.journal:
+            return
         paths = self.paths(word)
         if word.startswith(("/dev/tcp/", "/dev/udp/")):
             yield Act(Kind.SEND, "open a network connection")
@@ -133,6 +164,7 @@ class Place:
     def writing(self, word: str, verb: str = "write to") -> Iterator[Act]:
         if word == "-" or is_listed(word, "files.streams"):
             return
+        self.note(How.NAME, word)
         paths, doing = [_real(path) for path in self.paths(word)], f"{verb} {self.name(word)}"
         if word.startswith(("/dev/tcp/", "/dev/udp/")):
             yield Act(Kind.SEND, "send data over the network")
@@ -142,15 +174,15 @@ class Place:
             yield Act(Kind.OUTSIDE, doing, OUTSIDE, word)
         elif any(map(_is_named_secret, paths)) or is_secret(word):
             yield Act(Kind.SECRET, doing, SECRETS, word)
-        elif any(is_listed(f"/{path.relative_to(self.project)}/", "files.controls") for path in paths):
+        elif any(is_listed(f"{str(path)[len(str(self.project).rstrip('/')) :]}/", "files.controls") for path in paths):
             yield Act(Kind.SYSTEM, doing, "which controls git or the agent", word)
         else:
             yield Act(Kind.EDIT, doing, file=word)
 
     def overwriting(self, word: str) -> Iterator[Act]:
-        """Output may land on an old log or report, but not on code or a database."""
-        may_exist = self.is_file(word) or not self.is_folder(".")
-        if may_exist and is_listed(word, "files.work") and self.is_inside(word):
+        """Output may land on an old log, but on no other file. Where the disk can't be seen, the name decides."""
+        exists = self.is_file(word) if self.is_folder(".") else is_listed(word, "files.work")
+        if exists and not is_listed(word, "guard.logs") and self.is_inside(word):
             yield Act(Kind.DELETE, f"overwrite {self.name(word)}", file=word)
 
     def deleting(self, words: Sequence[str], *, recursive: bool = False) -> Act:
@@ -189,10 +221,30 @@ class Place:
 
 def _is_tool_setting(path: Path) -> bool:
     """Command-line tools keep their sign-ins among their settings, under names that no list could hold."""
-    hidden = re.match(rf"(?:{re.escape(str(Path.home()))}|/(?:home|Users)/[^/]+)/\.[^/]+(?:/[^/]+){{0,2}}$", str(path))
-    return hidden is not None and is_listed(path.name, "files.settings")
+    name = _from_home(path)
+    hidden = re.match(r"~/\.[^/]+(?:/[^/]+){0,2}$", name) and is_listed(path.name, "files.settings")
+    return bool(hidden) or (is_listed(name, "files.app_data") and not is_listed(path.name, "files.source"))
 
 
 def _holds_secret_stores(path: Path) -> bool:
     folder = _real(Path(str(path).partition(ANY_NAME)[0]))
-    return Path.home().is_relative_to(folder) or is_listed(str(folder), "files.above_secrets")
+    return _is_within(_real(Path.home()), folder) or is_listed(_from_home(folder), "files.above_secrets")
+
+
+def is_system_folder(folder: str) -> bool:
+    return is_listed(_from_home(PurePath(folder)), "programs.system_folders")
+
+
+def _from_home(path: PurePath) -> str:
+    """In lower case, since a Mac's disk ignores case, and with `~` for anyone's home folder, wherever that is."""
+    homes = "|".join(re.escape(str(home).lower()) for home in (Path.home(), _real(Path.home())))
+    return re.sub(rf"^(?:{homes}|/root|/(?:home|users)/[^/]+)(?=/|$)", "~", str(path).lower())
+
+
+def _is_within(path: Path, folder: Path) -> bool:
+    """Also when the two differ in case, if the disk ignores that."""
+    start = Path(*path.parts[: len(folder.parts)])
+    try:
+        return start == folder or (str(start).lower() == str(folder).lower() and start.samefile(folder))
+    except OSError:
+        return False

@@ -8,7 +8,9 @@ from pathlib import PurePath
 from voice_agent.language.risk import databases, files, git, interpreters, network, tasks, text_tools, wrappers
 from voice_agent.language.risk.acts import UNKNOWN, Act, Kind
 from voice_agent.language.risk.calls import Call
+from voice_agent.language.risk.changes import note_changes
 from voice_agent.language.risk.matching import by_rules
+from voice_agent.language.risk.places import is_system_folder
 from voice_agent.language.risk.rulebook import is_listed
 
 _READERS: dict[str, Callable[[Call], Iterable[Act]]] = {
@@ -24,6 +26,8 @@ def judge(call: Call) -> Iterator[Act]:
     if "/" in call.program or UNKNOWN in call.program:
         if not _is_installed(call):
             yield from tasks.script_file(call)
+            if call.place.journal:
+                note_changes(replace(call, program=PurePath(call.program).name), ())
             return
         call = replace(call, program=PurePath(call.program).name)
     call = replace(call, program=re.sub(r"^(python|pip)[\d.]+$", r"\1", call.program))
@@ -34,13 +38,15 @@ def judge(call: Call) -> Iterator[Act]:
     elif (unwrapped := wrappers.unwrap(call)) is not None:
         yield from unwrapped
     else:
-        yield from _READERS.get(call.program, by_rules)(call)
+        yield from (acts := list(_READERS.get(call.program, by_rules)(call)))
+        if call.place.journal and call.program != "git":  # git's reader does so, once it has read git's own options
+            note_changes(call, acts)
 
 
 def _is_installed(call: Call) -> bool:
     """Whether the path leads to the tool that its name suggests. `./ls` and `/tmp/git` could be anything."""
     path = PurePath(call.program)
-    if ".." not in path.parts and is_listed(str(path.parent), "programs.system_folders"):
+    if ".." not in path.parts and is_system_folder(str(path.parent)):
         return True
     # Not the file itself: a virtual environment's python is a link to one outside.
     return call.place.is_inside(str(path.parent)) and is_listed(f"/{path}", "programs.in_project")

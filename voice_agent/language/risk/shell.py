@@ -7,6 +7,7 @@ read differently, is `Unreadable`.
 
 import os
 import re
+import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
@@ -16,9 +17,10 @@ from pathlib import Path
 import tree_sitter_bash
 from tree_sitter import Language, Node, Parser
 
-from voice_agent.language.risk.acts import UNKNOWN, Act, Kind, Unreadable
+from voice_agent.language.risk.acts import ANY_NAME, UNKNOWN, Act, Kind, Unreadable, unchecked
 from voice_agent.language.risk.calls import Call
 from voice_agent.language.risk.expansion import Expander, source
+from voice_agent.language.risk.journal import How
 from voice_agent.language.risk.listings import printed_by
 from voice_agent.language.risk.places import Place
 from voice_agent.language.risk.programs import judge
@@ -31,6 +33,7 @@ MAX_OPERATORS = 4_000  # tree-sitter's error recovery is slow on long runs of th
 
 # Control and direction characters, and a word split over two lines, make a command read differently from how it runs.
 _DISGUISE = re.compile("[\0-\x08\x0b-\x1f\x7f\u202a-\u202e\u2066-\u2069\ud800-\udfff]|[^\\s\\\\]\\\\\n\\S")
+_BRANCHING = re.compile(r"\|\||\b(?:then|do|esac)\b")
 _SEQUENCES = ("program", "compound_statement", "do_group", "negated_command", "variable_assignments")
 _BRANCHES = ("if_statement", "elif_clause", "else_clause", "case_statement", "case_item")
 _REDIRECTS = ("file_redirect", "heredoc_redirect", "herestring_redirect")
@@ -47,6 +50,9 @@ def judge_script(script: str, place: Place, parameters: Sequence[str] = ()) -> l
     if root.has_error:
         raise Unreadable
     variables = {"HOME": str(Path.home()), "USER": Path.home().name, "?": "0", "$": "1", "RANDOM": "1"}
+    if place.journal:
+        variables["TMPDIR"] = tempfile.gettempdir()
+        place.journal.branches |= bool(_BRANCHING.search(script) or ("&&" in script and re.search("[;\n]", script)))
     variables |= {str(index): value for index, value in enumerate(parameters)}
     variables |= dict.fromkeys("@*", " ".join(parameters[1:])) if parameters else {}
     walk = _Walk(text, place)
@@ -129,6 +135,10 @@ class _Walk:
                 self._declare(node, state)
             case "for_statement":
                 self._for(node, state)
+            case "function_definition":
+                # It could be called from any folder, with any arguments, and under the name of any program.
+                self.acts.append(unchecked("define a shell function"))
+                self._maybe(node.named_children[1:], _State([state.places[0].moved(UNKNOWN)], {}))
             case "while_statement":
                 # The second round sees what the first one changed.
                 for _ in range(2):
@@ -236,19 +246,24 @@ class _Walk:
         if operator.endswith("-"):
             result.words += destinations
             return
+        forced = operator != "<" and self._text[destinations[0].start_byte - 1 :].startswith((b">!", b"&!"))
+        if forced and source(destinations[0]) == "!" and destinations[1:]:
+            destinations, forced = destinations[1:], False  # zsh's `>! file`
         if len(destinations) > 1 and destinations[0].end_byte == destinations[1].start_byte:
             raise Unreadable
         result.words += destinations[1:]
         if operator == "<" and destinations[0].type == "process_substitution":
             state.piped, result.document = self._substitute(destinations[0], state), None
             return
-        for target in self._expander(state).arguments(destinations[:1]):
+        for word in self._expander(state).arguments(destinations[:1]):
+            target = os.path.expanduser(word[1:]) if forced else word  # noqa: PTH111
             if operator.endswith("&") and target.isdigit():
                 continue
             for place in state.places:
                 self.acts += place.reading(target) if operator == "<" else place.writing(target)
+                place.note(How.NAME if "<" in operator or ">>" in operator else How.OVERWRITE, target)
             if operator == "<":
-                state.piped, result.document = UNKNOWN, None
+                state.piped, result.document = UNKNOWN, place.text_of(target) if place.journal else None
             elif operator in (">", ">|") and not node.child_by_field_name("descriptor"):
                 result.replaced.append(target)
 
@@ -280,6 +295,9 @@ class _Walk:
             self._empty(redirection.replaced, state)
         elif redirection.document is None:
             self._overwrite(redirection.replaced, words, state)
+        elif words == ["cat"] and (journal := state.places[0].journal):
+            files = (path for file in redirection.replaced for path in state.places[0].paths(file))
+            journal.texts |= dict.fromkeys(files, redirection.document)
         state.printed = UNKNOWN
         if words and not self._change_state(words, state):
             for place in state.places:
@@ -354,6 +372,7 @@ class _Walk:
             lambda node: self._substitute(node, state),
             lambda name: self.acts.extend(using_variable(name)),
             self._budget,
+            ANY_NAME if state.places[0].journal else "1",
         )
 
     def _substitute(self, node: Node, state: _State) -> str:

@@ -3,12 +3,14 @@
 import json
 import re
 from collections.abc import Iterator
+from contextlib import nullcontext
 from dataclasses import replace
 from itertools import takewhile
 from pathlib import PurePath
 
 from voice_agent.language.risk.acts import UNKNOWN, Act, Kind, Unreadable, unchecked
 from voice_agent.language.risk.calls import Call
+from voice_agent.language.risk.code_changes import note_script
 from voice_agent.language.risk.matching import by_rules, command_words, other_readings, risky_options, touched
 from voice_agent.language.risk.places import Place
 from voice_agent.language.risk.rulebook import command_rules, is_listed, name_words, table
@@ -40,8 +42,10 @@ def _kinds(word: str) -> list[Kind]:
 def script_file(call: Call) -> Iterator[Act]:
     """Any script could do anything. Only one in the project that is named as a test, check or build passes."""
     if UNKNOWN in call.program:
+        call.place.note_unread()
         yield unchecked("run a command chosen as it runs")
         return
+    note_script(call)
     path = PurePath(call.program)
     act = task(path.stem, "script")
     everyday = act.kind in _WORDING and all(is_listed(word, "programs.script_words") for word in name_words(path.stem))
@@ -54,14 +58,15 @@ def script_file(call: Call) -> Iterator[Act]:
     yield from (step for word in call.words if word.isalpha() and (step := task(word, "step")).kind >= Kind.SEND)
     yield from touched(Act(Kind.RUN, act.doing), call.arguments.operands, call.arguments, call.place)
     text = call.place.text_of(call.program) or ""
-    if path.suffix == ".sh" or text.partition("\n")[0].endswith("sh"):
+    if not call.place.journal and (path.suffix == ".sh" or text.partition("\n")[0].endswith("sh")):
         yield from _plain_harm(text, call, call.place)
 
 
 def _plain_harm(script: str, call: Call, place: Place) -> list[Act]:
     """What a script certainly does wrong. Its name vouches for what can't be checked, and for clearing old output."""
     try:
-        acts = call.judge_script(script, place, ())
+        with place.journal.within(place.project) if place.journal else nullcontext():
+            acts = call.judge_script(script, place, ())
     except Unreadable:
         place.budget.spend()
         return []

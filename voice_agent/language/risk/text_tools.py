@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from voice_agent.language.risk.acts import UNKNOWN, Act, Kind, Unreadable, unchecked
 from voice_agent.language.risk.calls import Call
+from voice_agent.language.risk.journal import How
 from voice_agent.language.risk.places import SECRETS, aims_at_secret
 from voice_agent.language.risk.rulebook import Arguments
 from voice_agent.language.risk.wrappers import SHOWING_ENVIRONMENT
@@ -67,6 +68,7 @@ def _sed(call: Call) -> Iterator[Act]:
         yield unchecked("run a sed script")
     if in_place and any(re.fullmatch(r"(?:1,\$|/[.^*]+/)?d", script) for script in scripts):
         yield Act(Kind.DELETE, f"empty {call.place.names(files)}")
+        call.place.note(How.OVERWRITE, "\n".join(files))
     yield from _editing(call, files, in_place)
 
 

@@ -10,7 +10,9 @@ from typing import Any
 
 from voice_agent.language.credentials import holds_credential
 from voice_agent.language.risk.acts import Act, Kind, Unreadable, unchecked
+from voice_agent.language.risk.changes import PATCH_FILE, note_patch
 from voice_agent.language.risk.databases import querying
+from voice_agent.language.risk.journal import How
 from voice_agent.language.risk.network import fetching
 from voice_agent.language.risk.places import SECRETS, Place, aims_at_secret
 from voice_agent.language.risk.rulebook import is_listed, name_words, table
@@ -20,7 +22,6 @@ from voice_agent.language.spoken_code import identifier_words
 ToolInput = Mapping[str, Any]
 
 SHELL_TOOLS = ("Bash", "Monitor", "shell", "local_shell", "shell_command", "exec_command")
-_PATCH_FILE = re.compile(r"^[ \t]*\*\*\* (Add File|Update File|Delete File|Move to): *(.+)", re.MULTILINE)
 _PATCH_VERBS = {"Add File": "create", "Update File": "edit", "Move to": "move a file to"}
 _PATH_KEYS = ("path", "file_path", "file", "filename")
 _WRITING_METHODS = ("post", "put", "patch", "delete")
@@ -30,6 +31,7 @@ def acts_of(tool_name: str, tool_input: ToolInput, place: Place) -> list[Act]:
     try:
         return list(_TOOLS.get(tool_name, lambda *request: _other(tool_name, *request))(tool_input, place))
     except (Unreadable, RecursionError, UnicodeError):
+        place.note_unread("shell")
         return [unchecked("run a complicated command" if tool_name in SHELL_TOOLS else f"use {_tool_words(tool_name)}")]
 
 
@@ -74,6 +76,7 @@ def _write(tool_input: ToolInput, place: Place) -> Iterator[Act]:
     yield from place.writing(path, "rewrite" if exists else "create")
     if exists and not str(tool_input.get("content", "?")).strip() and place.text_of(path) != "":
         yield Act(Kind.DELETE, f"empty {place.name(path)}")
+        place.note(How.OVERWRITE, path)
 
 
 def _edit(tool_input: ToolInput, place: Place) -> Iterator[Act]:
@@ -84,9 +87,10 @@ def _edit(tool_input: ToolInput, place: Place) -> Iterator[Act]:
 
 
 def _patch(tool_input: ToolInput, place: Place) -> Iterator[Act]:
-    changes = _PATCH_FILE.findall(text_field(tool_input, "command", "input", "patch"))
-    if not changes:
+    patch = text_field(tool_input, "command", "input", "patch")
+    if not (changes := PATCH_FILE.findall(patch)):
         raise Unreadable
+    note_patch(patch, place)
     for change, name in changes:
         path = _path(name.strip())
         yield from [place.deleting([path])] if change == "Delete File" else place.writing(path, _PATCH_VERBS[change])

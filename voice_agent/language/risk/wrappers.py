@@ -7,8 +7,9 @@ from functools import cache
 
 from voice_agent.language.risk.acts import UNKNOWN, Act, Kind, Unreadable, unchecked
 from voice_agent.language.risk.calls import Call
+from voice_agent.language.risk.code_changes import note_script
 from voice_agent.language.risk.matching import by_rules, command_words
-from voice_agent.language.risk.places import OUTSIDE, SECRETS, Place
+from voice_agent.language.risk.places import OUTSIDE, SECRETS, Place, is_system_folder
 from voice_agent.language.risk.rulebook import is_listed, table
 from voice_agent.language.risk.tasks import script_file
 from voice_agent.language.spoken_code import identifier_words
@@ -63,7 +64,7 @@ def _unwrapped(call: Call, wrapper: _Wrapper, words: list[str]) -> list[Act] | N
             acts += setting_variable(name, value, place)
     if not words or words[0] in _SHELL_STATE:
         return None
-    acts += call.running(words, place)
+    acts += call.running(words, replace(place, journal=None) if wrapper.kind == "elsewhere" else place)
     if not wrapper.kind:
         return acts
     main = max(acts, key=lambda act: act.kind, default=Act(Kind.SAY, "run a command"))
@@ -78,7 +79,7 @@ def setting_variable(name: str, value: str, place: Place) -> Iterator[Act]:
         return
     if name in ("PATH", "PYTHONPATH", "NODE_PATH"):
         folders = [folder for folder in value.split(":") if folder != UNKNOWN or name == "PATH"]
-        if not all(is_listed(folder, "programs.system_folders") or place.is_inside(folder) for folder in folders):
+        if not all(is_system_folder(folder) or place.is_inside(folder) for folder in folders):
             yield unchecked(doing)
     elif is_listed(name, "variables.steering") and (name.isupper() or name.endswith("_proxy") or "config" in name):
         yield unchecked(doing)
@@ -108,6 +109,7 @@ def _shell(call: Call) -> Iterator[Act]:
     elif call.document is not None:
         yield from call.judge_script(call.document, call.place, ())
     else:
+        call.place.note_unread("shell")
         yield unchecked(f"run a script piped into {call.program}")
 
 
@@ -116,6 +118,8 @@ def _eval(call: Call) -> Iterator[Act]:
     yield unchecked("run text as a command")
     if UNKNOWN not in (script := " ".join(call.words)):
         yield from call.judge_script(script, call.place, ())
+    else:
+        call.place.note_unread("shell")
 
 
 def _source(call: Call) -> Iterator[Act]:
@@ -123,6 +127,7 @@ def _source(call: Call) -> Iterator[Act]:
     if file.endswith("/bin/activate") and call.place.is_inside(file):
         yield Act(Kind.SAY, "activate the virtual environment")
     else:
+        note_script(replace(call, program=file, words=call.words[1:]))
         yield from call.place.reading(file)
         yield unchecked(f"run {call.place.name(file)}")
 
