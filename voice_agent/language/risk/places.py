@@ -156,7 +156,7 @@ class Place:
             yield Act(Kind.SECRET, f"read {self.name(str(secret))}", SECRETS)
         elif not paths:
             yield unchecked("read a file chosen as it runs")
-        elif any(_is_tool_setting(path) and not self._holds(path) for path in map(_real, paths)):
+        elif any(is_tool_setting(path) and not self._holds(path) for path in map(_real, paths)):
             yield Act(Kind.SECRET, f"read {self.name(word)}", SECRETS)
         elif (recursive or ANY_NAME in word) and any(map(_holds_secret_stores, paths)):
             yield Act(Kind.SECRET, f"read everything in {self.name(word)}", SECRETS)
@@ -219,7 +219,7 @@ class Place:
         return file_words(str(path))
 
 
-def _is_tool_setting(path: Path) -> bool:
+def is_tool_setting(path: Path) -> bool:
     """Command-line tools keep their sign-ins among their settings, under names that no list could hold."""
     name = _from_home(path)
     hidden = re.match(r"~/\.[^/]+(?:/[^/]+){0,2}$", name) and is_listed(path.name, "files.settings")
