@@ -1,4 +1,6 @@
+import sqlite3
 import time
+from contextlib import closing
 from datetime import datetime, timedelta
 
 import pytest
@@ -8,6 +10,16 @@ from voice_agent.runtime.recall import recall
 from voice_agent.storage.history import DAY_S, History
 
 NOW = datetime.now().replace(hour=15)
+FIRST_SCHEMA = """
+CREATE TABLE IF NOT EXISTS records (id INTEGER PRIMARY KEY, t REAL, kind TEXT, agent TEXT, text TEXT);
+CREATE INDEX IF NOT EXISTS records_by_time ON records (t);
+CREATE VIRTUAL TABLE IF NOT EXISTS words USING fts5 (text, content=records, content_rowid=id, tokenize=porter);
+CREATE TRIGGER IF NOT EXISTS added AFTER INSERT ON records
+    BEGIN INSERT INTO words (rowid, text) VALUES (new.id, new.text); END;
+CREATE TRIGGER IF NOT EXISTS removed AFTER DELETE ON records
+    BEGIN INSERT INTO words (words, rowid, text) VALUES ('delete', old.id, old.text); END;
+PRAGMA user_version = 1;
+"""
 
 
 @pytest.fixture
@@ -62,3 +74,63 @@ def test_a_damaged_history_says_so_and_can_be_cleared(history, paths):
         history.recent(1)
     history.clear()
     assert history.recent(1) == []
+
+
+def on_disk(paths):
+    return b"".join(file.read_bytes() for file in paths.state.rglob("*") if file.is_file()).lower()
+
+
+def set_clock(monkeypatch, t):
+    monkeypatch.setattr(time, "time", lambda: t)
+
+
+def spoken_at(t, text):
+    return f"{datetime.fromtimestamp(t):%Y-%m-%d %H:%M:%S},000 {text}\n"
+
+
+def test_a_secret_is_in_neither_the_records_nor_the_index(history, paths):
+    history.add((time.time(), "prompt", "shop", "Deploy with DB_PASSWORD=swordfish now."))
+    assert [each.text for each in history.search(["deploy"], 5)] == ["Deploy with DB_PASSWORD=[hidden] now."]
+    assert b"swordfish" not in on_disk(paths)
+
+
+def test_one_jump_of_the_clock_erases_nothing(history, paths, monkeypatch):
+    now = time.time()
+    (paths.state / "spoken.log").write_text(spoken_at(now, "Walrus."))
+    for t in (now + 400 * DAY_S, now + 400 * DAY_S + 3600, now + 60, now + 2 * DAY_S, now + 4 * DAY_S):
+        set_clock(monkeypatch, t)
+        history.add((t, "prompt", "other", "More."))
+        assert len(history.recent(10, agent="shop")) == 5
+    assert b"walrus" in on_disk(paths)
+
+
+def test_what_has_expired_leaves_no_trace(paths, monkeypatch):
+    history, now = History(paths, keep_days=30), time.time()
+    history.add((now, "prompt", "shop", "Zebra " * 2000), (now + 20 * DAY_S, "prompt", "shop", "Walrus."))
+    (paths.state / "spoken.log.1").write_text(spoken_at(now, "Zebra."))
+    (paths.state / "spoken.log").write_text(spoken_at(now, "Zebra.") + spoken_at(now + 20 * DAY_S, "Walrus."))
+    for days in (31, 32.1):
+        set_clock(monkeypatch, now + days * DAY_S)
+        kept = history.recent(5)
+    assert [each.text for each in kept] == ["Walrus."]
+    assert "Walrus." in (paths.state / "spoken.log").read_text()
+    assert b"zebra" not in on_disk(paths)
+
+
+@pytest.mark.parametrize("clear", [History.clear, lambda history: history.recent(1)])
+def test_clearing_or_zero_days_leaves_no_trace(history, paths, clear):
+    for name in ("spoken.log", "spoken.log.1", "history.db-journal", "history.db-wal"):
+        (paths.state / name).write_text("Cache the avatars on disk.")
+    clear(History(paths, keep_days=0))
+    assert b"avatar" not in on_disk(paths)
+
+
+def test_the_first_format_opens_whole_but_for_its_secrets(paths):
+    texts = ["Cache the avatars.", "Use DB_PASSWORD=swordfish for the cache."]
+    with closing(sqlite3.connect(paths.state / "history.db")) as old, old:
+        old.executescript(FIRST_SCHEMA)
+        old.executemany("INSERT INTO records VALUES (NULL, ?, 'prompt', 'shop', ?)", [(time.time(), t) for t in texts])
+    (paths.state / "spoken.log").write_text(spoken_at(time.time(), texts[1]))
+    found = History(paths, keep_days=30).search(["cache"], 5)
+    assert {each.text for each in found} == {texts[0], "Use DB_PASSWORD=[hidden] for the cache."}
+    assert b"swordfish" not in on_disk(paths)

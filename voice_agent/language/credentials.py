@@ -34,20 +34,26 @@ _ANNOUNCED = [
     for before in (
         rf"""(?P<name>{_SECRET_NAME}|(?-i:_KEY)) \\?["'`*\]]{{0,3}}
              (?P<link> =(?!=) | [ \t]{{0,20}}(?::=|=>|[:=|])(?![:=])\**\s{{0,20}}
-               | (?:\ (?:for|of)(?:\ \S{{1,40}}){{1,3}}?)?\ (?:is|was|to|equals|as)(?:\ (?:now|still|set\ to))?:?\s{{1,20}}
+               | (?:\ (?:for|of)(?:\ \S{{1,40}}){{1,3}}?)?
+                 \ (?:is|was|to|equals|as)(?:\ (?:now|still|set\ to))?:?\s{{1,20}}
                | \ ) (?:\*\*)?""",
         r"\b (?P<name>bearer|authorization:\ basic) (?P<link>\ )",
         r"(?P<name>\bcurl\b[^\n|;]{0,200}?\ (?:-u|--user))[ =] [\"']?[^\s:\"']{0,100} (?P<link>:)",
         r"(?P<name>\b(?:mysql\w*|mariadb|sshpass)\b[^\n|;]{0,200}?\ (?-i:-p)) (?P<link>(?<=sshpass\ -p)\ |)",
     )
 ]
-_NOT_A_LITERAL = re.compile(
-    r"""[$%<{(\[…*].* | \W* | \w+:// .* | (?:~|\.\.?)?/[a-z._][\w./-]* | [a-z_][\w.?!]*[(\[<].*
-      | [a-z_]\w*(?:(?:\??\.|::|->|/)[a-z_][\w-]*)+[!?]? | (?-i:[A-Z]+(?:_[A-Z\d]+)+) | your[\w-]* | x+ | \d{1,3} | [\w-]*(?:\.\.\.|…)
-      | true | false | yes | no | null | nil | none | undefined | str(?:ing)? | read | write | required | hidden""",
+_PLACEHOLDER = re.compile(
+    r"""\$(?:[{(].*|(?-i:[A-Z_\d]+|[a-z_]+)) | [<{\[].* | %.*[%s] | \W* | [\w-]*(?:\.\.\.|…) | your[\w-]* | x+ | \d{1,3}
+      | true | false | yes | no | null | nil | none | undefined | (?:secret)?str(?:ing)? | read | write | required
+      | \w+://.* | (?:~|\.\.?)?/[a-z._][a-z\d_./-]*
+      | [\s,)].* | (?=.*\s).*[;|&].*  # what lies between two strings
+    """,
     re.IGNORECASE | re.VERBOSE,
 )
-_TECHNICAL_TERM = re.compile(r"(?:sha|base|utf|[hre]s|aes|ed|oauth|argon|pbkdf|md|u?int|[iuv])-?\d+[a-z]{0,2}", re.I)
+_CODE = re.compile(r"[$(*].*|[\w.?!]+[(\[].*|[a-z_]+=[^=].*|[A-Z]+(?:_[A-Z\d]+)+|\w+(?:(?:\??\.|::|/)[A-Za-z_][\w-]*)+")
+_TECHNICAL_TERM = re.compile(
+    r"(?:sha|base|utf|[hre]s|aes|ed|oauth|argon|pbkdf|md|u?int|[iuv])-?\d+[a-z]{0,2}|\d+-[a-z]+|[\d.]+\.\d+", re.I
+)
 _RANDOM_RUN = re.compile(r"(?<![\w/+.=-])(?<!base64,)(?<!sha256:)[A-Za-z\d][A-Za-z\d/+]{29,}+={0,2}(?![\w-])", re.I)
 
 # The rest are only hints.
@@ -115,53 +121,54 @@ def _without_values(pattern: re.Pattern[str], text: str) -> str:
     pieces, copied, searched = [], 0, 0
     while found := pattern.search(text, searched):
         value = found["quoted"] or found["bare"].rstrip(".,:?)]}*")
-        searched = found.start("quoted" if found["quoted"] else "bare")  # a harmless value may hold the next name
+        start = found.start("quoted" if found["quoted"] else "bare")
         if _is_secret(found, value):
-            pieces += [text[copied:searched], HIDDEN]
-            copied = searched = searched + len(value)
+            pieces += [text[copied:start], HIDDEN]
+            copied = start + len(value)
+        searched = max(copied, start, found.end() - 200)  # a harmless value may hold the next name
     return "".join([*pieces, text[copied:]])
 
 
 def _is_secret(found: re.Match[str], value: str) -> bool:
-    """The plainer the announcement, the less the value has to look like a secret."""
-    name, link = found["name"], found["link"]
-    before = found.string[max(0, found.start() - 60) : found.start()]
+    """After a plain announcement any word is a secret. Otherwise the value has to look like one."""
+    name = found["name"]
     is_password = name.lower().startswith(("pass", "pw"))
-    if _NOT_A_LITERAL.fullmatch(value) or value.lower().endswith(name.lower()):
+    is_literal = found["quote"] not in (None, "`") or (name.isupper() and found["link"] == "=")
+    is_code = _CODE.fullmatch(value) or (name.islower() and value.lower().endswith(name))
+    if _PLACEHOLDER.fullmatch(value) or (is_code and not is_literal):
         return False
-    if name.endswith(("-u", "--user", "-p")):
-        return True
-    if link == " ":  # "the token parser" is ordinary English
-        is_flag = re.search(r"(?<!\S)--[\w-]*$", before) and is_password and not value.startswith("-")
-        return bool(is_flag) or _looks_made_up(value, 6 if is_password else 12)
-    sign = link.strip(" \t\n*")
+    shortest = (4 if is_password else 8) + (3 if found["link"] == " " else 0)
+    return _is_plainly_announced(found, is_password) or (len(value) >= shortest and _looks_made_up(value))
+
+
+def _is_plainly_announced(found: re.Match[str], is_password: bool) -> bool:
+    name, link, quote = found["name"], found["link"], found["quote"]
+    before = found.string[max(0, found.start() - 60) : found.start()]
     is_setting = name.isupper() or before.endswith(("_", "-", "?", "&"))
     ends_line = found.string[found.end() : found.end() + 1] in ("", "\r", "\n")
-    if sign in ("=", ":", ":=", "=>"):
-        is_literal = found["quote"] in ('"', "'", '\\"') or (name.isupper() and ends_line)
-        plain = (
-            is_literal or (link == "=" and (is_setting or is_password)) or (is_password and ends_line and sign == ":")
-        )
-    else:
-        ends_clause = ends_line or found[0][-1] in ".,"
-        is_set = sign != "to" or re.search(r"\b(?:set|change|reset|update)\b", before, re.I)
-        plain = (
-            is_password
-            and sign != "|"
-            and bool(is_set and (found["quote"] or (is_setting and sign == "to" and ends_clause)))
-        )
-    # A lexer has tokens too, and a cache has keys.
-    names_a_secret = name != "_KEY" and (name != "token" or is_setting)
-    return (plain and names_a_secret) or _looks_made_up(value, 4 if is_password else 8)
+    if name.endswith(("-u", "--user", "-p")):
+        return True
+    if name == "_KEY" or (name == "token" and not is_setting):  # a cache has keys too, and a lexer has tokens
+        return False
+    if link == "=" and (is_setting or is_password):
+        return True
+    match link.strip(" \t\n*"):
+        case "=" | ":" | ":=" | "=>" as sign:
+            is_quoted = quote is not None and (is_password or quote != "`")
+            return is_quoted or (ends_line and (name.isupper() or (is_password and sign == ":")))
+        case "":
+            return (
+                is_password and bool(re.search(r"(?<!\S)--[\w-]*$", before)) and found.string[found.end("link")] != "-"
+            )
+        case "to":
+            is_alone = quote is not None or (is_setting and (ends_line or found[0][-1] in ".,"))
+            return is_password and is_alone and bool(re.search(r"(?i)\b(?:set|change|reset|update)\b", before))
+        case words:
+            return is_password and quote is not None and words != "|"
 
 
-def _looks_made_up(value: str, shortest: int) -> bool:
-    if (
-        len(value) < shortest
-        or " " in value
-        or _TECHNICAL_TERM.fullmatch(value)
-        or re.fullmatch(r"\d+-?[a-z]+|[\d.]+\.\d+", value)
-    ):
+def _looks_made_up(value: str) -> bool:
+    if " " in value or _TECHNICAL_TERM.fullmatch(value):
         return False
     return bool(re.search(r"\d|\w[!@#$%^&*]+\w", value)) or _is_random(value)
 
