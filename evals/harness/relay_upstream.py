@@ -51,6 +51,7 @@ class Upstream:
 
     usage: Json = field(default_factory=lambda: {"input_tokens": 1000, "output_tokens": 100})
     status: int = 200
+    error: Json | None = None  # with status 200, it ends a stream
     breaks_off: bool = False
     tool_rounds: int = 0  # how often a request that offers tools is asked to read a file
     requests: list[Json] = field(default_factory=list)
@@ -76,7 +77,8 @@ class Upstream:
         self.requests.append(body)
         status = self.status if request.headers["authorization"] == f"Bearer {UPSTREAM_KEY}" else 401
         if status != 200:
-            return JSONResponse({"error": {"message": f"No luck with {request.headers['authorization']}."}}, status)
+            error = self.error or {"message": f"No luck with {request.headers['authorization']}."}
+            return JSONResponse({"error": error}, status)
         if request.path_params["service"] != "anthropic":
             return JSONResponse(self._decision(body))
         if "anthropic-version" not in request.headers:
@@ -123,7 +125,9 @@ class Upstream:
             yield _event("message_start", message=opening) + "".join(blocks)
             if self._gate:
                 await self._gate.wait()
-            if not self.breaks_off:
+            if self.error:
+                yield _event("error", error=self.error)
+            elif not self.breaks_off:
                 totals = {"input_tokens": None, "output_tokens": usage["output_tokens"]}
                 yield _event("message_delta", delta={"stop_reason": message["stop_reason"]}, usage=totals)
                 yield _event("message_stop")
@@ -167,3 +171,7 @@ class Inbox:
 
     def last_code(self) -> str:
         return str(re.findall(r"\b\d{6}\b", self.mails[-1][1])[0])
+
+    def last_long_code(self, to: str) -> str:
+        mail = next(text for address, text in reversed(self.mails) if address == to)
+        return str(re.findall(r"(?:\d{4}-){5}\d{4}", mail)[0])

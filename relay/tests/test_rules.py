@@ -51,13 +51,13 @@ def test_a_call_that_keeps_to_its_size_never_costs_more_than_was_reserved(tariff
 @given(tariffs, sizes, st.floats(-0.1, 1.1))
 def test_a_fitted_call_is_affordable_useful_and_no_smaller_than_it_must_be(tariff, size, share):
     balance = int(tariff.reservation(size) * share)
-    least = replace(size, output=min(size.output, LEAST_USEFUL_OUTPUT), searches=min(size.searches, 1))
+    least = replace(size, output=min(size.output, LEAST_USEFUL_OUTPUT))
     fitted = tariff.fit(size, balance)
     assert (fitted is None) == (tariff.reservation(least) > balance)
     if fitted:
         assert tariff.reservation(fitted) <= balance
         assert least.output <= fitted.output <= size.output
-        assert least.searches <= fitted.searches <= size.searches
+        assert fitted.searches == size.searches
         assert fitted.output == size.output or tariff.reservation(replace(fitted, output=fitted.output + 1)) > balance
 
 

@@ -6,9 +6,10 @@ from typing import Annotated, Any
 from email_validator import EmailNotValidError, validate_email
 from fastapi import APIRouter, Depends, FastAPI, Request, Response
 from fastapi.concurrency import run_in_threadpool
-from fastapi.responses import PlainTextResponse
+from fastapi.responses import JSONResponse, PlainTextResponse
 from pydantic import AfterValidator, BaseModel, Field
 from sqlalchemy import literal, select
+from starlette.background import BackgroundTask
 from starlette.exceptions import HTTPException
 from stripe import StripeError
 
@@ -35,6 +36,7 @@ class _CodeRequest(BaseModel):
 class _SignIn(BaseModel):
     challenge: str
     code: str
+    email: Annotated[str, Field(max_length=254)] = ""
     machine: Annotated[str, Field(min_length=1), AfterValidator(quoted)]
     replace: Annotated[str, AfterValidator(quoted)] | None = None
 
@@ -74,22 +76,23 @@ async def health(relay: This) -> dict[str, bool]:
 
 
 @router.post("/v1/codes")
-async def mail_code(request: Request, relay: This) -> dict[str, str]:
-    typed = (await bodies.read(request, _CodeRequest)).email
-    try:
-        address = validate_email(typed.strip(), check_deliverability=False)
-    except EmailNotValidError as error:
-        raise Refusal("bad_email") from error
-    email = (address.ascii_email or address.normalized).lower()
-    challenge, code = await relay.database.run(signin.issue_code, email, _client(request))
-    await run_in_threadpool(mail.send_code, relay.settings, email, code)
-    return {"challenge": challenge}
+async def mail_code(request: Request, relay: This) -> Response:
+    email = _address((await bodies.read(request, _CodeRequest)).email)
+    issued, within_limit = await relay.database.run(signin.issue_code, email, _client(request))
+    if within_limit:
+        await run_in_threadpool(mail.send_code, relay.settings, email, issued)
+        return JSONResponse({"challenge": issued.challenge})
+    response = Refusal("mails_used").response()
+    # After the reply, whose delay would show that the address has an account.
+    response.background = BackgroundTask(mail.send_code_quietly, relay.settings, email, issued)
+    return response
 
 
 @router.post("/v1/machines")
 async def sign_in(request: Request, relay: This) -> dict[str, str]:
     body = await bodies.read(request, _SignIn)
-    attempt = Attempt(body.challenge, body.code, body.machine, _client(request), body.replace, _token(request))
+    email = body.email and _address(body.email)
+    attempt = Attempt(body.challenge, body.code, email, body.machine, _client(request), body.replace, _token(request))
     outcome = await relay.database.run(signin.redeem_code, attempt)
     if isinstance(outcome, Refusal):
         raise outcome
@@ -183,6 +186,14 @@ async def _refuse(_request: Request, problem: Exception) -> Response:
             misconfigured = problem.http_status in (400, 401, 403, 404)  # such as a wrong key or price id
             return Refusal("stripe_refused" if misconfigured else "stripe_failed").response()
     return Refusal("broken").response()  # the server logs the traceback
+
+
+def _address(typed: str) -> str:
+    try:
+        address = validate_email(typed.strip(), check_deliverability=False)
+    except EmailNotValidError as error:
+        raise Refusal("bad_email") from error
+    return (address.ascii_email or address.normalized).lower()
 
 
 def _token(request: Request) -> str:

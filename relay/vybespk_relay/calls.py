@@ -101,7 +101,7 @@ class Call:
     question: Question
 
     def encoded(self, size: Size) -> bytes:
-        """The body to pass on, held to what was reserved."""
+        """The body to pass on, held to what was reserved. Its tools never depend on the balance."""
         if self.model.upstream != "anthropic":
             return to_json(self.body)
         body: dict[str, Any] = {**self.body, "max_tokens": size.output}

@@ -22,10 +22,15 @@ _ADD = text("""
 
 def count(tx: Transaction, what: str, who: str, limit: int, window_s: int, amount: int = 1) -> None:
     """Refuse if this takes `who` past `limit`. The window opens with their first `what`."""
+    if wait_s := wait_after(tx, what, who, limit, window_s, amount):
+        raise Refusal("rate_limited", what=what, wait=_spoken(wait_s))
+
+
+def wait_after(tx: Transaction, what: str, who: str, limit: int, window_s: int, amount: int = 1) -> int:
+    """Count, and return 0 within the limit, or else the seconds until the window closes."""
     key = hashlib.sha256(f"{what}\n{who}".encode()).hexdigest()
     [(total, expires_at)] = tx.rows(_ADD, key=key, amount=amount, expires_at=tx.now + window_s, now=tx.now)
-    if total > limit:
-        raise Refusal("rate_limited", what=what, wait=_spoken(expires_at - tx.now))
+    return int(expires_at - tx.now) if total > limit else 0
 
 
 def next_serial(tx: Transaction, name: str) -> int:

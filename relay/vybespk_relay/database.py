@@ -102,7 +102,7 @@ class Database:
     def migrate(self) -> None:
         if file := self.missing_file:
             file.touch(mode=0o600)
-        self.run_blocking(_migrate)
+        self.run_blocking(migrate_to, "head")
 
     def run_blocking(
         self,
@@ -152,12 +152,12 @@ class Database:
             return result
 
 
-def _migrate(tx: Transaction) -> None:
+def migrate_to(tx: Transaction, revision: str) -> None:
     if tx.connection.dialect.name == "postgresql":
         tx.do(select(func.pg_advisory_xact_lock(MIGRATION_LOCK)))  # copies start together
     config = Config(attributes={"connection": tx.connection})
     config.set_main_option("script_location", "vybespk_relay:migrations")
-    command.upgrade(config, "head")
+    command.upgrade(config, revision)
 
 
 def _postgres(url: URL) -> Engine:

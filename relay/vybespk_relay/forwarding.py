@@ -7,6 +7,7 @@ end, so reading on is the one way to charge exactly. No prompt, reply or key is 
 import asyncio
 import json
 import logging
+import re
 from collections.abc import AsyncIterator, Mapping
 from dataclasses import dataclass, field
 
@@ -31,6 +32,12 @@ NOTICE_HEADER = "x-vybespk-notice"
 PASSED_HEADERS = ("anthropic-version",)
 STREAM_HEADERS = {"cache-control": "no-cache", "x-accel-buffering": "no"}
 SETTLE_PAUSES_S = (0.5, 2, 5, 0)
+# A field's path, the prompt's size, or a tool that the client can then leave out.
+ABOUT_THE_REQUEST = re.compile(r"^[a-z_]+[\w.]*: |^prompt is too long|(?i:web.search)")
+ABOUT_THE_ACCOUNT = re.compile(
+    rb"credit balance|billing|usage limit|spend.limit|quota|organization has been|(?:authentication|permission)_error",
+    re.IGNORECASE,
+)
 
 
 @dataclass(slots=True)
@@ -152,6 +159,8 @@ async def _pass_stream(answer: httpx2.Response, key: str, meter: Meter, reply: _
             reply.events.put_nowait(events)
     if not meter.ended:
         raise EOFError
+    if meter.error:
+        raise _refusal_for(500, json.dumps(meter.error).encode())
     return last
 
 
@@ -160,10 +169,16 @@ def _without(key: str, body: bytes) -> bytes:
 
 
 def _refusal_for(status: int, body: bytes) -> Refusal:
-    """Only a complaint about the request is passed on. The rest is about the operator's account."""
+    """The operator's bills and limits also come as 400 and 429, so only known complaints about a request pass."""
+    try:
+        message = str(json.loads(body)["error"]["message"])
+    except (ValueError, LookupError, TypeError):
+        message = ""
+    if status in (400, 413, 422) and ABOUT_THE_REQUEST.search(message):
+        return Refusal("upstream_refused", problem=quoted(message, 200))
+    if trouble := ABOUT_THE_ACCOUNT.search(body):
+        log.error("A provider turned this relay's account away, mentioning %r.", trouble[0].decode())
+        return Refusal("upstream_denied")
     if status in (400, 413, 422):
-        try:
-            return Refusal("upstream_refused", problem=quoted(json.loads(body)["error"]["message"], 200))
-        except (ValueError, LookupError, TypeError):
-            return Refusal("upstream_refused", problem="it gave no reason.")
+        return Refusal("upstream_refused", problem="it gave no reason that I can pass on.")
     return Refusal("upstream_busy" if status in (408, 409, 429) or status >= 500 else "upstream_denied")

@@ -26,6 +26,8 @@ REFUSALS: dict[str, tuple[int, str]] = {
     "bad_email": (400, "That does not look like an email address."),
     "mail_failed": (503, "The relay could not send mail to that address, so check it or try again later."),
     "wrong_code": (400, "That is not the code in the mail."),
+    "long_code_needed": (429, "Too many wrong codes were tried for that address, so type the long code from the mail."),
+    "mails_used": (429, "That address has had several mails this hour, so type the long code from the latest one."),
     "dead_code": (400, 'That code has expired or been used up, so run "vybespk login" for a new one.'),
     "machines_full": (409, "This address is already signed in on {count} machines."),
     # Calls

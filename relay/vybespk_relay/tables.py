@@ -54,9 +54,10 @@ codes = Table(
     metadata,
     _text("challenge_hash", primary_key=True),
     _text("code_hash"),
-    _text("email"),
+    _text("email", index=True),
     _number("wrong_tries"),
     _number("expires_at"),
+    Column("long_code_hash", Text),
 )
 counters = Table(
     "counters",

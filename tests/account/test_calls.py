@@ -186,3 +186,40 @@ def test_a_call_that_never_ends_is_given_up(start_relay):
     with pytest.raises(anthropic.APIStatusError, match="busy or out of reach"):
         relay.ask()
     assert relay.standing()["reserved_nanos"] == 0
+
+
+@pytest.mark.parametrize(
+    ("status", "kind", "message", "code"),
+    [
+        (400, "invalid_request_error", "Your credit balance is too low to access the Anthropic API.", "denied"),
+        (400, "invalid_request_error", "You have reached your specified workspace API usage limits.", "denied"),
+        (429, "insufficient_quota", "You exceeded your current quota.", "denied"),
+        (400, "invalid_request_error", "This organization has been disabled.", "denied"),
+        (400, "invalid_request_error", "Something new about Example Inc.", "refused"),
+        (200, "billing_error", "Your card was declined.", "denied"),
+        (200, "overloaded_error", "Overloaded for Example Inc.", "busy"),
+    ],
+)
+def test_trouble_with_the_operators_account_is_not_read_to_a_customer(signed_in, status, kind, message, code):
+    signed_in.upstream.status, signed_in.upstream.error = status, {"type": kind, "message": message}
+    with pytest.raises(anthropic.APIStatusError) as caught:
+        signed_in.ask()
+    assert caught.value.body["error"]["type"] == f"upstream_{code}"
+    assert message not in caught.value.body["error"]["message"]
+
+
+def test_a_complaint_about_the_request_is_passed_on(signed_in):
+    signed_in.upstream.status = 400
+    for message in ("prompt is too long: 9 tokens > 8 maximum", "messages.1.content.0: Invalid `signature`"):
+        signed_in.upstream.error = {"type": "invalid_request_error", "message": message}
+        assert signed_in.refusal()[1].endswith(message)
+
+
+async def test_the_tools_stay_the_same_while_a_question_uses_up_the_credit(start_relay, assistant_for, tmp_path):
+    relay = start_relay(credit={"trial_usd": 0.6}).sign_in()
+    relay.upstream.tool_rounds, relay.upstream.usage = 20, {"input_tokens": 20_000, "output_tokens": 100}
+    with pytest.raises(Failure, match="credit has run too low"):
+        await assistant_for(relay).research(Research(1, "a", "Where is the retry?", Background()), tmp_path)
+    first, *later = relay.upstream.requests
+    assert len(later) >= 2
+    assert [request["tools"] for request in later] == [first["tools"]] * len(later)

@@ -1,3 +1,4 @@
+import asyncio
 import webbrowser
 from concurrent.futures import ThreadPoolExecutor
 
@@ -7,7 +8,8 @@ from vybespk_relay.purchases import PackState
 
 from evals.harness.relay_stripe import MONTH_S, post_event
 from evals.harness.relay_upstream import ANSWER
-from voice_agent.storage.account import llm_relay
+from voice_agent.account import plan
+from voice_agent.storage.account import llm_relay, load_account
 
 USD = 10**9
 HAIKU = "claude-haiku-5-5"
@@ -304,3 +306,13 @@ def test_trouble_with_a_purchase_is_one_sentence_and_stripe_is_asked_to_retry(si
     signed_in.stripe.down = False
     signed_in.stripe.deliver(signed_in.url)
     assert signed_in.credit() == 12 * USD
+
+
+async def test_a_change_of_plan_is_noticed_without_a_command(signed_in, paths, monkeypatch):
+    monkeypatch.setattr(plan, "CHECK_S", 0.05)
+    changed = asyncio.create_task(plan.until_plan_changes(paths))
+    signed_in.request("POST", "/v1/checkouts", signed_in.token, json={"offer": "own-keys"}).raise_for_status()
+    signed_in.stripe.pay()
+    signed_in.stripe.deliver(signed_in.url)
+    await asyncio.wait_for(changed, 60)
+    assert load_account(paths).own_keys

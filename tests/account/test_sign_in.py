@@ -1,11 +1,15 @@
+import hashlib
 import json
 import socket
 import stat
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import pytest
-from vybespk_relay import tables
+from vybespk_relay import database, signin, tables
+from vybespk_relay.settings import settings_from
 
+from evals.harness.waiting import until
 from voice_agent.runtime import control
 from voice_agent.storage.account import Account, account_file, load_account, save_account
 
@@ -102,18 +106,73 @@ def test_limits_hold_across_copies_by_address_and_by_client(start_relay, databas
     copies = [start_relay(database_url=database_url, limits=limits) for _ in range(2)]
     asked = [ask_for_code(copies[n % 2], f"someone+{n}@example.com") for n in range(6)]
     assert [one.status_code for one in asked] == [200] * 5 + [429]
-    assert "to that address, so try again in 60 minutes" in asked[-1].text
+    assert refusal(asked[-1]) == "mails_used"
 
     forged = [{"x-forwarded-for": f"192.0.2.{n}"} for n in range(3)]
     others = [ask_for_code(copies[n % 2], f"{n}@example.com", headers=forged[n]) for n in range(3)]
     assert [one.status_code for one in others] == [200, 200, 429]
 
     tries = [redeem(copies[n % 2], asked[n], "no") for n in range(3)]
-    assert [refusal(one) for one in tries] == ["wrong_code", "wrong_code", "rate_limited"]
+    assert [refusal(one) for one in tries] == ["wrong_code", "wrong_code", "long_code_needed"]
     assert [refusal(redeem(copies[n], others[n], "no")) for n in range(2)] == ["wrong_code", "rate_limited"]
 
     copies[0].clock.now += 3600
     assert ask_for_code(copies[0]).status_code == 200
+
+
+def test_a_strangers_wrong_codes_stop_guessing_and_not_the_owner(relay, vybespk):
+    outcomes = []
+    for _ in range(7):
+        relay.clock.now += 1200
+        asked = ask_for_code(relay)
+        outcomes += [refusal(redeem(relay, asked, wrong(relay.inbox.last_code()))) for _ in range(5)]
+    assert outcomes.count("wrong_code") == 30
+    assert redeem(relay, ask_for_code(relay), relay.inbox.last_code()).status_code == 429  # even a lucky guess
+
+    typing = [relay.inbox.last_code, "1" * 24, lambda: relay.inbox.last_long_code(EMAIL)]
+    output = vybespk("login", "--relay", relay.url, "--email", EMAIL, typing=typing)
+    assert "type the long code" in output
+    assert "Credit: $2.00" in output
+
+
+@pytest.mark.parametrize(("owner", "spelling"), [(EMAIL, EMAIL), ("a.b@gmail.com", "ab+x@gmail.com")])
+def test_a_stranger_who_uses_up_the_mails_does_not_keep_the_owner_out(relay, vybespk, owner, spelling):
+    relay.sign_in(owner).clock.now += 7200
+    assert [ask_for_code(relay, spelling).status_code for _ in range(7)] == [200] * 5 + [429] * 2
+    relay.clock.now += 3500
+    relay.database.run_blocking(signin.drop_expired)
+
+    def long_code():
+        until(lambda: [to for to, _ in relay.inbox.mails].count(owner) > 1)
+        return relay.inbox.last_long_code(owner)
+
+    assert "Signed in" in vybespk("login", "--email", owner, typing=[long_code])
+    assert len(relay.inbox.mails) == 6 + (owner != spelling)
+
+
+def test_a_long_code_works_once_for_its_own_address_and_expires(relay):
+    def use(code, email=EMAIL):
+        attempt = {"challenge": "", "code": code.replace("-", ""), "email": email, "machine": "desk"}
+        return refusal(relay.request("POST", "/v1/machines", json=attempt))
+
+    ask_for_code(relay)
+    code = relay.inbox.last_long_code(EMAIL)
+    assert code.replace("-", "") not in str(relay.rows(tables.codes))
+    assert [use(code, "someone+x@example.com"), use(code), use(code)] == ["wrong_code", None, "wrong_code"]
+    ask_for_code(relay)
+    relay.clock.now += 4200
+    assert use(relay.inbox.last_long_code(EMAIL)) == "wrong_code"
+
+
+def test_a_code_that_the_first_schema_holds_still_works_after_the_upgrade(start_relay, around, database_url):
+    challenge, code = "challenge", "123456"
+    hashes = [hashlib.sha256(each.encode()).hexdigest() for each in (challenge, challenge + code)]
+    row = dict(zip(["challenge_hash", "code_hash"], hashes, strict=True), email=EMAIL, wrong_tries=0)
+    with closing(database.Database(settings_from({"database_url": database_url}))) as old:
+        old.run_blocking(database.migrate_to, "1")
+        old.run_blocking(lambda tx: tx.do(tables.codes.insert().values(**row, expires_at=around.clock.now + 60)))
+    attempt = {"challenge": challenge, "code": code, "machine": "desk"}
+    assert start_relay(database_url=database_url).request("POST", "/v1/machines", json=attempt).status_code == 200
 
 
 def test_clients_behind_a_trusted_proxy_are_limited_separately(start_relay):

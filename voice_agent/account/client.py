@@ -159,9 +159,9 @@ class RelayClient:
         """Returns the challenge that the mailed code belongs to."""
         return (await self._ask("POST", "/v1/codes", _Challenge, {"email": email})).challenge
 
-    async def sign_in(self, challenge: str, code: str, machine: str, replace: str | None = None) -> str:
+    async def sign_in(self, email: str, challenge: str, code: str, machine: str, replace: str | None = None) -> str:
         """Returns a token. Any token that this client was made with gives up its place."""
-        body = {"challenge": challenge, "code": code, "machine": machine, "replace": replace}
+        body = {"email": email, "challenge": challenge, "code": code, "machine": machine, "replace": replace}
         return (await self._ask("POST", "/v1/machines", _Token, body)).token
 
     async def sign_out(self) -> None:

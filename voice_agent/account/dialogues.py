@@ -23,6 +23,7 @@ from voice_agent.account.client import (
     secure_url,
 )
 from voice_agent.account.outbox import Outbox
+from voice_agent.account.plan import note_plan
 from voice_agent.domain.failure import Failure
 from voice_agent.language.plain import printable
 from voice_agent.language.spoken_code import count
@@ -30,7 +31,7 @@ from voice_agent.storage.account import Account, forget_account, load_account, s
 from voice_agent.storage.paths import Paths
 from voice_agent.storage.settings import load_settings
 
-CODE_DIGITS = 6
+CODE_DIGITS, LONG_CODE_DIGITS = 6, 24
 PAYMENT_CHECK_S = 2
 
 Result = TypeVar("Result")
@@ -42,11 +43,10 @@ def sign_in(paths: Paths, relay: str | None, email: str | None) -> None:
         raise Failure("Vybespk has no relay of its own, so name yours with `vybespk login --relay URL`.")
     url = relay_url(address)
     email = (email or typer.prompt("Email")).strip().lower()
-    challenge = _ask(url, "", lambda client: client.mail_code(email))
-    _say(f"A {CODE_DIGITS}-digit code is on its way to {email}.")
+    challenge = _mail_code(url, email)
     # A token is shown only to the relay that issued it.
     same = old if old and (old.url, old.email) == (url, email) else None
-    token = _redeem(url, same.token if same else "", challenge)
+    token = _redeem(url, same.token if same else "", email, challenge)
     if not same:
         Outbox(paths).clear()
     sharing_since = same.sharing_since if same else None
@@ -141,9 +141,7 @@ def show_sharing(paths: Paths, as_json: bool) -> None:
 def _standing(paths: Paths, account: Account) -> Standing:
     """Also keeps the saved sign-in in step with the plan."""
     standing = _ask_as(account, RelayClient.standing)
-    saved = load_account(paths)  # afresh, in case sharing was switched while we waited
-    if saved and saved.token == account.token and saved.own_keys != standing.own_keys:
-        save_account(paths, saved.model_copy(update={"own_keys": standing.own_keys}))
+    note_plan(paths, account.token, standing.own_keys)
     return standing
 
 
@@ -153,29 +151,44 @@ def _start_using(paths: Paths, account: Account) -> None:
     _say(*wording.allowances(standing), wording.where_calls_go(provider, standing.own_keys))
 
 
-def _redeem(url: str, old_token: str, challenge: str) -> str:
+def _mail_code(url: str, email: str) -> str:
+    """The challenge, or nothing if only the long code from an earlier mail will do."""
+    try:
+        challenge = _ask(url, "", lambda client: client.mail_code(email))
+    except Refused as refusal:
+        if refusal.code != "mails_used":
+            raise
+        _say(str(refusal))
+        return ""
+    _say(f"A {CODE_DIGITS}-digit code is on its way to {email}.")
+    return challenge
+
+
+def _redeem(url: str, old_token: str, email: str, challenge: str) -> str:
     """The relay limits the tries, and refuses with `dead_code` after the last."""
-    code, replace = _typed_code(), None
+
+    def attempt(client: RelayClient) -> Awaitable[str]:
+        return client.sign_in(email, challenge, code, socket.gethostname(), replace)
+
+    code, replace = _typed_code(challenge), None
     while True:
         try:
-            return _sign_in_once(url, old_token, challenge, code, replace)
+            return _ask(url, old_token, attempt)
         except Refused as refusal:
-            if refusal.code not in ("wrong_code", "machines_full"):
+            if refusal.code not in ("wrong_code", "long_code_needed", "machines_full"):
                 raise
             _say(str(refusal))
-            if refusal.code == "wrong_code":
-                code = _typed_code()
-            else:
+            if refusal.code == "machines_full":
                 replace = _machine_to_replace(refusal.machines)
+            else:
+                challenge = "" if refusal.code == "long_code_needed" else challenge
+                code = _typed_code(challenge)
 
 
-def _sign_in_once(url: str, old_token: str, challenge: str, code: str, replace: str | None) -> str:
-    return _ask(url, old_token, lambda client: client.sign_in(challenge, code, socket.gethostname(), replace))
-
-
-def _typed_code() -> str:
-    while len(code := "".join(filter(str.isdecimal, typer.prompt("Code")))) != CODE_DIGITS:
-        _say(f"The code has {CODE_DIGITS} digits.")
+def _typed_code(challenge: str) -> str:
+    digits = CODE_DIGITS if challenge else LONG_CODE_DIGITS
+    while len(code := "".join(filter(str.isdecimal, typer.prompt("Code")))) not in (digits, LONG_CODE_DIGITS):
+        _say(f"The code has {digits} digits.")
     return code
 
 

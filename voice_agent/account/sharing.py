@@ -138,7 +138,7 @@ class Sharing:
         if (account := self._sharer()) is None:
             self._outbox.clear()
             return
-        async with await asyncio.to_thread(_connect, account) as relay:
+        async with await asyncio.to_thread(connect, account) as relay:
             for path in waiting:
                 item = await asyncio.to_thread(self._outbox.read, path)
                 if self._sharer() != account:  # switched off, or signed in afresh: start again
@@ -156,8 +156,8 @@ class Sharing:
             self._post(Problem(sentence))
 
 
-def _connect(account: Account) -> "RelayClient":
-    """Blocking: it loads the HTTP stack, which a listener that does not share never needs."""
+def connect(account: Account) -> "RelayClient":
+    """Blocking: it loads the HTTP stack, which a listener with no sign-in never needs."""
     from voice_agent.account.client import RelayClient
 
     return RelayClient(account.url, account.token)

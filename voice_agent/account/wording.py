@@ -10,7 +10,7 @@ NANOS_PER_CENT = 10_000_000
 PLAN_UNPAID = "Plan: not paid for this month, so calls use your credit. `vybespk billing` shows why."
 SHARING_ON = """Sharing is on, with {url}.
 It gets the audio, words and route of what you say to Vybespk, the prompts that you send, and research answers.
-It never gets another or an unsure voice, an aside, muted speech, or anything that may hold a secret.
+It never gets another or an unsure voice, an aside, muted speech, unsent dictation, or what may hold a secret.
 Speech is shared only once `vybespk enroll` has learnt your voice. `vybespk share off` stops it all."""
 
 

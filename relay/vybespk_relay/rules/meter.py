@@ -13,6 +13,7 @@ class Meter:
         self._reported: dict[str, Any] = {}
         self._unfinished = b""
         self.ended = False  # the stream has had its last event
+        self.error: dict[str, Any] | None = None  # that event, if it was one
 
     @property
     def usage(self) -> Usage:
@@ -46,8 +47,10 @@ class Meter:
                 self._note(message)
             case {"type": "message_delta"}:
                 self._note(event)
-            case {"type": "message_stop" | "error"}:
+            case {"type": "message_stop"}:
                 self.ended = True
+            case {"type": "error"}:
+                self.ended, self.error = True, event
 
     def _note(self, message: Any) -> None:
         """Counts are running totals, so a later one replaces an earlier one."""

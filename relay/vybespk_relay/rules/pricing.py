@@ -73,15 +73,14 @@ class Tariff:
         return self.cost(size.dearest_usage())
 
     def fit(self, size: Size, balance: int) -> Size | None:
-        """`size` if `balance` covers it, else the largest useful part of it: output shrinks first, then searches."""
+        """`size` if `balance` covers it, else with the most output that it does, if that is enough to be useful.
+
+        Searches never shrink: their number is in the tools, and changing those voids a question's thinking blocks.
+        """
         if self.reservation(size) <= balance:
             return size
-        least = min(size.output, LEAST_USEFUL_OUTPUT)
-        for searches in range(size.searches, min(size.searches, 1) - 1, -1):
-            fewer = replace(size, searches=searches)
-            if (output := self._most_output(fewer, balance)) >= least:
-                return replace(fewer, output=output)
-        return None
+        output = self._most_output(size, balance)
+        return replace(size, output=output) if output >= min(size.output, LEAST_USEFUL_OUTPUT) else None
 
     def _most_output(self, size: Size, balance: int) -> int:
         """-1 if even the prompt is too dear."""
