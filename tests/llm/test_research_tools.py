@@ -1,5 +1,9 @@
 import os
+import re
+import shutil
 import subprocess
+import sys
+from pathlib import Path
 
 import pytest
 
@@ -109,7 +113,7 @@ async def test_our_own_keys_are_out_of_reach_even_inside_the_project(project):
 async def test_passwords_in_settings_are_masked_but_code_that_fetches_them_is_not(tools, project):
     write(project / "compose.yml", f"DB_PASSWORD: {SECRET}\nSECRET_KEY = '{SECRET}'  # old\nTOKEN = os.getenv('A')\n")
     shown = await tools.run("read_file", {"path": "compose.yml"})
-    assert shown.endswith("DB_PASSWORD: [hidden]\n2\tSECRET_KEY = [hidden]  # old\n3\tTOKEN = os.getenv('A')")
+    assert shown.endswith("DB_PASSWORD: [hidden]\n2\tSECRET_KEY = '[hidden]'  # old\n3\tTOKEN = os.getenv('A')")
 
 
 @pytest.mark.parametrize("pattern", [r"retries\s=\s\d", r"\w+ = [\d.]+$"])
@@ -254,3 +258,48 @@ async def test_a_huge_result_is_cut_short(tools, project):
     write(project / "big.log", f"{'x' * 400}\n" * 20_000)
     for name, arguments in (("read_file", {"path": "big.log"}), ("search_files", {"pattern": "x"})):
         assert len(await tools.run(name, arguments)) < 31_000
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "Library/Application Support/some-tool/session",
+        "library/application support/Slack/storage/root-state.json",
+        "Library/Preferences/netlify/config.json",
+        "LIBRARY/keychains/login.db",
+        ".config/some-tool/config.toml",
+    ],
+)
+async def test_other_programs_sign_ins_are_refused_when_the_project_is_the_home_folder(project, paths, name):
+    write(project.parent / name, "session hunter3")
+    tools = Toolbox(project.parent, paths)
+    assert (await tools.run("read_file", {"path": f"~/{name}"})).startswith("Refused")
+    assert "hunter3" not in await tools.run("search_files", {"pattern": "hunter3"})
+    assert "RETRIES" in await tools.run("read_file", {"path": "shop/src/app.py"})
+
+
+@pytest.fixture(params=["this machine's", "Apple's"])
+def regex_library(request, tmp_path, monkeypatch):
+    if request.param == "Apple's" and sys.platform != "darwin":
+        library, source = tmp_path / "apple_regex.so", Path(__file__).with_name("apple_regex.c")
+        subprocess.run(["cc", "-shared", "-fPIC", "-o", library, source], check=True)
+        write(tmp_path / "bin/git", f'#!/bin/sh\nLD_PRELOAD="{library}" exec {shutil.which("git")} "$@"\n')
+        (tmp_path / "bin/git").chmod(0o755)
+        monkeypatch.setenv("PATH", f"{tmp_path / 'bin'}:{os.environ['PATH']}")
+
+
+async def test_word_boundaries_and_classes_work_with_any_regex_library(regex_library, tmp_path, paths):
+    write(tmp_path / "words/a.txt", "pay(now)\nrepay now\npayment\npay now\na\\b\n")
+    tools = Toolbox(tmp_path / "words", paths)
+    for pattern, lines in {
+        r"\bpay\b": "14",
+        r"\bpay\b.*\bnow\b": "14",
+        r"\<pay\>\(": "1",
+        r"pay\Wnow": "124",
+        r"^\S+$": "135",
+        r"^p\D{6}$": "34",
+        r"a\\b": "5",
+    }.items():
+        found = await tools.run("search_files", {"pattern": pattern})
+        assert "".join(re.findall(r"a\.txt:(\d)", found)) == lines, pattern
+    assert (await tools.run("search_files", {"pattern": r"\Bpay"})).startswith("Refused")

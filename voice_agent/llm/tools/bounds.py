@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 
 from voice_agent.language.risk import is_secret
+from voice_agent.language.risk.places import is_tool_setting
 from voice_agent.storage.account import account_file
 from voice_agent.storage.keys import keys_file
 from voice_agent.storage.paths import Paths
@@ -18,6 +19,7 @@ class Refused(Exception):
 class Bounds:
     def __init__(self, project: Path, paths: Paths) -> None:
         self.project = project.resolve()
+        self._holds_home = _folded(Path.home().resolve()).is_relative_to(_folded(self.project))
         own_folders = [folder for folder in (paths.config, paths.state) if not self.project.is_relative_to(folder)]
         self._own = [_folded(path.resolve()) for path in (*own_folders, keys_file(paths), account_file(paths))]
 
@@ -25,6 +27,8 @@ class Bounds:
         """Git's own folder counts: it holds every old secret, and remote addresses with passwords."""
         inside = path.relative_to(self.project) if path.is_relative_to(self.project) else path
         folded = _folded(path)
+        if self._holds_home and is_tool_setting(path):  # other programs' data does not become part of a project
+            return True
         return ".git" in _folded(inside).parts or is_secret(path) or any(map(folded.is_relative_to, self._own))
 
     def in_project(self, name: str) -> Path:

@@ -15,6 +15,8 @@ MAX_LINE_CHARS = 240
 _FLAGS = "--no-index --exclude-standard -I --line-number --null --extended-regexp --ignore-case --no-color"
 _MATCH = re.compile(r"([^\0]*)\0(\d+)\0(.*)\n")
 _CLASSES = {"d": "[:digit:]", "s": "[:space:]", "w": "[:alnum:]_"}
+# Git uses the system's regex library. Apple's takes `\b` for the letter b, and GNU's rejects Apple's spelling.
+_WORD_ENDS = ({"<": "[[:<:]]", ">": "[[:>:]]", "b": "([[:<:]]|[[:>:]])"}, {})
 _KEY_MATERIAL = re.compile(r"\s*[A-Za-z0-9+/]{60,}=*\s*")  # a line from the middle of a private key
 
 
@@ -28,19 +30,26 @@ class SearchFiles(BaseModel, extra="forbid", defer_build=True):
 async def search_files(bounds: Bounds, asked: SearchFiles) -> str:
     place = str(bounds.in_project(asked.path).relative_to(bounds.project))
     git = without_repository(bounds.project)
-    worked, output = await git.run("grep", *_FLAGS.split(), "-e", _in_posix(asked.pattern), "--", f"./{place}")
-    if not worked and output:
+    for pattern in dict.fromkeys(_in_posix(asked.pattern, word_ends) for word_ends in _WORD_ENDS):
+        worked, output = await git.run("grep", *_FLAGS.split(), "-e", pattern, "--", f"./{place}")
+        if worked or not output:
+            break
+    else:
         raise Refused(output)
     lines = list(islice(_matches(output, bounds), MAX_MATCHES + 1))
     return "\n".join([*lines[:-1], "[There are more matches.]"] if len(lines) > MAX_MATCHES else lines)
 
 
-def _in_posix(pattern: str) -> str:
+def _in_posix(pattern: str, word_ends: dict[str, str]) -> str:
     """Models write `\\d` whatever they are told, and git would quietly find nothing."""
 
     def spelled_out(piece: re.Match[str]) -> str:
-        classes = re.sub(r"\\(.)", lambda escape: _CLASSES.get(escape[1], escape[0]), piece[0])
-        return f"[{classes}]" if piece[1] in _CLASSES else classes
+        letter = piece[1] or ""
+        if letter == "B":
+            raise Refused("\\B is not supported.")
+        if letter.lower() in _CLASSES:
+            return f"[{'^' * letter.isupper()}{_CLASSES[letter.lower()]}]"
+        return word_ends.get(letter) or re.sub(r"\\(.)", lambda escape: _CLASSES.get(escape[1], escape[0]), piece[0])
 
     return re.sub(r"\\(.)|\[[^]]*\]", spelled_out, pattern)
 
