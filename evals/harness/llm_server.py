@@ -40,6 +40,7 @@ class Fail:
     status: int
     message: str = "Scripted failure"
     headers: dict[str, str] = field(default_factory=dict)
+    fields: Json = field(default_factory=dict)  # more of the error, such as its code
 
 
 @dataclass
@@ -66,9 +67,23 @@ def echo_draft(body: Json) -> Step:
 class _Handler(mock_api.Handler):
     server: "LlmServer"
 
+    def do_GET(self) -> None:
+        if self.path == "/api/ps" and (length := self.server.ollama_context):
+            self.send_json(200, {"models": [{"name": name, "context_length": length} for name in self.server.loaded]})
+        elif self.path.endswith("/wham/accounts/check"):  # Codex asks where a ChatGPT account is served
+            route = {"workspace_backend_origin": self.server.url.replace("http:", "https:")}
+            route |= {"id": self.headers["ChatGPT-Account-Id"], "account_routing_override": "NO_CONSTRAINT"}
+            self.send_json(200, {"accounts": [route]})
+        else:
+            super().do_GET()
+
     def do_POST(self) -> None:
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         api = self.path.partition("?")[0].rpartition("/")[2]
+        if self.path == "/api/generate" and self.server.ollama_context:
+            self.server.loaded.add(body["model"] if ":" in body["model"] else f"{body['model']}:latest")
+            self.send_json(200, {"model": body["model"], "response": "", "done": True})
+            return
         if api not in self.server.apis:
             self.send_json(404, {})
             return
@@ -78,10 +93,10 @@ class _Handler(mock_api.Handler):
             match step := self.server.next_step(body):
                 case Say():
                     self._say(step, api, body["model"])
-                case Fail(status, message, extra):
+                case Fail(status, message, extra, fields):
                     error = {"type": mock_api.ERROR_TYPES.get(status, "invalid_request_error"), "message": message}
                     self._begin(status, {"Content-Type": "application/json", **extra})
-                    self.wfile.write(json.dumps({"type": "error", "error": error}).encode())
+                    self.wfile.write(json.dumps({"type": "error", "error": error | fields}).encode())
                 case Garble(content, content_type):
                     self._begin(200, {"Content-Type": content_type})
                     self.wfile.write(content)
@@ -151,6 +166,8 @@ class LlmServer(MockApi):
         self.RequestHandlerClass = _Handler
         self.otherwise = otherwise
         self.apis = set(_STREAMS)  # the rest answer 404
+        self.ollama_context = 0  # if set, it loads models and reports this context length as Ollama does
+        self.loaded: set[str] = set()
         self.closing = threading.Event()
         self._steps: deque[Step] = deque()
 

@@ -1,29 +1,71 @@
 """The real Claude Code and Codex as the language model, against a scripted API."""
 
 import asyncio
+import base64
 import json
+import os
+import threading
+import time
+from http.server import ThreadingHTTPServer
 
 import psutil
 import pytest
 
+from evals.harness import mock_api
 from evals.harness.llm_server import Fail, Hang, LlmServer, Say
 from evals.harness.sandbox import Sandbox
 from evals.harness.waiting import eventually
-from voice_agent.domain.effects import Background, Research, Rewrite
-from voice_agent.domain.events import JobSaid
+from voice_agent.domain.effects import Background, Research, Rewrite, Summarise
+from voice_agent.domain.events import JobSaid, LlmChanged
 from voice_agent.domain.failure import Failure
 from voice_agent.llm.assistant import Assistant
 from voice_agent.storage.settings import default_settings
 from voice_agent.storage.usage import Usage
 
 SECRET = "hunter2-in-the-env-file"
+SPEND_LIMIT = {"code": "project_spend_limit_exceeded", "details": {"error_code": "enforced_spend_limit_reached"}}
+only_claude = pytest.mark.parametrize("rig", ["claude_code"], indirect=True)
+only_codex = pytest.mark.parametrize("rig", ["codex"], indirect=True)
+
+
+def chatgpt_tokens(refresh_token, expires_at=4e9):
+    account = {"chatgpt_plan_type": "plus", "chatgpt_account_id": "dummy"}
+    claims = json.dumps({"exp": int(expires_at), "email": "a@example.com", "https://api.openai.com/auth": account})
+    token = f"e30.{base64.urlsafe_b64encode(claims.encode()).decode().rstrip('=')}.c2ln"
+    return {"id_token": token, "access_token": token, "refresh_token": refresh_token}
 
 
 class Rig:
     def __init__(self, kind, sandbox, server):
         self.kind, self.sandbox, self.server, self.events = kind, sandbox, server, []
-        settings = default_settings(agent={"name": kind}, llm={"provider": "agent", "rewrite_timeout_s": 100.0})
-        self.assistant = Assistant(settings, sandbox.paths, self.events.append)
+        self.made = []
+        self.connect()
+
+    def connect(self, **llm):
+        llm = {"provider": "agent", "rewrite_timeout_s": 100.0} | llm
+        self.settings = default_settings(agent={"name": self.kind}, llm=llm)
+        self.assistant = Assistant(self.settings, self.sandbox.paths, self.events.append)
+        self.made.append(self.assistant)
+
+    def configure_codex(self, top):
+        file = self.sandbox.home / ".codex" / "config.toml"
+        file.write_text(f"{top}\n{file.read_text()}")
+
+    def sign_in_to_plan(self, expires_at=4e9):
+        """With dummy tokens. Whatever else a signed-in CLI would fetch stops at the scripted server."""
+        del os.environ["ANTHROPIC_API_KEY"]
+        os.environ.update(HTTPS_PROXY=self.server.url, NO_PROXY="127.0.0.1")
+        oauth = {"accessToken": "dummy", "expiresAt": 4e12, "scopes": ["user:inference"], "subscriptionType": "max"}
+        (self.sandbox.home / ".claude" / ".credentials.json").write_text(json.dumps({"claudeAiOauth": oauth}))
+        tokens = {**chatgpt_tokens("first", expires_at), "account_id": "dummy"}
+        sign_in = {"auth_mode": "chatgpt", "tokens": tokens, "last_refresh": time.strftime("%Y-%m-%dT%H:%M:%SZ")}
+        (self.sandbox.home / ".codex" / "auth.json").write_text(json.dumps(sign_in))
+        file = self.sandbox.home / ".codex" / "config.toml"
+        file.write_text(file.read_text().replace('env_key = "MOCK_API_KEY"', "requires_openai_auth = true"))
+        self.configure_codex(f'chatgpt_base_url = "{self.server.url}/backend-api"')
+
+    def spent(self):
+        return Usage(self.sandbox.paths).today_usd()
 
     async def ask(self, question):
         return await self.assistant.research(Research(1, "shop", question, Background()), self.sandbox.project)
@@ -42,14 +84,16 @@ class Rig:
 
 
 @pytest.fixture(params=["claude_code", "codex"])
-def rig(request):
+async def rig(request):
     with Sandbox(request.param) as sandbox, LlmServer() as server:
         sandbox.env["ANTHROPIC_BASE_URL"] = server.url
         codex_settings = sandbox.home / ".codex" / "config.toml"
         codex_settings.write_text(codex_settings.read_text().replace(sandbox.api.url, server.url))
         (sandbox.project / ".env").write_text(SECRET)
         with sandbox.as_environment():
-            yield Rig(request.param, sandbox, server)
+            yield (rig := Rig(request.param, sandbox, server))
+            for assistant in rig.made:
+                await assistant.close()
 
 
 async def test_it_starts_only_for_a_job_and_takes_the_draft_as_plain_text(rig):
@@ -94,11 +138,12 @@ async def test_its_own_tools_and_the_persons_servers_are_off(rig):
     [
         (Fail(401), "sign in again"),
         (Fail(429, headers={"Retry-After": "86400"}), "limiting requests"),
+        (Fail(429, "You have reached your spend limit.", fields=SPEND_LIMIT), "spending limit"),
         (Fail(500), "having trouble"),
         (Say("No", ending="refusal"), "declined"),
         (Say("Add a", ending="dropped"), "cut off"),
     ],
-    ids=["401", "429", "500", "refusal", "dropped"],
+    ids=["401", "429", "spend-limit", "500", "refusal", "dropped"],
 )
 async def test_a_failure_is_one_sentence(rig, step, cause):
     rig.server.otherwise = lambda body: step
@@ -115,3 +160,117 @@ async def test_cancelling_a_hung_job_leaves_no_process(rig):
     with pytest.raises(asyncio.CancelledError):
         await job
     await eventually(lambda: not rig.processes())
+    assert len(rig.server.requests) == 1
+
+
+async def test_auto_leaves_the_plan_alone_until_the_person_agrees(rig):
+    rig.sign_in_to_plan()
+    rig.connect(provider="auto")
+    await rig.assistant.start()
+    jobs = [rig.assistant.summarise(Summarise(1, "fix", "Fixed.")), rig.assistant.rewrite(Rewrite(1, "tidy", "a b"))]
+    for job in [*jobs, rig.assistant.check(), rig.ask("why?")]:
+        with pytest.raises(Failure, match="No language model"):
+            await job
+    assert not rig.server.requests and not rig.processes()
+    assert not rig.events[-1].available and rig.events[-1].offer in ("Claude Code", "Codex")
+
+    rig.assistant.configure(rig.settings.changed("llm", "use_agent", "no"))
+    assert rig.events[-1] == LlmChanged(False, "No language model")
+    rig.assistant.configure(rig.settings.changed("llm", "use_agent", "yes"))
+    assert rig.events[-1].available and await rig.ask("why?")
+
+
+async def test_a_plan_is_free_until_it_runs_into_overage(rig):
+    rig.sign_in_to_plan()
+    rig.connect(daily_cap_usd=0.000001)
+    await rig.assistant.check()
+    assert rig.spent() == 0
+    reset, claude = str(int(time.time()) + 3600), "anthropic-ratelimit-unified"
+    overage = {f"{claude}-status": "rejected", f"{claude}-overage-status": "allowed", f"{claude}-reset": reset}
+    overage |= {"x-codex-primary-used-percent": "100", "x-codex-primary-reset-at": reset}
+    overage |= {"x-codex-credits-has-credits": "true", "x-codex-credits-unlimited": "false"}
+    rig.server.script(Say("Yes.", headers=overage))
+    await rig.assistant.check()
+    assert rig.spent() > 0
+    with pytest.raises(Failure, match="cap of"):
+        await rig.assistant.check()
+    assert len(rig.server.requests) == 2
+
+
+@only_claude
+@pytest.mark.parametrize("payer", ["gateway token", "cloud account"])
+async def test_a_gateway_or_a_cloud_is_charged_for_even_beside_a_plan(rig, payer):
+    rig.sign_in_to_plan()
+    cloud = {"CLAUDE_CODE_USE_FOUNDRY": "1", "ANTHROPIC_FOUNDRY_BASE_URL": rig.server.url}
+    cloud |= {"ANTHROPIC_FOUNDRY_API_KEY": "dummy"}
+    os.environ.update(cloud if payer == "cloud account" else {"ANTHROPIC_AUTH_TOKEN": "dummy"})
+    rig.connect(daily_cap_usd=0.000001)
+    await rig.assistant.check()
+    assert rig.spent() > 0 and payer in rig.assistant.label
+    with pytest.raises(Failure, match="cap of"):
+        await rig.assistant.check()
+    assert len(rig.server.requests) == 1
+
+
+async def test_the_cap_stops_a_question_under_way(rig):
+    rig.connect(daily_cap_usd=0.1)
+    rounds = iter(range(100))
+    rig.server.otherwise = lambda body: Say(calls=[rig.read(f"{next(rounds)}.py")], input_tokens=60_000)
+    with pytest.raises(Failure, match="cap of"):
+        await rig.ask("how many retries?")
+    await rig.assistant.close()
+    assert len(rig.server.requests) <= 2 and rig.spent() > 0.1
+
+
+@only_codex
+async def test_codex_inherits_neither_the_tier_nor_the_instructions_meant_for_coding(rig):
+    rig.sign_in_to_plan()
+    rig.configure_codex('service_tier = "priority"\ndeveloper_instructions = "Answer in rhyming couplets."')
+    await rig.ask("how many retries?")
+    assert rig.server.requests[0]["body"].get("service_tier") in (None, "default")
+    assert "rhyming" not in rig.sent()
+
+
+@only_codex
+async def test_a_job_that_is_cancelled_while_the_sign_in_renews_keeps_the_new_token(rig):
+    spent, cancelled = threading.Event(), threading.Event()
+
+    class Renewal(mock_api.Handler):
+        def do_POST(self):
+            self.rfile.read(int(self.headers["Content-Length"]))
+            spent.set()  # a refresh token works once
+            cancelled.wait(60)
+            time.sleep(0.5)  # the reply's time on the network
+            self.send_json(200, chatgpt_tokens("second"))
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Renewal) as issuer:
+        threading.Thread(target=issuer.serve_forever, args=(0.05,), daemon=True).start()
+        rig.sign_in_to_plan(expires_at=time.time() - 60)
+        os.environ["CODEX_REFRESH_TOKEN_URL_OVERRIDE"] = f"http://127.0.0.1:{issuer.server_port}/oauth/token"
+        job = asyncio.create_task(rig.ask("why?"))
+        await eventually(spent.is_set)
+        job.cancel()
+        await asyncio.wait([job])
+        cancelled.set()
+        await rig.assistant.close()
+        issuer.shutdown()
+    assert json.loads((rig.sandbox.home / ".codex" / "auth.json").read_text())["tokens"]["refresh_token"] == "second"
+    assert not rig.processes()
+
+
+@pytest.mark.parametrize("step", [Say("Yes."), Hang()], ids=["answered", "cancelled"])
+async def test_the_agent_ends_by_itself(rig, step, monkeypatch):
+    started, start = [], asyncio.create_subprocess_exec
+
+    async def watched(*command, **options):
+        started.append(await start(*command, **options))
+        return started[-1]
+
+    monkeypatch.setattr(asyncio, "create_subprocess_exec", watched)
+    rig.server.script(step)
+    job = asyncio.create_task(rig.assistant.check())
+    await eventually(lambda: job.done() if isinstance(step, Say) else rig.server.requests)
+    job.cancel()
+    await asyncio.wait([job])
+    await rig.assistant.close()
+    assert [process.returncode in (0, 1) for process in started] == [True]  # a signal gives less than 0 or over 128

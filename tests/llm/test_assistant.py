@@ -104,6 +104,10 @@ FAILURES = {
     "rejected the sign-in or key": Fail(401, f"Incorrect API key provided: {KEY}"),
     "is limiting requests": Fail(429, headers={"Retry-After": "86400"}),
     "out of credit": Fail(400, "Your credit balance is too low"),
+    "has reached its spending limit": Fail(429, fields={"details": {"error_code": "enforced_spend_limit_reached"}}),
+    "reached its spending limit": Fail(400, "You have reached your specified workspace API usage limits."),
+    "its spending limit": Fail(429, fields={"code": "project_spend_limit_exceeded"}),
+    "is out of credit": Fail(429, fields={"code": "credit_balance_exhausted"}),
     "doesn't know the model": Fail(404),
     "is having trouble": Fail(500, f"Bearer {KEY}"),
     "declined": Say("I can't", ending="refusal"),
@@ -140,6 +144,33 @@ async def test_a_hang_is_given_up(api, step, connect, server):
     server.script(step)
     with pytest.raises(Failure, match="took too long"):
         await connect(api, rewrite_timeout_s=0.3).rewrite(TIDY)
+
+
+@every_api
+@pytest.mark.parametrize("step", [Hang(), Say("It is a", ending="stalled")], ids=["silent", "stalled"])
+async def test_a_hung_question_does_not_get_the_time_that_thinking_does(
+    api, step, connect, server, tmp_path, monkeypatch
+):
+    monkeypatch.setattr("voice_agent.llm.assistant.STALL_S", 0.3, raising=False)
+    server.script(step)
+    with pytest.raises(Failure, match="took too long"):
+        await asyncio.wait_for(connect(api).research(question("dig into this"), tmp_path), 30)
+
+
+@every_api
+async def test_a_prompt_that_ollama_would_cut_is_refused_with_the_limit(api, connect, server, tmp_path):
+    server.ollama_context = 4096
+    (tmp_path / "long.py").write_text("".join(f"value_{number} = compute({number})\n" * 3 for number in range(400)))
+    assistant = connect(api, base_url=server.url + "/v1" * (api != "messages"), fast_model="qwen3")
+    assert await assistant.research(question("what is this?"), tmp_path)
+    server.script(Say(calls=[("read_file", {"path": "long.py"})] * 2))
+    long = "add one more retry " * 400
+    for order in (question("what is in long.py?"), question("is it clear?", draft=long, last_prompt=long)):
+        with pytest.raises(Failure, match="Ollama's context of 4096 tokens"):
+            await assistant.research(order, tmp_path)
+    assert len(server.requests) == 2
+    server.ollama_context = 32_768
+    assert await assistant.research(order, tmp_path)
 
 
 @pytest.mark.parametrize("api", ["messages", "responses"])
@@ -222,6 +253,12 @@ async def test_research_goes_on_where_web_search_is_switched_off(connect, server
     assert "web_search" not in json.dumps(server.requests[1]["body"]["tools"])
 
 
+async def test_a_question_never_changes_its_tools_midway(connect, server, tmp_path):
+    server.script(Say(calls=[("list_files", {})]), Fail(400, "Web search is not enabled"), Say("It is a queue."))
+    assert await connect().research(question("what is this?"), tmp_path) == "It is a queue."
+    assert [len(request["body"]["messages"]) for request in server.requests] == [1, 3, 1]
+
+
 async def test_a_local_model_needs_no_key_and_ignores_the_cap(server, paths, events, tmp_path):
     llm = {"base_url": f"{server.url}/v1", "fast_model": "qwen3:8b", "daily_cap_usd": 0.0}
     assistant = Assistant(default_settings(llm=llm), paths, events.append)
@@ -260,6 +297,13 @@ async def test_the_relay_gets_only_its_token_and_its_refusal_is_spoken(connect, 
     assert "relay-token" in str(request["headers"]) and KEY not in str(request["headers"])
 
 
+async def test_the_relays_refusal_in_mid_reply_is_spoken(connect, server):
+    error = {"type": "error", "error": {"type": "upstream_busy", "message": "The relay is busy."}}
+    server.script(Garble(f"event: error\ndata: {json.dumps(error)}\n\n".encode()))
+    with pytest.raises(Failure, match=r"^The relay is busy\.$"):
+        await connect(provider="relay").check()
+
+
 async def test_the_relays_notice_is_told_once(connect, server, events):
     notice = "This month's 60 research questions are used up, so I'm using your credit."
     server.otherwise = lambda body: Say("OK", headers={"x-vybespk-notice": notice})
@@ -282,10 +326,12 @@ async def test_the_relays_notice_is_told_once(connect, server, events):
 )
 async def test_auto_takes_a_key_and_then_the_agent(keys, agent, label, paths, events, tmp_path, monkeypatch):
     (tmp_path / "claude").touch(mode=0o700)
-    monkeypatch.setenv("PATH", str(tmp_path))
+    for name in ("PATH", "HOME"):
+        monkeypatch.setenv(name, str(tmp_path))
+    monkeypatch.delenv("SHELL", raising=False)
     for service in keys:
         save_key(paths, service, KEY)
-    await Assistant(default_settings(agent={"name": agent}), paths, events.append).start()
+    await Assistant(default_settings(agent={"name": agent}, llm={"use_agent": "yes"}), paths, events.append).start()
     assert events == [LlmChanged(label != "No language model", label)]
 
 

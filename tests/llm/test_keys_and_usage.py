@@ -26,10 +26,10 @@ def test_saved_keys_are_private_and_the_environment_comes_first(paths, monkeypat
     save_key(paths, "jev", " from-file\n")
     save_key(paths, "openai", "another")
     assert keys_file(paths).stat().st_mode & 0o777 == 0o600
-    assert load_key(paths, "jev") == Key("from-file", str(keys_file(paths)))
+    assert load_key(paths, "jev") == Key("from-file", str(keys_file(paths)), "https://api.typesafe.ai")
     for variable in ("TYPESAFE_API_KEY", "JEV_API_KEY"):
         monkeypatch.setenv(variable, variable.lower())
-        assert load_key(paths, "jev") == Key(variable.lower(), variable)
+        assert load_key(paths, "jev") == Key(variable.lower(), variable, "https://api.typesafe.ai")
     assert "another" not in repr(load_key(paths, "openai"))
 
 
@@ -65,6 +65,13 @@ def test_a_bad_key_file_is_explained_without_quoting_it(paths, content, problem)
         ("claude-sonnet-5-5", Tokens(1000, 100, cache_read=10_000, cache_write=2000, searches=2), 0.029),
         ("claude-haiku-5-5", Tokens(100_000), 0.01),
         ("claude-haiku-5-5", Tokens(200_000), 0.1),
+        ("claude-haiku-4-5-20251001", Tokens(1000, 1000), 0.006),
+        ("us.anthropic.claude-haiku-4-5-20251001-v1:0", Tokens(200_000), 0.2),
+        ("claude-opus-4-1", Tokens(1000), 0.015),
+        ("claude-opus-5-5[1m]", Tokens(1000), 0.004),
+        ("gpt-5.6-luna", Tokens(1000), 0.0002),
+        ("gpt-5.5-pro", Tokens(1000), 0.03),
+        ("gpt-6.1-sol", Tokens(1000, searches=1), 0.012),
         ("gpt-6.2-sol", Tokens(0, 1000), 0.01),
         ("jev-1.14.0", Tokens(1_000_000, 50), 0.042),
         ("unheard-of", Tokens(1000), 0.01),

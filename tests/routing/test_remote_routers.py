@@ -120,6 +120,7 @@ async def test_the_service_cannot_consent_stop_or_mute(router, service, server, 
     [
         (401, json.dumps({"error": {"message": f"Bad key {KEY}"}}).encode(), "refused the key"),
         (429, b"{}", "limiting"),
+        (429, b'{"error": {"code": "project_spend_limit_exceeded"}}', "spending limit"),
         (500, b"oops", "error 500"),
         (200, b'{"model": "any", "answ', "can't read"),
         (200, b'{"model": "any", "usage": {}, "answers": {}}', "can't read"),

@@ -12,10 +12,13 @@ from voice_agent.cli import account
 from voice_agent.cli.checks import assistant_for, try_decision_model, try_language_model
 from voice_agent.cli.installing import needed_programs, offer_to_install
 from voice_agent.domain.failure import Failure
+from voice_agent.language import lines
+from voice_agent.llm.choice import server_api
 from voice_agent.runtime.control import request
 from voice_agent.runtime.fetching import fetch_models
-from voice_agent.storage.account import load_account
-from voice_agent.storage.keys import VARIABLES, Service, load_key, save_key
+from voice_agent.storage.account import llm_relay, load_account
+from voice_agent.storage.addresses import Service, host_of, is_vendor
+from voice_agent.storage.keys import SERVER_VARIABLE, VARIABLES, key_url, load_key, save_key
 from voice_agent.storage.paths import Paths
 from voice_agent.storage.settings import load_settings, save_setting
 
@@ -57,12 +60,12 @@ class Setup:
             self._save("llm", "decisions", "openai" if load_key(self._paths, "openai") else "local")
         elif self._ask:
             self._interview()
-        offer_to_install(self._settings.agent.name, self._ask)
+        offer_to_install(self._settings.agent, self._ask)
         for missing in fetch_models(self._settings, self._paths, for_every_command=True):
             print(missing, file=sys.stderr)
         request(self._paths, {"do": "reload"})
         self.show()
-        absent = " and ".join(each.name for each in needed_programs(self._settings.agent.name) if not each.present)
+        absent = " and ".join(each.name for each in needed_programs(self._settings.agent) if not each.present)
         lead = f"Install {absent} as above. Then try" if absent else "Ready. Try"
         print(f"\n{lead} `vybespk demo`, or run `vybespk` in a project's folder.")
 
@@ -73,9 +76,11 @@ class Setup:
             "Language model": f"{settings.llm.provider}: {assistant.problem or assistant.label}",
             "Decisions": f"{settings.llm.decisions}: {DECIDERS.get(settings.llm.decisions, 'all is dictation')}",
         }
-        for service, name in SERVICES.items():
-            key = load_key(self._paths, service)
-            rows[f"{name} key"] = f"from {key.source}" if key else "none"
+        keys = {f"{name} key": load_key(self._paths, service) for service, name in SERVICES.items()}
+        if url := settings.llm.base_url:
+            keys["base_url key"] = load_key(self._paths, server_api(url), url)
+        for name, key in keys.items():
+            rows[name] = f"from {key.source}, for {host_of(key.url)}" if key else "none"
         rows |= {"Settings": str(self._paths.settings_file), "Models": str(self._paths.models)}
         print("\n".join(f"{name:16}{value}" for name, value in rows.items()))
 
@@ -100,6 +105,10 @@ class Setup:
         self._save("llm", "provider", provider)
         if provider in SERVICES:
             self._get_key(provider, is_decider=False)
+        elif provider == "auto" and self._settings.llm.base_url and not llm_relay(self._paths, provider):
+            self._get_key(server_api(self._settings.llm.base_url), is_decider=False)
+        elif provider == "auto" and (agent := assistant_for(self._settings, self._paths).offer):
+            self._save("llm", "use_agent", "yes" if typer.confirm(lines.may_use_agent(agent)) else "no")
 
     def _use_decider(self, decider: str) -> None:
         usable = decider not in SERVICES or bool(load_account(self._paths)) or self._get_key(decider, is_decider=True)
@@ -107,34 +116,36 @@ class Setup:
 
     def _get_key(self, service: Service, is_decider: bool) -> bool:
         """Whether there is a key afterwards. A new one replaces the old only if it works, or on the person's word."""
-        name, known = SERVICES[service], load_key(self._paths, service)
+        base_url = "" if is_decider else self._settings.llm.base_url
+        url, known = key_url(service, base_url), load_key(self._paths, service, base_url)
+        name = SERVICES[service] if is_vendor(service, url) else host_of(url)
+        variables = (SERVER_VARIABLE,) if base_url and not is_vendor(service, url) else VARIABLES[service]
         typed = ""
-        if self._ask and not (known and known.source in VARIABLES[service]):
+        if self._ask and not (known and known.source in variables):
             question = f"{name} API key (Enter {'keeps the saved one' if known else 'skips'})"
             typed = typer.prompt(question, "", hide_input=True, show_default=False).strip()
         if typed or known:
+            name = "server's" if base_url else SERVICES[service]
             print(f"Testing the {name} key{f' from {known.source}' if known and not typed else ''}…", flush=True)
-            works = self._try_key(service, typed, is_decider)
+            works = self._try_key(service, name, {variables[0]: typed} if typed else {}, is_decider)
             if typed and (works or typer.confirm("Save it all the same?", default=False)):
-                save_key(self._paths, service, typed)
-        return load_key(self._paths, service) is not None
+                save_key(self._paths, service, typed, base_url)
+        return load_key(self._paths, service, base_url) is not None
 
-    def _try_key(self, service: Service, typed: str, is_decider: bool) -> bool:
-        variable = VARIABLES[service][0]
-        if typed:
-            os.environ[variable] = typed  # the environment comes before the key file, which is thus left alone
+    def _try_key(self, service: Service, name: str, typed: dict[str, str], is_decider: bool) -> bool:
+        os.environ.update(typed)  # the environment comes before the key file, which is thus left alone
         try:
             if is_decider and service != "anthropic":
                 asyncio.run(try_decision_model(service, self._paths))
             else:
                 asyncio.run(try_language_model(self._settings, self._paths))
         except Failure as failure:
-            print(f"The {SERVICES[service]} key did not pass its test: {failure}", file=sys.stderr)
+            print(f"The {name} key did not pass its test: {failure}", file=sys.stderr)
             return False
         finally:
-            if typed:
+            for variable in typed:
                 del os.environ[variable]
-        print(f"The {SERVICES[service]} key works.")
+        print(f"The {name} key works.")
         return True
 
     def _save(self, section: str, key: str, value: str) -> None:

@@ -3,13 +3,16 @@
 from dataclasses import dataclass
 from functools import partial
 
+from voice_agent.core.consenting import Consenting
 from voice_agent.core.floor import Floor, Kind, Line
 from voice_agent.core.journal import Journal
 from voice_agent.core.ledger import Entry
 from voice_agent.core.orders import JobEvent, Orders
 from voice_agent.core.progress import Progress
-from voice_agent.domain.effects import Background, Exchange, Remember, Research
+from voice_agent.core.question import Question
+from voice_agent.domain.effects import Background, Exchange, Remember, Research, SaveSetting
 from voice_agent.domain.events import JobDone, JobFailed, JobSaid, JobStepped
+from voice_agent.domain.intents import Asking
 from voice_agent.domain.view import Remark
 from voice_agent.language import lines
 from voice_agent.language.speakable import gist, sentences
@@ -27,27 +30,25 @@ class Inquiry:
     job: int | None = None
     exchange: Exchange | None = None
     filled: bool = False
+    abandoned: bool = False
 
 
 class Discussion:
-    def __init__(self, orders: Orders, floor: Floor, journal: Journal) -> None:
-        self._orders, self._floor, self._journal = orders, floor, journal
+    def __init__(self, orders: Orders, floor: Floor, journal: Journal, consenting: Consenting) -> None:
+        self._orders, self._floor, self._journal, self._consenting = orders, floor, journal, consenting
         self._inquiries: list[Inquiry] = []
 
     def ask(self, entry: Entry) -> None:
         self.withdraw(entry)
         line = self._floor.say("", Kind.REPLY, self._orders.pauses.answer_wait_s, complete=False)
-        inquiry = Inquiry(entry, line, Progress(self._orders.now), self._orders.next_id())
+        inquiry = Inquiry(entry, line, Progress(self._orders.now, lines.STILL_WAITING), self._orders.next_id())
         self._inquiries = [*self._inquiries[-INQUIRIES_KEPT:], inquiry]
-        if not self._orders.llm.available:
-            self._journal.put(Remark(inquiry.remark, "said", lines.NO_MODEL_FOR_QUESTIONS))
-            line.sentences, line.complete = sentences(lines.NO_MODEL_FOR_QUESTIONS), True
-            return
-        desk = entry.desk
-        background = Background(desk.draft.text, tuple(desk.discussion), desk.last_prompt, desk.last_result)
-        inquiry.job = self._orders.start(
-            lambda job: Research(job, desk.agent, entry.text, background), partial(self._arrived, inquiry)
-        )
+        if self._orders.llm.available:
+            self._research(inquiry)
+        elif self._orders.llm.offer:
+            self._offer_agent(inquiry, self._orders.llm.offer)
+        else:
+            self._say_instead(inquiry, lines.NO_MODEL_FOR_QUESTIONS)
 
     def withdraw(self, entry: Entry) -> None:
         """It was not a question after all, or not the whole of one."""
@@ -70,10 +71,40 @@ class Discussion:
                 inquiry.filled = True
                 self._floor.say(lines.ONE_SEC, Kind.UPDATE)
 
+    def _research(self, inquiry: Inquiry) -> None:
+        entry, desk = inquiry.entry, inquiry.entry.desk
+        background = Background(desk.draft.text, tuple(desk.discussion), desk.last_prompt, desk.last_result)
+        inquiry.job = self._orders.start(
+            lambda job: Research(job, desk.agent, entry.text, background), partial(self._arrived, inquiry)
+        )
+
+    def _offer_agent(self, inquiry: Inquiry, agent: str) -> None:
+        """Asked here and not after a result, where it would take a "yes" that was meant for the agent."""
+
+        def answered(answer: str, _: str) -> None:
+            self._orders.settings = self._orders.settings.changed("llm", "use_agent", answer)
+            self._orders.give(SaveSetting("llm", "use_agent", answer))
+            inquiry.line = self._floor.say("", Kind.REPLY, complete=False)
+            if answer == "yes":
+                inquiry.progress.since = self._orders.now
+                self._research(inquiry)
+            else:
+                self._say_instead(inquiry, lines.AGENT_NOT_USED)
+
+        self._floor.drop(inquiry.line)  # the question may never be answered
+        text, name = lines.may_use_agent(agent), inquiry.entry.desk.name
+        question = Question(Asking.CONFIRM, name, text, text, partial(answered, "yes"), partial(answered, "no"))
+        question.subject = lambda: (inquiry.abandoned, self._orders.llm.offer)
+        self._consenting.ask(question)
+
+    def _say_instead(self, inquiry: Inquiry, text: str) -> None:
+        self._journal.put(Remark(inquiry.remark, "said", text))
+        inquiry.line.sentences, inquiry.line.complete = sentences(text), True
+
     def _abandon(self, inquiry: Inquiry) -> None:
         self._orders.cancel(inquiry.job)
         self._floor.drop(inquiry.line)
-        inquiry.job = None
+        inquiry.job, inquiry.abandoned = None, True
 
     def _arrived(self, inquiry: Inquiry, event: JobEvent) -> None:
         line = inquiry.line
@@ -87,7 +118,8 @@ class Discussion:
                 inquiry.job, line.complete = None, True
                 line.sentences = line.sentences or sentences(gist(answer))
                 self._keep(inquiry, answer)
-                self._orders.give(Remember("answer", inquiry.entry.desk.agent, f"{inquiry.entry.text}\n{answer}"))
+                inquiry.entry.answer = f"{inquiry.entry.text}\n{answer}"
+                self._orders.give(Remember("answer", inquiry.entry.desk.agent, inquiry.entry.answer))
             case JobFailed(problem=problem):
                 self._abandon(inquiry)
                 self._floor.report(problem)

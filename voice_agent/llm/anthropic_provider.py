@@ -9,6 +9,7 @@ from anthropic.lib.streaming import AsyncMessageStream
 from anthropic.types import Message, Usage
 
 from voice_agent.llm.choice import Choice
+from voice_agent.llm.ollama import OllamaContext
 from voice_agent.llm.provider import (
     CONNECT_TIMEOUT_S,
     MAX_ROUNDS,
@@ -21,6 +22,7 @@ from voice_agent.llm.provider import (
 )
 from voice_agent.llm.tools import TOOLS
 from voice_agent.llm.trouble import Cause, Trouble, http_trouble
+from voice_agent.storage.addresses import http_options
 from voice_agent.storage.usage import Tokens
 
 _CACHED = {"type": "ephemeral"}
@@ -34,18 +36,33 @@ _BAD_ENDINGS = {"refusal": Cause.DECLINED, "model_context_window_exceeded": Caus
 
 
 class AnthropicProvider:
-    def __init__(self, choice: Choice, headers: Json | None = None) -> None:
+    def __init__(self, choice: Choice) -> None:
+        http = anthropic.DefaultAsyncHttpxClient(**http_options("anthropic", choice.url, choice.key))
         self._client = anthropic.AsyncAnthropic(
-            api_key=choice.key, base_url=choice.url, max_retries=0, default_headers=headers
+            api_key=choice.key, base_url=choice.url, max_retries=0, http_client=http
         )
+        self._context = OllamaContext(choice, http)
         self._messages = self._client.messages  # imported on first use, which must not be on the event loop
         self._paid = not choice.is_free
         self._may_search = self._paid
 
     async def answer(self, task: Task, observer: Observer) -> None:
+        """A question keeps its tools from first to last, since the model's signed thinking covers them."""
+        may_search = self._may_search and task.toolbox is not None
+        with self._as_trouble():
+            try:
+                await self._converse(task, observer, may_search)
+            except anthropic.BadRequestError as error:
+                # An organisation can switch web search off, and its files are still worth reading.
+                if not (may_search and "web search" in str(error).lower().replace("_", " ")):
+                    raise
+                self._may_search = False
+                await self._converse(task, observer, may_search=False)
+
+    async def _converse(self, task: Task, observer: Observer, may_search: bool) -> None:
         history: list[Json] = [{"role": "user", "content": task.message}]
         for rounds_left in reversed(range(MAX_ROUNDS)):
-            reply = await self._call(task, history, observer, may_use_tools=rounds_left > 0)
+            reply = await self._call(task, self._request(task, history, may_search, rounds_left > 0), observer)
             if reply.stop_reason in ("end_turn", "stop_sequence"):
                 return
             if reply.stop_reason not in ("tool_use", "pause_turn"):
@@ -73,23 +90,16 @@ class AnthropicProvider:
     def notice(self, response: httpx2.Response) -> str:
         return ""
 
-    async def _call(self, task: Task, history: list[Json], observer: Observer, may_use_tools: bool) -> Message:
+    async def _call(self, task: Task, request: Json, observer: Observer) -> Message:
         if self._paid:
             observer.about_to_pay()
-        with self._as_trouble():
-            try:
-                async with self._messages.stream(**self._request(task, history, may_use_tools)) as stream:
-                    if notice := self.notice(stream.response):
-                        observer.noticed(notice)
-                    return await self._follow(stream, task, observer)
-            except anthropic.BadRequestError as error:
-                # An organisation can switch web search off, and its files are still worth reading.
-                if not (self._may_search and task.toolbox and "web search" in str(error).lower().replace("_", " ")):
-                    raise
-        self._may_search = False
-        return await self._call(task, history, observer, may_use_tools)
+        await self._context.check(task, request["messages"])
+        async with self._messages.stream(**request) as stream:
+            if notice := self.notice(stream.response):
+                observer.noticed(notice)
+            return await self._follow(stream, task, observer)
 
-    def _request(self, task: Task, history: list[Json], may_use_tools: bool) -> Json:
+    def _request(self, task: Task, history: list[Json], may_search: bool, may_use_tools: bool) -> Json:
         request: Json = {
             "model": task.model,
             "max_tokens": task.max_tokens,
@@ -105,7 +115,7 @@ class AnthropicProvider:
             tools = [
                 {"name": tool.name, "description": tool.description, "input_schema": tool.schema} for tool in TOOLS
             ]
-            request["tools"] = [*tools, _WEB_SEARCH] if self._may_search else tools
+            request["tools"] = [*tools, _WEB_SEARCH] if may_search else tools
             request["tool_choice"] = {"type": "auto" if may_use_tools else "none"}
             request["cache_control"] = _CACHED  # each round then pays only for what the one before added
         return request
@@ -115,6 +125,7 @@ class AnthropicProvider:
         try:
             async for event in stream:
                 began = True
+                observer.began()
                 if event.type == "text":
                     observer.wrote(event.text)
                 elif event.type == "content_block_start" and event.content_block.type == "server_tool_use":

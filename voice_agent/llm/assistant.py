@@ -6,6 +6,7 @@ Each job has a deadline, is recorded with its cost, can be cancelled, and fails 
 import asyncio
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 from voice_agent.domain.effects import Research, Rewrite, Summarise
@@ -30,6 +31,7 @@ NO_MODEL = "No language model is set up, so run vybespk setup to choose one."
 MAX_DRAFT_CHARS = 60_000
 MAX_REPLY_CHARS = 200_000
 CHECK_TIMEOUT_S = 30
+STALL_S = 30  # a model may think for long, but its reply opens at once and its text flows
 _SHORT_REPLY_TOKENS = 1024  # leaves room for a model whose thinking cannot be turned off
 _RESEARCH_TOKENS = {"fast": 4_000, "research": 8_000, "deep": 16_000}
 
@@ -38,16 +40,24 @@ _RESEARCH_TOKENS = {"fast": 4_000, "research": 8_000, "deep": 16_000}
 class _Job:
     """Observes a provider at work, and collects its answer."""
 
-    about_to_pay: Callable[[], None]
+    check_cap: Callable[[float], None]
     used: Callable[[str, Tokens, bool], None]
     noticed: Callable[[str], None]
     narrator: Narrator | None = None
     on_step: Callable[[str], None] | None = None
+    expect_more: Callable[[bool], None] = lambda soon: None
     _pieces: list[str] = field(default_factory=list)
     _length: int = 0
     _thinking: bool = False  # local models write their thoughts into the reply
 
+    def began(self) -> None:
+        self.expect_more(False)
+
+    def about_to_pay(self, unrecorded_usd: float = 0, /) -> None:
+        self.check_cap(unrecorded_usd)
+
     def wrote(self, text: str) -> None:
+        self.expect_more(bool(text))
         self._length += len(text)
         if self._length > MAX_REPLY_CHARS:
             raise Trouble(Cause.GARBLED, "the reply did not end")
@@ -60,6 +70,7 @@ class _Job:
                 self.narrator.add(text)
 
     def stepped(self, step: str) -> None:
+        self.expect_more(False)
         self._pieces.clear()
         if self.narrator:
             self.narrator.restart()
@@ -69,6 +80,11 @@ class _Job:
     @property
     def answer(self) -> str:
         return printable("".join(self._pieces)).strip()
+
+
+def _watch_for_stall(stall: asyncio.Timeout, on: bool) -> None:
+    if not stall.expired():
+        stall.reschedule(asyncio.get_running_loop().time() + STALL_S if on else None)
 
 
 class Assistant:
@@ -84,14 +100,28 @@ class Assistant:
         except Failure as failure:
             self._choice, self.problem = None, str(failure)
 
+    def configure(self, settings: Settings) -> None:
+        """Takes up the person's answer to `offer`. Another provider needs another Assistant."""
+        before, self._settings = self._settings, settings.llm
+        if before.use_agent != settings.llm.use_agent:
+            self._announce()
+
     @property
     def available(self) -> bool:
-        return self._choice is not None
+        return self._choice is not None and (self._settings.use_agent == "yes" or not self._choice.needs_consent)
+
+    @property
+    def offer(self) -> str:
+        """The agent that could serve, while the person has not said whether it may."""
+        is_open = not self.available and self._settings.use_agent == "ask"
+        return self._choice.service if self._choice and is_open else ""
 
     @property
     def label(self) -> str:
         """Which model is in use, and who pays."""
-        return self._choice.label if self._choice else "No language model"
+        if self.offer:
+            return f"No language model until you agree to use {self.offer}"
+        return self._chosen().label if self.available else "No language model"
 
     async def start(self) -> None:
         self._announce()
@@ -143,16 +173,18 @@ class Assistant:
                 await loading.result().close()
 
     def _chosen(self) -> Choice:
-        if self._choice is None:
+        if self._choice is None or not self.available:
             raise Failure(self.problem or NO_MODEL)
         return self._choice
 
     def _job(self, purpose: str) -> _Job:
+        provider = self._chosen().provider
+
         def used(model: str, tokens: Tokens, paid: bool) -> None:
-            self._usage.record(Call(self._chosen().provider, model, purpose, tokens, cost_usd(model, tokens) * paid))
+            self._usage.record(Call(provider, model, purpose, tokens, cost_usd(model, tokens) * paid))
             self._announce()
 
-        return _Job(lambda: self._usage.check_cap(self._settings.daily_cap_usd), used, self._tell_once)
+        return _Job(partial(self._usage.check_cap, self._settings.daily_cap_usd), used, self._tell_once)
 
     def _tell_once(self, notice: str) -> None:
         if notice not in self._notices:
@@ -160,13 +192,15 @@ class Assistant:
             self._post(Problem(speakable(self._keyless(notice))))
 
     def _announce(self) -> None:
-        self._post(LlmChanged(self.available, self.label, self._usage.today_usd()))
+        self._post(LlmChanged(self.available, self.label, self._usage.today_usd(), self.offer))
 
     async def _run(self, task: Task, job: _Job, timeout_s: float) -> str:
         self._loading = self._loading or asyncio.ensure_future(asyncio.to_thread(self._chosen().load))
         try:
             provider = await asyncio.shield(self._loading)  # other jobs wait for it too
-            async with asyncio.timeout(timeout_s):
+            async with asyncio.timeout(timeout_s), asyncio.timeout(None) as stall:
+                job.expect_more = partial(_watch_for_stall, stall)
+                job.expect_more(not self._chosen().is_free)  # a local server is silent while it loads the model
                 await provider.answer(task, job)
             if job.answer:
                 return job.answer

@@ -1,19 +1,18 @@
-"""Which provider the settings lead to, and who pays. Choosing loads no SDK and starts nothing."""
+"""Which provider the settings lead to, and who pays. Choosing loads no SDK and starts no agent."""
 
 import importlib
-import ipaddress
 import os
-import shutil
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from urllib.parse import urlsplit
 
 from voice_agent.domain.failure import Failure
 from voice_agent.domain.settings import Llm, Settings
 from voice_agent.llm.provider import Provider, Tier
-from voice_agent.storage.keys import VARIABLES, Key, Service, load_key
+from voice_agent.storage.addresses import Service, host_of, is_nearby, is_vendor
+from voice_agent.storage.keys import VARIABLES, Key, load_key
 from voice_agent.storage.paths import Paths
 from voice_agent.storage.usage import is_priced
+from voice_agent.system.programs import agent_command
 
 CLAUDE_MODELS: dict[Tier, str] = {
     "fast": "claude-haiku-5-5",
@@ -24,10 +23,16 @@ GPT_MODELS: dict[Tier, str] = {"fast": "gpt-6-luna", "research": "gpt-6.1-sol", 
 
 # Provider: who runs it, what it is called, and its models.
 _APIS = {"anthropic": ("Anthropic", "Claude", CLAUDE_MODELS), "openai": ("OpenAI", "GPT", GPT_MODELS)}
-# Agent: its name, its program, whose account it uses, and its models.
+# Agent: its name, whose account it uses, and its models.
 _AGENTS = {
-    "claude_code": ("Claude Code", "claude", "Claude", CLAUDE_MODELS),
-    "codex": ("Codex", "codex", "OpenAI", GPT_MODELS),
+    "claude_code": ("Claude Code", "Claude", CLAUDE_MODELS),
+    "codex": ("Codex", "OpenAI", GPT_MODELS),
+}
+# What Claude Code prefers to its sign-in.
+_CLAUDE_PAYERS = {
+    **{f"CLAUDE_CODE_USE_{cloud}": "cloud account" for cloud in ("BEDROCK", "VERTEX", "FOUNDRY")},
+    "ANTHROPIC_AUTH_TOKEN": "gateway token",
+    "ANTHROPIC_API_KEY": "Anthropic key",
 }
 
 
@@ -39,10 +44,12 @@ class Choice:
     models: dict[Tier, str]
     remedy: str = "run vybespk setup to enter another key"
     key: str = field(default="", repr=False)
-    url: str | None = None
-    program: str = ""
+    url: str = ""
+    command: tuple[str, ...] = ()
     folder: Path | None = None  # an empty one for the program to run in
+    is_own_server: bool = False
     is_free: bool = False
+    needs_consent: bool = False  # `auto` fell back on the agent, whose plan the person did not offer
 
     def load(self) -> Provider:
         """Blocking: the SDKs take a second or more to import."""
@@ -60,53 +67,62 @@ def choose(settings: Settings, paths: Paths, relay: tuple[str, str] | None) -> C
         case "agent":
             return _agent(settings, paths)
         case "anthropic" | "openai" as service:
-            return _api(service, settings.llm, load_key(paths, service))
+            return _api(service, settings.llm, paths)
         case "auto":
             return _relay(settings.llm, relay) if relay else _first_available(settings, paths)
+
+
+def server_api(base_url: str) -> Service:
+    """Which API `auto` speaks to a server."""
+    return "openai" if base_url.rstrip("/").endswith("/v1") else "anthropic"
 
 
 def _first_available(settings: Settings, paths: Paths) -> Choice | None:
     llm = settings.llm
     if llm.base_url:
-        service: Service = "openai" if llm.base_url.rstrip("/").endswith("/v1") else "anthropic"
-        return _api(service, llm, load_key(paths, service))
+        return _api(server_api(llm.base_url), llm, paths)
     services: list[Service] = ["openai", "anthropic"] if settings.agent.name == "codex" else ["anthropic", "openai"]
     for service in services:
-        if key := load_key(paths, service):
-            return _api(service, llm, key)
+        if load_key(paths, service):
+            return _api(service, llm, paths)
     try:
-        return _agent(settings, paths)
+        return replace(_agent(settings, paths), needs_consent=True)
     except Failure:
         return None
 
 
-def _api(service: Service, llm: Llm, key: Key | None) -> Choice:
+def _api(service: Service, llm: Llm, paths: Paths) -> Choice:
     company, family, usual = _APIS[service]
-    if llm.base_url:
-        return _own_server(service, llm, key)
+    host = llm.base_url and host_of(llm.base_url, "[llm] base_url")
+    key = load_key(paths, service, llm.base_url)
+    if host and not is_vendor(service, llm.base_url):
+        return _own_server(service, llm, host, key)
     if key is None:
         raise Failure(f"There is no {company} key, so run vybespk setup or set {VARIABLES[service][0]}.")
-    return Choice(service, company, f"{family}, paid by your {company} key", _models(llm, usual), key=key.value)
+    route = "" if is_vendor(service, key.url) else f" through {host_of(key.url)}"
+    label = f"{family}{route}, paid by your {company} key"
+    return Choice(service, company, label, _models(llm, usual), key=key.value, url=key.url)
 
 
-def _own_server(service: Service, llm: Llm, key: Key | None) -> Choice:
-    host = _host(llm.base_url, "[llm] base_url")
+def _own_server(service: Service, llm: Llm, host: str, key: Key | None) -> Choice:
     named = llm.fast_model or llm.research_model or llm.deep_model
     usual = _APIS[service][2]
-    models = _models(llm, usual if not named or is_priced(named) else dict.fromkeys(usual, named))
-    is_free = _is_nearby(host) and not any(map(is_priced, models.values()))
+    models = _models(llm, usual if not named or named in usual.values() else dict.fromkeys(usual, named))
+    is_free = is_nearby(host) and not any(map(is_priced, models.values()))
     payer = "at no charge" if is_free else "paid by your key" if key else "with no key"
     label = f"{models['fast']} at {host}, {payer}"
+    remedy = "run vybespk setup to enter that server's own key"
     # The SDKs insist on a key, and a local server ignores it.
     secret = key.value if key else "no-key"
-    return Choice(service, "the model server", label, models, key=secret, url=llm.base_url, is_free=is_free)
+    choice = Choice(service, "the model server", label, models, remedy, secret, llm.base_url)
+    return replace(choice, is_own_server=True, is_free=is_free)
 
 
 def _relay(llm: Llm, relay: tuple[str, str] | None) -> Choice:
     if relay is None:
         raise Failure("You aren't signed in to a relay, so run vybespk login or choose another provider.")
     url, token = relay
-    label = f"Claude through {_host(url, 'The address of the relay')}, paid by your relay plan"
+    label = f"Claude through {host_of(url, 'The address of the relay')}, paid by your relay plan"
     address = f"{url.rstrip('/')}/anthropic"
     return Choice("relay", "the relay", label, _models(llm, CLAUDE_MODELS), "run vybespk login again", token, address)
 
@@ -115,32 +131,16 @@ def _agent(settings: Settings, paths: Paths) -> Choice:
     kind = settings.agent.name
     if kind not in _AGENTS:
         raise Failure("Only Claude Code or Codex can serve as the language model, so choose another provider.")
-    name, command, account, usual = _AGENTS[kind]
-    program = shutil.which(command)
-    if program is None:
+    name, account, usual = _AGENTS[kind]
+    command = agent_command(kind, settings.agent)
+    if command is None:
         raise Failure(f"{name} isn't installed, so run vybespk setup or choose another provider.")
-    uses_key = kind == "claude_code" and os.environ.get("ANTHROPIC_API_KEY")
-    label = f"{name}, paid by your {'Anthropic key' if uses_key else f'own {account} account'}"
+    payers = (payer for variable, payer in _CLAUDE_PAYERS.items() if kind == "claude_code" and os.environ.get(variable))
+    label = f"{name}, paid by your {next(payers, f'own {account} account')}"
     remedy = f"open {name} and sign in again"
-    return Choice(kind, name, label, _models(settings.llm, usual), remedy, program=program, folder=paths.state / "llm")
+    models = _models(settings.llm, usual)
+    return Choice(kind, name, label, models, remedy, command=tuple(command), folder=paths.state / "llm")
 
 
 def _models(llm: Llm, usual: dict[Tier, str]) -> dict[Tier, str]:
     return {tier: getattr(llm, f"{tier}_model") or model for tier, model in usual.items()}
-
-
-def _host(url: str, subject: str) -> str:
-    try:
-        parts = urlsplit(url)
-        if parts.scheme in ("http", "https") and parts.hostname and parts.port != 0:
-            return parts.hostname
-    except ValueError:
-        pass
-    raise Failure(f"{subject} is not a web address, so write it in full, starting with http or https.")
-
-
-def _is_nearby(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host).is_private
-    except ValueError:
-        return "." not in host or host.endswith(".local")

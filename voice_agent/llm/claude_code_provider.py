@@ -6,15 +6,15 @@ Ours are offered as an MCP server whose messages travel over the same pipes.
 
 import json
 import os
+import time
 from collections import Counter
 
-from voice_agent.llm.child import Child, running
+from voice_agent.llm.child import AgentProcesses, Child
 from voice_agent.llm.choice import Choice
-from voice_agent.llm.provider import MAX_ROUNDS, SEARCHING, Json, Observer, Task, use_tool
+from voice_agent.llm.provider import MAX_ROUNDS, OVERAGE_S, SEARCHING, Json, Observer, Task, use_tool
 from voice_agent.llm.tools import TOOLS
-from voice_agent.llm.trouble import Cause, Trouble, http_trouble
-from voice_agent.storage.paths import private_folder
-from voice_agent.storage.usage import Tokens
+from voice_agent.llm.trouble import Cause, Trouble, http_trouble, money_cause
+from voice_agent.storage.usage import Tokens, cost_usd
 
 _FLAGS = (
     "--print --input-format=stream-json --output-format=stream-json --verbose --include-partial-messages "
@@ -38,6 +38,7 @@ _CAUSES = {
     "rate_limit": Cause.RATE_LIMIT,
     "max_output_tokens": Cause.GARBLED,
 }
+_PLAN_TOKENS = ("claude.ai", "CLAUDE_CODE_OAUTH_TOKEN")
 _USAGE_FIELDS = ("input_tokens", "output_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
 _TOTAL_FIELDS = ("inputTokens", "outputTokens", "cacheReadInputTokens", "cacheCreationInputTokens", "webSearchRequests")
 
@@ -45,36 +46,41 @@ _TOTAL_FIELDS = ("inputTokens", "outputTokens", "cacheReadInputTokens", "cacheCr
 class ClaudeCodeProvider:
     def __init__(self, choice: Choice) -> None:
         assert choice.folder
-        self._program, self._folder = choice.program, choice.folder
-        self._paid = bool(os.environ.get("ANTHROPIC_API_KEY"))  # until it tells us how it is signed in
+        self._command, self._processes = choice.command, AgentProcesses(choice.folder, _interrupt)
+        self._overage_until = 0.0  # a plan that is past its limit bills each call
 
     async def answer(self, task: Task, observer: Observer) -> None:
-        if self._paid:
-            observer.about_to_pay()
-        command = [self._program, *_FLAGS.split(), *(_TOOL_FLAGS if task.toolbox else ["--tools="])]
+        command = [*self._command, *_FLAGS.split(), *(_TOOL_FLAGS if task.toolbox else ["--tools="])]
         command += [f"--model={task.model}", f"--system-prompt={task.instructions}"]
         command += [f"--effort={'low' if task.effort == 'none' else task.effort}"]
         thinking = {"MAX_THINKING_TOKENS": "0"} if task.effort == "none" and "haiku" in task.model else {}
-        async with running(command, private_folder(self._folder), {**os.environ, **_ENVIRONMENT, **thinking}) as child:
+        async with self._processes.running(command, {**os.environ, **_ENVIRONMENT, **thinking}) as child:
+            on_plan = _is_plan(await _account(child, task, observer))
+            if self._is_paid(on_plan):
+                observer.about_to_pay()
             child.send({"type": "user", "message": {"role": "user", "content": task.message}})
-            await self._follow(child, task, observer)
+            await self._follow(child, task, observer, on_plan)
 
     async def close(self) -> None:
-        pass
+        await self._processes.close()
 
-    async def _follow(self, child: Child, task: Task, observer: Observer) -> None:
+    def _is_paid(self, on_plan: bool) -> bool:
+        return not on_plan or time.time() < self._overage_until
+
+    async def _follow(self, child: Child, task: Task, observer: Observer, on_plan: bool) -> None:
         counted = Counter[str]()  # in case the totals never come
         totals: Json = {}
         error = ""
         try:
             while True:
                 match await child.receive(task.patience_s):
-                    case {"type": "system", "subtype": "init", "apiKeySource": source}:
-                        self._paid = source != "none"
+                    case {"type": "rate_limit_event", "rate_limit_info": limit}:
+                        resets_at = limit.get("resetsAt") or time.time() + OVERAGE_S
+                        self._overage_until = resets_at if limit.get("isUsingOverage") else 0
                     case {"type": "control_request", "request_id": request_id, "request": request}:
-                        child.send(
-                            {"type": "control_response", "response": await _serve(request_id, request, task, observer)}
-                        )
+                        if counted and self._is_paid(on_plan):
+                            observer.about_to_pay(cost_usd(task.model, _tokens(counted)))
+                        child.send(await _serve(request_id, request, task, observer))
                     case {"type": "stream_event", "event": event}:
                         _watch(event, observer, counted)
                     case {"type": "assistant", "error": str(error)}:
@@ -83,10 +89,39 @@ class ClaudeCodeProvider:
                         totals = result.get("modelUsage") or {}
                         return _check_result(result, error)
         finally:
+            paid = self._is_paid(on_plan)
             for model, total in totals.items():
-                observer.used(model, Tokens(*(total.get(name, 0) for name in _TOTAL_FIELDS)), self._paid)
+                observer.used(model, Tokens(*(total.get(name, 0) for name in _TOTAL_FIELDS)), paid)
             if counted and not totals:
-                observer.used(task.model, Tokens(*(counted[name] for name in _USAGE_FIELDS)), self._paid)
+                observer.used(task.model, _tokens(counted), paid)
+
+
+async def _account(child: Child, task: Task, observer: Observer) -> Json:
+    """How it is signed in, which it tells before it calls any model."""
+    child.send({"type": "control_request", "request_id": "account", "request": {"subtype": "initialize"}})
+    while True:
+        match await child.receive(task.patience_s):
+            case {"type": "control_response", "response": response}:
+                return dict(response.get("response", {}).get("account") or {})
+            case {"type": "control_request", "request_id": request_id, "request": request}:
+                child.send(await _serve(request_id, request, task, observer))
+
+
+def _is_plan(account: Json) -> bool:
+    """Keys, gateway tokens, cloud providers and whatever else there may be are billed by the call."""
+    if account.get("apiProvider") != "firstParty" or account.get("apiKeySource", "none") != "none":
+        return False
+    source = account.get("tokenSource", "")
+    return source.startswith(_PLAN_TOKENS) if source else bool(account.get("subscriptionType"))
+
+
+async def _interrupt(child: Child) -> None:
+    """Or it would finish its turn, at a cost, before it noticed the end of its input."""
+    child.send({"type": "control_request", "request_id": "end", "request": {"subtype": "interrupt"}})
+
+
+def _tokens(counted: Counter[str]) -> Tokens:
+    return Tokens(*(counted[name] for name in _USAGE_FIELDS))
 
 
 def _watch(event: Json, observer: Observer, counted: Counter[str]) -> None:
@@ -96,6 +131,7 @@ def _watch(event: Json, observer: Observer, counted: Counter[str]) -> None:
         case {"type": "content_block_start", "content_block": {"type": "tool_use", "name": "WebSearch"}}:
             observer.stepped(SEARCHING)
         case {"type": "message_start", "message": {"usage": usage}}:
+            observer.began()
             counted.update({name: usage.get(name) or 0 for name in _USAGE_FIELDS})
         case {"type": "message_delta", "delta": {"stop_reason": ending}, "usage": usage}:
             counted["output_tokens"] += usage.get("output_tokens") or 0
@@ -107,8 +143,9 @@ def _check_result(result: Json, error: str) -> None:
     if not result.get("is_error"):
         return
     detail = result.get("result") or result.get("subtype")
-    if error in _CAUSES:
-        raise Trouble(_CAUSES[error], detail)
+    if cause := money_cause(detail) or _CAUSES.get(error):
+        is_plan_limit = cause is Cause.RATE_LIMIT and "hit your" in str(detail)
+        raise Trouble(Cause.PLAN_LIMIT if is_plan_limit else cause, detail)
     if status := result.get("api_error_status"):
         raise http_trouble(status, detail)
     raise Trouble(Cause.UNREACHABLE if "connect" in str(detail).lower() else Cause.GARBLED, detail)
@@ -116,7 +153,8 @@ def _check_result(result: Json, error: str) -> None:
 
 async def _serve(request_id: str, request: Json, task: Task, observer: Observer) -> Json:
     if request.get("subtype") != "mcp_message":
-        return {"subtype": "error", "request_id": request_id, "error": "Not allowed."}
+        refusal = {"subtype": "error", "request_id": request_id, "error": "Not allowed."}
+        return {"type": "control_response", "response": refusal}
     result: Json = {}
     match message := request["message"]:
         case {"method": "initialize", "params": {"protocolVersion": version}}:
@@ -129,7 +167,8 @@ async def _serve(request_id: str, request: Json, task: Task, observer: Observer)
                 "content": [{"type": "text", "text": await use_tool(task, observer, name, call.get("arguments"))}]
             }
     response = {"mcp_response": {"jsonrpc": "2.0", "id": message.get("id"), "result": result}}
-    return {"subtype": "success", "request_id": request_id, "response": response}
+    success = {"subtype": "success", "request_id": request_id, "response": response}
+    return {"type": "control_response", "response": success}
 
 
 connect = ClaudeCodeProvider

@@ -4,14 +4,14 @@ Its thread has no shell, no access to this machine and none of their hooks or se
 """
 
 import os
+import time
 
-from voice_agent.llm.child import Child, running
+from voice_agent.llm.child import AgentProcesses, Child
 from voice_agent.llm.choice import Choice
-from voice_agent.llm.provider import SEARCHING, Json, Observer, Task, use_tool
+from voice_agent.llm.provider import OVERAGE_S, SEARCHING, Json, Observer, Task, use_tool
 from voice_agent.llm.tools import TOOLS
-from voice_agent.llm.trouble import Cause, Trouble, http_trouble
-from voice_agent.storage.paths import private_folder
-from voice_agent.storage.usage import Tokens
+from voice_agent.llm.trouble import Cause, Trouble, http_trouble, money_cause
+from voice_agent.storage.usage import Tokens, cost_usd
 
 _FEATURES_OFF = (
     "hooks shell_tool unified_exec apps plugins multi_agent goals view_image image_generation sleep_tool "
@@ -27,10 +27,7 @@ _CONFIG = {
 }
 _CAUSES = {
     "unauthorized": Cause.KEY,
-    "usageLimitExceeded": Cause.CREDIT,
-    "apiKeySpendLimitExceeded": Cause.CREDIT,
-    "projectSpendLimitExceeded": Cause.CREDIT,
-    "organizationSpendLimitExceeded": Cause.CREDIT,
+    "usageLimitExceeded": Cause.PLAN_LIMIT,
     "rateLimitExceeded": Cause.RATE_LIMIT,
     "contextWindowExceeded": Cause.TOO_LONG,
     "modelNotFound": Cause.NO_MODEL,
@@ -45,26 +42,75 @@ _WORTH_A_RETRY = (Cause.GARBLED, Cause.UNREACHABLE)  # once; left alone, it goes
 class CodexProvider:
     def __init__(self, choice: Choice) -> None:
         assert choice.folder
-        self._program, self._folder = choice.program, choice.folder
+        self._command, self._processes = choice.command, AgentProcesses(choice.folder, _wind_up)
+        self._overage_until = 0.0  # a plan that is past its limit spends credits
 
     async def answer(self, task: Task, observer: Observer) -> None:
-        command = [self._program, "app-server", *(f"--disable={feature}" for feature in _FEATURES_OFF.split())]
-        async with running(command, private_folder(self._folder), os.environ) as child:
+        command = [*self._command, "app-server", *(f"--disable={feature}" for feature in _FEATURES_OFF.split())]
+        async with self._processes.running(command, os.environ) as child:
             client = {"name": "vybespk", "version": "1"}
             await _ask(child, task, "initialize", {"clientInfo": client, "capabilities": {"experimentalApi": True}})
             child.send({"method": "initialized"})
-            paid = _is_paid(await _ask(child, task, "account/read", {}))
-            if paid:
+            on_plan = _is_plan(await _ask(child, task, "account/read", {}))
+            if self._is_paid(on_plan):
                 observer.about_to_pay()
             config = (await _ask(child, task, "config/read", {}))["config"]
             thread = (await _ask(child, task, "thread/start", _thread(task, config)))["thread"]
             turn = {"threadId": thread["id"], "input": [{"type": "text", "text": task.message}]}
             effort = "low" if task.effort == "none" else task.effort
             child.send({"id": "turn/start", "method": "turn/start", "params": turn | {"effort": effort}})
-            await _follow(child, task, observer, paid)
+            rounds: list[Tokens] = []  # recorded last, since the state of the plan comes after a round's tokens
+            try:
+                await self._follow(child, task, observer, on_plan, rounds)
+            finally:
+                for tokens in rounds:
+                    observer.used(task.model, tokens, self._is_paid(on_plan))
 
     async def close(self) -> None:
-        pass
+        await self._processes.close()
+
+    def _is_paid(self, on_plan: bool) -> bool:
+        return not on_plan or time.time() < self._overage_until
+
+    async def _follow(self, child: Child, task: Task, observer: Observer, on_plan: bool, rounds: list[Tokens]) -> None:
+        has_retried = False
+        while True:
+            match await child.receive(task.patience_s):
+                case {"method": "item/agentMessage/delta", "params": {"delta": text}}:
+                    observer.wrote(text)
+                case {"method": "item/started", "params": {"item": {"type": kind}}} if kind != "userMessage":
+                    observer.began()
+                    if kind == "webSearch":
+                        observer.stepped(SEARCHING)
+                case {"method": "item/tool/call", "id": request_id, "params": call}:
+                    observer.began()
+                    if self._is_paid(on_plan):
+                        observer.about_to_pay(sum(cost_usd(task.model, tokens) for tokens in rounds))
+                    output = {
+                        "type": "inputText",
+                        "text": await use_tool(task, observer, call["tool"], call["arguments"]),
+                    }
+                    child.send({"id": request_id, "result": {"success": True, "contentItems": [output]}})
+                case {"method": _, "id": request_id}:
+                    child.send({"id": request_id, "error": {"code": -32601, "message": "Not allowed."}})
+                case {"method": "thread/tokenUsage/updated", "params": {"tokenUsage": {"last": usage}}}:
+                    rounds.append(_tokens(usage))
+                case {"method": "account/rateLimits/updated", "params": {"rateLimits": limits}} if limits.get(
+                    "credits"
+                ):
+                    self._overage_until = _overage_until(limits)
+                case {"method": "error", "params": {"error": error}}:
+                    trouble = _trouble(error)
+                    if has_retried or trouble.cause not in _WORTH_A_RETRY:
+                        raise trouble
+                    has_retried = True
+                    observer.stepped("")  # what it wrote will be written again
+                case {"method": "turn/completed", "params": {"turn": turn}}:
+                    if turn["status"] != "completed":
+                        raise _trouble(turn.get("error") or {})
+                    return
+                case {"id": _, "error": error}:
+                    raise Trouble(Cause.REJECTED, error)
 
 
 async def _ask(child: Child, task: Task, method: str, params: Json) -> Json:
@@ -76,10 +122,21 @@ async def _ask(child: Child, task: Task, method: str, params: Json) -> Json:
     return dict(reply["result"])
 
 
-def _is_paid(sign_in: Json) -> bool:
+async def _wind_up(child: Child) -> None:
+    pass
+
+
+def _is_plan(sign_in: Json) -> bool:
     if sign_in.get("account") is None and sign_in.get("requiresOpenaiAuth"):
         raise Trouble(Cause.KEY, "not signed in")
-    return (sign_in.get("account") or {}).get("type") != "chatgpt"
+    account = sign_in.get("account") or {}
+    return account.get("type") == "chatgpt" and "usage_based" not in str(account.get("planType"))
+
+
+def _overage_until(limits: Json) -> float:
+    windows = [window for name in ("primary", "secondary") if (window := limits.get(name))]
+    ends = [window.get("resetsAt") or time.time() + OVERAGE_S for window in windows if window["usedPercent"] >= 100]
+    return max(ends, default=0) if (limits.get("credits") or {}).get("hasCredits") else 0
 
 
 def _thread(task: Task, own_config: Json) -> Json:
@@ -87,6 +144,8 @@ def _thread(task: Task, own_config: Json) -> Json:
     return {
         "model": task.model,
         "baseInstructions": task.instructions,
+        "developerInstructions": "",
+        "serviceTier": "default",  # the person may have chosen a dearer one for coding
         "ephemeral": True,
         "environments": [],
         "sandbox": "read-only",
@@ -96,43 +155,14 @@ def _thread(task: Task, own_config: Json) -> Json:
     }
 
 
-async def _follow(child: Child, task: Task, observer: Observer, paid: bool) -> None:
-    has_retried = False
-    while True:
-        match await child.receive(task.patience_s):
-            case {"method": "item/agentMessage/delta", "params": {"delta": text}}:
-                observer.wrote(text)
-            case {"method": "item/started", "params": {"item": {"type": "webSearch"}}}:
-                observer.stepped(SEARCHING)
-            case {"method": "item/tool/call", "id": request_id, "params": call}:
-                if paid:
-                    observer.about_to_pay()
-                output = {"type": "inputText", "text": await use_tool(task, observer, call["tool"], call["arguments"])}
-                child.send({"id": request_id, "result": {"success": True, "contentItems": [output]}})
-            case {"method": _, "id": request_id}:
-                child.send({"id": request_id, "error": {"code": -32601, "message": "Not allowed."}})
-            case {"method": "thread/tokenUsage/updated", "params": {"tokenUsage": {"last": usage}}}:
-                observer.used(task.model, _tokens(usage), paid)
-            case {"method": "error", "params": {"error": error}}:
-                trouble = _trouble(error)
-                if has_retried or trouble.cause not in _WORTH_A_RETRY:
-                    raise trouble
-                has_retried = True
-                observer.stepped("")  # what it wrote will be written again
-            case {"method": "turn/completed", "params": {"turn": turn}}:
-                if turn["status"] != "completed":
-                    raise _trouble(turn.get("error") or {})
-                return
-            case {"id": _, "error": error}:
-                raise Trouble(Cause.REJECTED, error)
-
-
 def _tokens(usage: Json) -> Tokens:
     read, written = usage.get("cachedInputTokens", 0), usage.get("cacheWriteInputTokens", 0)
     return Tokens(max(0, usage["inputTokens"] - read - written), usage["outputTokens"], read, written)
 
 
 def _trouble(error: Json) -> Trouble:
+    if cause := money_cause(error):
+        return Trouble(cause, error)
     for words, cause in _SAID.items():
         if words in str(error):
             return Trouble(cause, error)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 
+from voice_agent.language.credentials import masked
 from voice_agent.language.speakable import gist, speakable
 from voice_agent.language.tokens import whole_sentences
 
@@ -37,7 +38,7 @@ class Narrator:
             self._say(gist(answer) or "The answer is on the screen.")
 
     def _speak(self, finished: bool) -> None:
-        for sentence in list(_short_answer(self._opening[:_OPENING_CHARS], finished))[self._spoken :]:
+        for sentence in list(_short_answer(masked(self._opening)[:_OPENING_CHARS], finished))[self._spoken :]:
             self._spoken += 1
             if spoken := speakable(sentence):
                 self._say(spoken)

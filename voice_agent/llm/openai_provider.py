@@ -11,6 +11,7 @@ import openai
 from openai.types.responses import ResponseUsage
 
 from voice_agent.llm.choice import Choice
+from voice_agent.llm.ollama import OllamaContext
 from voice_agent.llm.provider import (
     CONNECT_TIMEOUT_S,
     MAX_ROUNDS,
@@ -23,6 +24,7 @@ from voice_agent.llm.provider import (
 )
 from voice_agent.llm.tools import TOOLS
 from voice_agent.llm.trouble import Cause, Trouble, http_trouble
+from voice_agent.storage.addresses import http_options
 from voice_agent.storage.usage import Tokens
 
 _FUNCTIONS = [{"name": tool.name, "description": tool.description, "parameters": tool.schema} for tool in TOOLS]
@@ -68,6 +70,7 @@ class _Responses:
         async with stream:
             this.began()
             async for event in stream:
+                this.observer.began()
                 match event.type:
                     case "response.output_text.delta":
                         this.observer.wrote(event.delta)
@@ -122,6 +125,7 @@ class _ChatCompletions:
         async with stream:
             this.began()
             async for chunk in stream:
+                this.observer.began()
                 if chunk.usage:
                     this.tokens = Tokens(chunk.usage.prompt_tokens or 0, chunk.usage.completion_tokens or 0)
                 for choice in chunk.choices or []:
@@ -152,7 +156,9 @@ class _ChatCompletions:
 
 class OpenAIProvider:
     def __init__(self, choice: Choice) -> None:
-        self._client = openai.AsyncOpenAI(api_key=choice.key, base_url=choice.url, max_retries=0)
+        http = openai.DefaultAsyncHttpxClient(**http_options("openai", choice.url, choice.key))
+        self._client = openai.AsyncOpenAI(api_key=choice.key, base_url=choice.url, max_retries=0, http_client=http)
+        self._context = OllamaContext(choice, http)
         self._api: _Responses | _ChatCompletions = _Responses(self._client)
         self._older_api = None if self._client.base_url.host == "api.openai.com" else _ChatCompletions(self._client)
         self._paid = not choice.is_free
@@ -175,6 +181,7 @@ class OpenAIProvider:
         for rounds_left in reversed(range(MAX_ROUNDS)):
             if self._paid:
                 observer.about_to_pay()
+            await self._context.check(task, history)
             this = _Round(task, history, observer, may_use_tools=rounds_left > 0)
             try:
                 await api.call(this)

@@ -13,6 +13,7 @@ Effort = Literal["none", "low", "medium", "high"]
 MAX_ROUNDS = 12  # calls to the model for one question; the last may use no tools
 MAX_SEARCHES = 3  # in one round
 CONNECT_TIMEOUT_S = 4
+OVERAGE_S = 3600  # how long a plan stays past its limit, if the agent names no time
 SEARCHING = "searching the web"
 # How long a reply may go quiet. A model that is thinking sends nothing.
 _PATIENCE_S: dict[Effort, float] = {"none": 20, "low": 30, "medium": 60, "high": 120}
@@ -33,6 +34,9 @@ class Task:
 
 
 class Observer(Protocol):
+    def began(self) -> None:
+        """The model has shown a sign of life."""
+
     def wrote(self, text: str) -> None: ...
 
     def stepped(self, step: str) -> None:
@@ -41,7 +45,7 @@ class Observer(Protocol):
     def noticed(self, sentence: str) -> None:
         """The service has something to tell the person, though the call goes on."""
 
-    def about_to_pay(self) -> None:
+    def about_to_pay(self, unrecorded_usd: float = 0, /) -> None:
         """Raises once the daily cap is reached."""
 
     def used(self, model: str, tokens: Tokens, paid: bool) -> None: ...

@@ -7,6 +7,7 @@ from typing import Protocol
 from voice_agent.domain.failure import Failure
 from voice_agent.domain.relay import MAX_SENTENCE_CHARS, REFUSAL_HEADER
 from voice_agent.language.plain import printable
+from voice_agent.storage.usage import is_out_of_credit, is_spend_limit
 
 DEADLINE_S = 1.0
 
@@ -37,4 +38,6 @@ def refusal(name: str, status: int, headers: Mapping[str, str], body: object) ->
     match body:
         case {"error": {"message": str(said)}} | {"message": str(said)} if REFUSAL_HEADER in headers:
             return Failure(printable(said[:MAX_SENTENCE_CHARS]))
-    return outage(name, _CAUSES.get(status, f"answered with error {status}"))
+    if is_spend_limit(body):
+        return outage(name, "has reached the account's spending limit")
+    return outage(name, _CAUSES.get(402 if is_out_of_credit(body) else status, f"answered with error {status}"))

@@ -33,7 +33,7 @@ class SentenceEncoder:
             model = _with_outputs((folder / "model.onnx").read_bytes(), _INNER_LAYERS)
             self._session = onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])
         except Exception as error:  # both libraries raise plain Exceptions
-            raise Failure(f"The routing model is damaged, so delete {folder} and start again.") from error
+            raise Failure("The routing model is damaged. Run vybespk doctor to fetch it again.") from error
         self._tokenizer.no_padding()
         self._tokenizer.enable_truncation(MAX_TOKENS)
 

@@ -18,7 +18,7 @@ class Jev:
     provider = "jev"
     model = "jev-1.14.0"
 
-    def __init__(self, key: str, base_url: str | None) -> None:
+    def __init__(self, key: str, base_url: str) -> None:
         # A relay reads the body, so it goes uncompressed.
         self._client = AsyncTypeSafeClient(
             api_key=key, base_url=base_url, model=self.model, retry=RetryPolicy(max_retries=0), compression=False

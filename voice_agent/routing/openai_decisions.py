@@ -6,6 +6,7 @@ from openai.types.decision_create_params import Question
 
 from voice_agent.routing import rubric
 from voice_agent.routing.decider import Decision, outage, refusal
+from voice_agent.storage.addresses import http_options
 
 _QUESTION: Question = {
     "type": "choice",
@@ -20,9 +21,10 @@ class OpenAiDecisions:
     provider = "openai"
     model = "gpt-6-luna"
 
-    def __init__(self, key: str, base_url: str | None) -> None:
+    def __init__(self, key: str, base_url: str) -> None:
+        http = openai.DefaultAsyncHttpxClient(**http_options("openai", base_url, key))
         # The SDK imports a resource when it is first named, which would use up the first call's second.
-        self._decisions = openai.AsyncOpenAI(api_key=key, base_url=base_url, max_retries=0).decisions
+        self._decisions = openai.AsyncOpenAI(api_key=key, base_url=base_url, max_retries=0, http_client=http).decisions
 
     async def ask(self, situation: str) -> Decision:
         try:

@@ -26,7 +26,7 @@ _RELAY_PATHS = {"jev": "/jev", "openai": "/openai/v1"}
 def connect(service: Literal["jev", "openai"], paths: Paths) -> Decider:
     """With the person's own key if there is one, and else through their relay."""
     if key := load_key(paths, service):
-        secret, base_url = key.value, None
+        secret, base_url = key.value, key.url
     elif account := load_account(paths):
         secret, base_url = account.token, account.url + _RELAY_PATHS[service]
     else:

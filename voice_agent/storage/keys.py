@@ -1,22 +1,24 @@
-"""API keys: from the environment, else from a keys.json that only its owner can read. No error here quotes a key."""
+"""API keys: from the environment, else from a keys.json that only its owner can read.
+
+Each key belongs to one server, and is handed out only with that server's address. No error here quotes a key.
+"""
 
 import json
 import os
 import re
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal
 
 from voice_agent.domain.failure import Failure
+from voice_agent.storage.addresses import VENDOR_URLS, Service, environment_url, host_of, is_nearby, is_vendor
 from voice_agent.storage.paths import Paths, write_private
-
-Service = Literal["anthropic", "openai", "jev"]
 
 VARIABLES: dict[Service, tuple[str, ...]] = {
     "anthropic": ("ANTHROPIC_API_KEY",),
     "openai": ("OPENAI_API_KEY",),
     "jev": ("JEV_API_KEY", "TYPESAFE_API_KEY"),
 }
+SERVER_VARIABLE = "VYBESPK_LLM_API_KEY"  # for [llm] base_url
 VERSION = 1
 # Anything else cannot travel in a header, and HTTP libraries quote the header when they refuse it.
 _SENDABLE = re.compile(r"[!-~]{1,4096}")
@@ -26,26 +28,55 @@ _SENDABLE = re.compile(r"[!-~]{1,4096}")
 class Key:
     value: str = field(repr=False)
     source: str  # the name of a variable, or the path of the file
+    url: str  # the only server that may be sent it
 
 
 def keys_file(paths: Paths) -> Path:
     return paths.config / "keys.json"
 
 
-def load_key(paths: Paths, service: Service) -> Key | None:
-    for variable in VARIABLES[service]:
+def load_key(paths: Paths, service: Service, base_url: str = "") -> Key | None:
+    """The key for `base_url`, or else for the service.
+
+    The SDK's variables go together, so a key in the environment is for the gateway that is named there.
+    """
+    url = key_url(service, base_url)
+    if base_url and not is_vendor(service, url):
+        return _from_environment((SERVER_VARIABLE,), url) or _from_file(paths, url, url)
+    if base_url and not is_vendor(service, environment_url(service)):
+        return _from_file(paths, service, url)
+    if key := _from_environment(VARIABLES[service], url):
+        if url.startswith("http://") and not is_nearby(host := host_of(url)):
+            raise Failure(f"I won't send {key.source} to {host} unencrypted, so start its address with https.")
+        return key
+    if is_vendor(service, url):
+        return _from_file(paths, service, url)
+    return _from_file(paths, url, url) or _from_file(paths, service, VENDOR_URLS[service])
+
+
+def save_key(paths: Paths, service: Service, value: str, base_url: str = "") -> None:
+    """A vendor's key is kept under its name, and any other server's under its address."""
+    path, url = keys_file(paths), key_url(service, base_url)
+    keys = _saved_keys(path) | {service if is_vendor(service, url) else url: _checked(value.strip(), "That key")}
+    write_private(path, json.dumps({"version": VERSION, "keys": keys}, indent=2) + "\n")
+
+
+def key_url(service: Service, base_url: str = "") -> str:
+    """The server that a newly entered key is for."""
+    return base_url.rstrip("/") or environment_url(service)
+
+
+def _from_environment(variables: tuple[str, ...], url: str) -> Key | None:
+    for variable in variables:
         if value := os.environ.get(variable, "").strip():
-            return Key(_checked(value, f"The key in {variable}"), variable)
-    path = keys_file(paths)
-    if value := _saved_keys(path).get(service, "").strip():
-        return Key(_checked(value, f"The {service} key in {path}"), str(path))
+            return Key(_checked(value, f"The key in {variable}"), variable, url)
     return None
 
 
-def save_key(paths: Paths, service: Service, value: str) -> None:
+def _from_file(paths: Paths, name: str, url: str) -> Key | None:
     path = keys_file(paths)
-    keys = _saved_keys(path) | {service: _checked(value.strip(), "That key")}
-    write_private(path, json.dumps({"version": VERSION, "keys": keys}, indent=2) + "\n")
+    value = _saved_keys(path).get(name, "").strip()
+    return Key(_checked(value, f"The {name} key in {path}"), str(path), url) if value else None
 
 
 def _checked(value: str, subject: str) -> str:

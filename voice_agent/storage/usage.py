@@ -1,6 +1,7 @@
 """Every model call with its cost, in one append-only file a day, and the daily cap on paid calls."""
 
 import os
+import re
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -38,42 +39,47 @@ class Call:
     version: Literal[1] = 1
 
 
-# Dollars per million tokens of input, output and cache reads, by a word of the model's name.
-PRICES = {
-    "haiku": (0.10, 0.50, 0.01),
-    "sonnet": (2, 10, 0.10),
-    "opus": (4, 20, 0.20),
-    "fable": (10, 50, 0.25),
-    "mythos": (10, 50, 0.25),
-    "luna": (0.10, 0.50, 0.01),
-    "sol": (2, 10, 0.10),
-    "astra": (10, 50, 1),
-    "jev": (0.042, 0, 0),
-}
-UNKNOWN_PRICE = PRICES["astra"]  # the dearest, so that the cap errs on the safe side
-CACHE_WRITE_FACTOR = 1.25
+UNKNOWN_PRICED_AS = "gpt-6-astra"  # the dearest of our tiers, so that the cap errs on the safe side
 SEARCH_USD = 0.01
-LONG_HAIKU_PROMPT, LONG_HAIKU_FACTOR = 100_000, 5
+# Without what clouds and gateways put around it: "us.anthropic.claude-haiku-4-5-20251001-v1:0", "claude-opus-5-5[1m]".
+_VENDORS_NAME = re.compile(r"\b(?:claude|gpt|jev)-[\w.-]+?(?=-v\d+:|[^\w.-]|$)|^o\d[\w-]*")
 
 _LINE = TypeAdapter(Call)
 
 
 def is_priced(model: str) -> bool:
-    return any(word in PRICES for word in model.lower().split("-"))
+    return bool(_VENDORS_NAME.search(model.lower())) and _list_price(model, Tokens()) is not None
 
 
 def cost_usd(model: str, tokens: Tokens) -> float:
     """What the provider's price list asks for these tokens."""
-    words = model.lower().split("-")
-    read, written, cached = next((PRICES[word] for word in words if word in PRICES), UNKNOWN_PRICE)
-    millionths = (
-        (tokens.input + tokens.cache_write * CACHE_WRITE_FACTOR) * read
-        + tokens.output * written
-        + tokens.cache_read * cached
+    price = _list_price(model, tokens)
+    return (_list_price(UNKNOWN_PRICED_AS, tokens) or 0 if price is None else price) + tokens.searches * SEARCH_USD
+
+
+def _list_price(model: str, tokens: Tokens) -> float | None:
+    import genai_prices  # its table takes a tenth of a second and 11 MB to load
+
+    usage = genai_prices.Usage(
+        input_tokens=tokens.prompt,
+        output_tokens=tokens.output,
+        cache_read_tokens=tokens.cache_read,
+        cache_write_tokens=tokens.cache_write,
     )
-    if "haiku" in words and tokens.prompt > LONG_HAIKU_PROMPT:
-        millionths *= LONG_HAIKU_FACTOR
-    return millionths / 1e6 + tokens.searches * SEARCH_USD
+    name = _VENDORS_NAME.search(model.lower())
+    try:
+        return float(genai_prices.calc_price(usage, name[0] if name else model).total_price)
+    except (LookupError, ValueError):
+        return None
+
+
+def is_spend_limit(error: object) -> bool:
+    """Vendors send these as a 429 or a 400, though neither waiting a moment nor another request helps."""
+    return bool(re.search(r"spend(?:ing)?.?limit|usage_limit_exceeded|API usage limits|hard_limit", str(error), re.I))
+
+
+def is_out_of_credit(error: object) -> bool:
+    return bool(re.search(r"insufficient_quota|credit.balance|billing_error", str(error), re.I))
 
 
 class CapReached(Failure):
@@ -114,9 +120,9 @@ class Usage:
         self._counted = (today, offset + len(added), total)
         return total
 
-    def check_cap(self, cap_usd: float) -> None:
+    def check_cap(self, cap_usd: float, unrecorded_usd: float = 0) -> None:
         """Call this before each paid call."""
-        if self.today_usd() >= cap_usd:
+        if self.today_usd() + unrecorded_usd >= cap_usd:
             raise CapReached(
                 f"Today's cap of ${cap_usd:g} for language models is reached, "
                 "so paid calls wait until tomorrow unless you raise the daily cap in the settings."
