@@ -102,6 +102,7 @@ find . -name '*.csv' -delete
 find data -type f -exec rm {} +
 find . -iname 'A.CSV' -execdir rm {} \;
 find . -name keep -prune -o -type f -delete
+find . -delete -name '*.pyc'
 find . -name x -o -size +0 -delete
 find . -name '*.csv' -print0 | xargs -0 rm
 find . -name '*.csv' | while read -r f; do rm "$f"; done
@@ -141,6 +142,8 @@ python3 -c "import pathlib; [p.unlink() for p in pathlib.Path().glob('*.txt')]"
 python3 -c "import os; os.replace('src/cart.py', 'notes.txt')"
 python3 -c "import os; os.chdir('data'); os.remove('a.csv')"
 python3 -c "import subprocess; subprocess.run(['rm', 'notes.txt'])"
+python3 -c "import os, glob; list(map(os.remove, glob.glob('*.txt')))"
+python3 -c "from pathlib import Path; Path('src/cart.py').rename('notes.txt')"
 python3 -c "open('notes.txt', 'w')"
 node -e "require('fs').rmSync('data', {recursive: true})"
 node -e "fs.readdirSync('.').forEach(f => fs.unlinkSync(f))"
@@ -202,6 +205,7 @@ python3 -c "a = [1]; a.remove(1); print('os.remove(x)'.replace('x', 'y'))"
 python3 -c "from pathlib import Path; p = Path('notes.txt'); p.write_text(p.read_text().upper())"
 node -e "console.log('fs.rmSync(x)')"
 frobnicate --all
+eval "$(mise activate bash)" && ls > new.txt
 $PYTHON -m pytest > new.txt
 """.strip().split("\n")
 

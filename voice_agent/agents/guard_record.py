@@ -67,8 +67,10 @@ class Record:
             elif named in forecast.removed and is_listed(named.name, "guard.outputs"):
                 watched[path] = set()
             elif path in self._made:
-                with suppress(Unreadable, OSError):
+                try:
                     watched[path] = set(tree(path, budget))
+                except (Unreadable, OSError):
+                    del self._made[path]  # too large to keep track of
         return Before(time.time_ns() - CLOCK_LAG_NS, watched, tuple(f"{path}/" for path in forecast.moved_in))
 
     def after(self, before: Before) -> None:

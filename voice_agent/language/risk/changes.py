@@ -200,6 +200,8 @@ def _database(call: Call) -> None:
 def _inline_code(call: Call) -> None:
     for code in (*call.words, call.document or ""):
         note_code(code, call)
+        for output in re.findall(r'\bprint[^;}>]*>\s*"([^"]+)"\s*[;}]', code) if call.program == "awk" else ():
+            call.place.note(How.OVERWRITE, output)
 
 
 _READERS = {

@@ -17,7 +17,7 @@ MAX_SCRIPT_BYTES = 30_000
 _STRING = r"""'(?:[^'\\\n]|\\.)*+'|"(?:[^"\\\n]|\\.)*+\""""
 # A string, to be skipped, or a function's name with up to two literal arguments.
 _CALL = re.compile(
-    rf"{_STRING}|(?P<name>[A-Za-z_][\w.]*+)(?=\s*+(?:\(|[\"'$@<]|for\b|glob\b))"
+    rf"{_STRING}|(?P<name>[A-Za-z_][\w.]*+)(?=\s*+(?:\(|(?<=Sync)\)|[\"'$@<]|for\b|glob\b))"
     rf"(?=\s*\(?\s*(?P<first>{_STRING})\s*(?:,\s*(?P<second>{_STRING})\s*)?(?:[);]|,\s*[{{a-z]|$)|)"
 )
 
@@ -61,11 +61,13 @@ def note_python(code: str, call: Call) -> None:
         if isinstance(node.func, ast.Attribute) and not name.startswith(("os.", "shutil.", "subprocess.")):
             operands.insert(0, node.func.value)  # a method of a path
         texts = [*map(scope.text, operands[:2]), UNKNOWN, UNKNOWN][:2]
-        if name.endswith(".replace") and len(node.args) == 1:
-            name = "os.replace"  # a string's takes two
+        if len(node.args) == 1 and (name.endswith(".rename") or (name.endswith(".replace") and texts[0] != UNKNOWN)):
+            name = "os.replace"  # a string's `replace` takes two
         if name == "open" or name.endswith(".open"):
             modes = [texts[1], *(scope.text(each.value) for each in node.keywords if each.arg == "mode")]
             name = "write_text" if any(mode.startswith("w") for mode in modes) else name
+        if name == "map" and node.args:
+            name, texts = scope.name(node.args[0]), [UNKNOWN, UNKNOWN]
         _note_call(name, texts, call, edits=edits)
 
 
@@ -132,9 +134,7 @@ class _Scope:
                 return f"{self.text(left)}/{self.text(right)}"
             case ast.List(elts=words):
                 return shlex.join(map(self.text, words)).replace(f"'{UNKNOWN}'", UNKNOWN)
-            case ast.Call(func=function) if self.name(function).startswith("tempfile.mk") or "Temporary" in self.name(
-                function
-            ):
+            case ast.Call(func=function) if re.match(r"tempfile\.(?:mk|Temp)", self.name(function)):
                 return SCRATCH
             case ast.Call(func=function, args=parts) if self.name(function).endswith(("Path", "path.join")):
                 return "/".join(map(self.text, parts)) or "."

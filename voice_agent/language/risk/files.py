@@ -92,7 +92,8 @@ def _find(call: Call) -> Iterator[Act]:
             place = call.place.moved(found.partition(ANY_NAME)[0]) if word.endswith("dir") else call.place
             yield from for_each(replace(call, place=place), command, found, "{}")
         elif word in ("-fprint", "-fprint0", "-fprintf", "-fls"):
-            yield from call.place.writing(next(words, ""))
+            yield from call.place.writing(output := next(words, ""))
+            call.place.note(How.OVERWRITE, output)
         elif word.startswith("\0"):
             yield unchecked("run find with arguments chosen as it runs")
 

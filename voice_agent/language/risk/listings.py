@@ -58,7 +58,8 @@ def _only_by_name(words: list[str]) -> bool:
     text = f" {' '.join(words)} "
     if re.search(r" (?:-prune|-i?regex|,|(?:!|-not) \() |(?<! !)(?<! -not) -i?path ", text):
         return False
-    return all(re.search(r"(?<! !)(?<! -not) -i?name ", f" {choice}") for choice in re.split(" -or? ", text))
+    tests = (re.split(" -(?:delete|exec|ok)", f" {choice}")[0] for choice in re.split(" -or? ", text))
+    return all(re.search(r"(?<! !)(?<! -not) -i?name ", test) for test in tests)
 
 
 def _within(operands: list[str], call: Call) -> str:

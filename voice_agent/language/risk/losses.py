@@ -42,13 +42,18 @@ def forecast(tool: str, given: ToolInput, cwd: Path, project: Path, is_own: Call
     journal, place = Journal(), Place.at(cwd, project)
     acts_of(tool, given, replace(place, journal=journal))
     disk = _Disk(replace(place, budget=Budget(GLOB_STEPS)), journal, is_own)
-    for change in journal.changes:
+    for change in _without_repeated_names(journal.changes):
         disk.apply(change)
     text = str(given.get("command") or given.get("cmd") or "")
     suspect = _SOUNDS_DESTRUCTIVE.search(text) or ("shell" in journal.unread and _REDIRECT.search(text))
     if journal.unread and suspect and not disk.forecast.losses:
         disk.forecast.losses.append(Act(Kind.DELETE, "run a command that may delete or overwrite files"))
     return disk.forecast
+
+
+def _without_repeated_names(changes: list[Change]) -> list[Change]:
+    names = dict.fromkeys(change for change in changes if change.how is How.NAME)
+    return [*names, *(change for change in changes if change.how is not How.NAME)]
 
 
 def tree(path: str, budget: Budget) -> Iterator[str]:

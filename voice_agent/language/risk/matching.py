@@ -65,6 +65,8 @@ def _might_fit(rule: Rule, call: Call, arguments: Arguments) -> bool:
 
 def touched(act: Act, operands: list[str], arguments: Arguments, place: Place) -> Iterator[Act]:
     """What is wrong with the places that an otherwise harmless act is pointed at."""
+    if place.journal:
+        return
     for folder in arguments.in_role("folder"):
         place = place.moved(folder)
     for output in arguments.in_role("output"):

@@ -164,7 +164,9 @@ class Place:
     def writing(self, word: str, verb: str = "write to") -> Iterator[Act]:
         if word == "-" or is_listed(word, "files.streams"):
             return
-        self.note(How.NAME, word)
+        if self.journal:
+            self.note(How.NAME, word)
+            return
         paths, doing = [_real(path) for path in self.paths(word)], f"{verb} {self.name(word)}"
         if word.startswith(("/dev/tcp/", "/dev/udp/")):
             yield Act(Kind.SEND, "send data over the network")

@@ -174,8 +174,10 @@ class Rule:
     wording: str
 
 
-def patterns(text: str) -> Iterator[tuple[str, Pattern]]:
+@cache
+def patterns(text: str) -> list[tuple[str, Pattern]]:
     """Each program that the patterns in `text` name, with what must follow it."""
+    found = []
     for line in filter(str.strip, re.split(r"[,\n]", text)):
         programs, *tokens = line.split()
         pattern = Pattern(
@@ -183,8 +185,8 @@ def patterns(text: str) -> Iterator[tuple[str, Pattern]]:
             required=tuple(token for token in tokens if token[0] == "-"),
             forbidden=tuple(token[1:] for token in tokens if token[0] == "!"),
         )
-        for program in programs.split("|"):
-            yield program, pattern
+        found += [(program, pattern) for program in programs.split("|")]
+    return found
 
 
 @cache

@@ -119,7 +119,7 @@ def _eval(call: Call) -> Iterator[Act]:
     if UNKNOWN not in (script := " ".join(call.words)):
         yield from call.judge_script(script, call.place, ())
     else:
-        call.place.note_unread("shell")
+        call.place.note_unread()
 
 
 def _source(call: Call) -> Iterator[Act]:
