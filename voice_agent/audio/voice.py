@@ -58,10 +58,11 @@ class Piper(Voice):
     def __init__(self, model: Path, cache: Path) -> None:
         import piper
 
+        from voice_agent.audio.espeak_data import espeak_data
         from voice_agent.audio.voice_model import open_voice_model
 
         config = piper.PiperConfig.from_dict(json.loads(Path(f"{model}.json").read_bytes()))
-        self._piper = piper.PiperVoice(open_voice_model(model, cache), config)
+        self._piper = piper.PiperVoice(open_voice_model(model, cache), config, espeak_data_dir=espeak_data())
 
     def _render(self, text: str, rate: float) -> tuple[Samples, int]:
         from piper import SynthesisConfig
@@ -102,7 +103,7 @@ def load_voice(models: ModelStore, name: str) -> Voice:
     except Failure:
         raise
     except Exception as error:  # onnxruntime's errors share no narrower base
-        raise Failure(f"The voice {name} is damaged. Delete it from the models folder to fetch it again.") from error
+        raise Failure(f"The voice {name} is damaged. Run vybespk doctor to fetch it again.") from error
     return voice
 
 

@@ -8,13 +8,16 @@ from http import HTTPStatus
 from pathlib import Path
 
 import httpx2
-from huggingface_hub import get_hf_file_metadata, get_token, hf_hub_url
+from huggingface_hub import constants, get_hf_file_metadata, get_token, hf_hub_url
 from rich.console import Console
 from rich.progress import BarColumn, DownloadColumn, Progress, TextColumn, TimeRemainingColumn
 
 TIMEOUT = httpx2.Timeout(120, connect=5)
 LOOKUP_TIMEOUT_S = 30
 TRIES = 3
+
+# Else each request names the coding agent that we run under. Its variable would reach the person's agent too.
+constants.HF_HUB_DISABLE_TELEMETRY = True
 
 
 class Unavailable(Exception):

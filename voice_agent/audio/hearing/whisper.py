@@ -8,6 +8,7 @@ padding hardly depends on the speech before it. So we encode it once, and append
 import functools
 import hashlib
 import io
+import logging
 import math
 import os
 import re
@@ -86,11 +87,13 @@ class Whisper:
     def __init__(self, folder: Path, cache: Path) -> None:
         # Half the cores each, so that both recognisers can run at once.
         threads = max(1, min(MAX_THREADS, _usable_cores() // 2))
+        # It logs straight to the terminal, over the window, and on Apple silicon every load warns of a faster backend.
+        ctranslate2.set_log_level(logging.ERROR)
         try:
             self._model = ctranslate2.models.Whisper(str(folder), compute_type="int8", intra_threads=threads)
             vocabulary = tokenizers.Tokenizer.from_file(str(folder / "tokenizer.json"))
         except Exception as error:  # both libraries raise bare ones
-            raise Failure(f"The recogniser in {folder} is damaged; delete that folder and start again.") from error
+            raise Failure(f"The recogniser in {folder} is damaged. Run vybespk doctor to fetch it again.") from error
         self._tokenizer = Tokenizer(vocabulary, self._model.is_multilingual, task="transcribe", language="en")
         self._features = FeatureExtractor(feature_size=self._model.n_mels)
         self._cache, self._fingerprint = cache, _fingerprint(folder / "model.bin")
