@@ -29,4 +29,7 @@ jobs:
         with:
           path: .cache/tests
           key: ${{ runner.os }}-${{ hashFiles('evals/harness/sandbox.py', 'voice_agent/storage/models.py') }}
+      - name: Smoke test of the real CoreAudio and AVFoundation calls
+        if: runner.os == 'macOS'
+        run: uv run --frozen pytest -v tests/sound/test_coreaudio.py -k real_frameworks
       - run: bash .ci/run

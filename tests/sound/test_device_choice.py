@@ -15,6 +15,9 @@ SPEAKERS = Device("speakers", "MacBook Pro Speakers", Link.BUILT_IN)
 DISPLAY = Device("display", "DELL U2720Q", Link.CABLE, form="hdmi")
 AIRPODS = Device("airpods", "AirPods Pro", Link.BLUETOOTH, 48_000)
 SONY = Device("sony", "WF-1000XM5", Link.BLUETOOTH, 44_100)
+JBL = Device("jbl", "JBL Flip 6", Link.BLUETOOTH, 44_100)
+WIRED = Device("wired", "USB Headphones", Link.CABLE)
+BLACKHOLE = Device("blackhole", "BlackHole 2ch", Link.VIRTUAL)
 LAPTOP = Device("laptop", "MacBook Pro Microphone", Link.BUILT_IN)
 YETI = Device("yeti", "Yeti Stereo Microphone", Link.CABLE)
 MONITOR = Device("null.monitor", "Monitor of Null Output", Link.VIRTUAL, loopback=True)
@@ -41,6 +44,9 @@ def outputs_chosen(*steps):
         ("auto", (SONY, YETI, LAPTOP), SONY, (LAPTOP, Reason.MUSIC_MODE)),
         ("auto", (YETI, SONY, LAPTOP), SONY, (YETI, Reason.MUSIC_MODE)),
         ("auto", (SONY, MONITOR), SONY, (SONY, Reason.SYSTEM_DEFAULT)),
+        ("auto", (SONY, BLACKHOLE), SONY, (SONY, Reason.SYSTEM_DEFAULT)),
+        ("blackhole", (LAPTOP, BLACKHOLE), SPEAKERS, (BLACKHOLE, Reason.ASKED_FOR)),
+        ("earbuds", (LAPTOP, JBL), JBL, (JBL, Reason.ASKED_FOR)),
         ("auto", (MONITOR, LAPTOP), SPEAKERS, (MONITOR, Reason.SYSTEM_DEFAULT)),
         ("earbuds", (LAPTOP, SONY), SONY, (SONY, Reason.ASKED_FOR)),
         ("laptop", (AIRPODS, LAPTOP), AIRPODS, (LAPTOP, Reason.ASKED_FOR)),
@@ -64,7 +70,24 @@ def test_other_earbuds_end_the_wait():
 
 
 def test_the_person_may_switch_to_the_loudspeaker_and_a_lost_display_is_not_awaited():
-    assert outputs_chosen((AIRPODS, DISPLAY), (DISPLAY, AIRPODS), (SPEAKERS,)) == [AIRPODS, DISPLAY, SPEAKERS]
+    assert outputs_chosen((WIRED, DISPLAY), (DISPLAY, WIRED), (SPEAKERS,)) == [WIRED, DISPLAY, SPEAKERS]
+
+
+@pytest.mark.parametrize("room", [SPEAKERS, DISPLAY, JBL])
+def test_earbuds_that_are_taken_out_stay_connected_and_are_awaited(room):
+    worn, out = (AIRPODS, room), (room, AIRPODS)
+    assert outputs_chosen(worn, out, out, worn) == [AIRPODS, None, None, AIRPODS]
+    assert outputs_chosen(worn, out, (room,), (room,)) == [AIRPODS, None, None, None]
+
+
+def test_bluetooth_of_unknown_kind_may_echo_and_is_used_when_the_person_connects_it():
+    assert (JBL.is_worn, JBL.may_be_worn, SONY.is_worn) == (False, True, True)
+    steps = (AIRPODS, SPEAKERS), (SPEAKERS,), (JBL, SPEAKERS), (SPEAKERS,), (SPEAKERS, JBL)
+    assert outputs_chosen(*steps) == [AIRPODS, None, JBL, None, JBL]
+
+
+def test_a_virtual_microphone_never_stands_in():
+    assert choose(Devices((BLACKHOLE,), default_microphone="gone"), WISHES, Choice()).microphone is None
 
 
 def test_pulling_out_wired_headphones_is_a_loss_though_the_device_stays():
@@ -84,8 +107,8 @@ def test_a_new_sample_rate_reopens_the_streams_and_a_mute_switch_does_not():
 def test_losing_earbuds_never_leads_straight_to_a_loudspeaker(steps):
     chosen = outputs_chosen((AIRPODS,), *steps)
     for before, outputs, after in zip(chosen, steps, chosen[1:], strict=False):
-        if before is None or (before.is_worn and before not in outputs):
-            assert after in (None, SONY)
+        if before is None or before.is_worn:
+            assert after is None or (after.is_worn and after in outputs)
 
 
 def reopenings(health, sound):

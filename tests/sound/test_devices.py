@@ -119,6 +119,20 @@ def test_when_the_earbuds_drop_nothing_moves_to_the_loudspeaker(laptop, start_so
     assert not loudspeaker.samples.any()
 
 
+def test_when_the_earbuds_are_taken_out_nothing_moves_to_the_loudspeaker(laptop, start_sound):
+    connect_earbuds(laptop)
+    loudspeaker = laptop.record("speakers")
+    running = start_sound()
+    running.sound.speak(1, SUMMARY)
+    running.expect(VoiceStarted(1))
+    laptop.pactl("set-default-sink", "speakers")  # what macOS does, with the earbuds still connected
+    running.until(lambda: OutputChanged(available=False) in running.events or loudspeaker.samples.any())
+    running.listen_for(0.5)
+    assert not loudspeaker.samples.any()
+    laptop.pactl("set-default-sink", "buds")
+    running.expect(OutputChanged(available=True))
+
+
 def test_choosing_the_laptop_goes_on_without_the_earbuds(laptop, start_sound):
     connect_earbuds(laptop)
     running = start_sound()

@@ -7,7 +7,7 @@ from enum import Enum, auto
 
 AUTOMATIC, LAPTOP, EARBUDS = "auto", "laptop", "earbuds"
 HEADSET_MODE_MAX_HZ = 24_000
-WORN = re.compile(r"head(phone|set)|ear(bud|phone|piece)|buds|pods|hands-?free", re.IGNORECASE)
+WORN = re.compile(r"head(phone|set)|ear(bud|phone|piece)|buds|pods|hands-?free|\bW[FHI]-", re.IGNORECASE)
 OWN = re.compile(r"laptop|built.?in|internal|macbook", re.IGNORECASE)
 LOUD = re.compile(r"speaker|hdmi|display|\btv\b", re.IGNORECASE)
 
@@ -35,7 +35,7 @@ class Device:
     form: str = ""  # what the system says it is, or which of its sockets is in use: "headset", "Speakers"
     serial: int = 0  # changes when it is plugged in again
     muted: bool = False
-    loopback: bool = False  # it hears what an output plays, so it is never a stand-in
+    loopback: bool = False  # it hears what an output plays
 
     @property
     def is_loudspeaker(self) -> bool:
@@ -43,8 +43,12 @@ class Device:
 
     @property
     def is_worn(self) -> bool:
-        worn = self.link is Link.BLUETOOTH or WORN.search(f"{self.form} {self.name}")
-        return bool(worn) and not self.is_loudspeaker
+        """Known to be, which Bluetooth alone does not show: it may be a loudspeaker, or a car."""
+        return bool(WORN.search(f"{self.form} {self.name}")) and not self.is_loudspeaker
+
+    @property
+    def may_be_earbuds(self) -> bool:
+        return self.link is Link.BLUETOOTH and not self.is_loudspeaker
 
     @property
     def may_be_worn(self) -> bool:
@@ -65,7 +69,7 @@ class Devices:
     outputs: tuple[Device, ...] = ()
     default_microphone: str = ""
     default_output: str = ""
-    routing: str = ""  # changes when the system may have moved open streams to other devices
+    routing: str = ""  # changes when the system may have moved open streams, or granted them the microphone
 
 
 @dataclass(frozen=True)
@@ -80,7 +84,7 @@ class Choice:
     microphone: Device | None = None
     reason: Reason = Reason.SYSTEM_DEFAULT
     output: Device | None = None
-    awaited: Device | None = None  # earbuds that dropped out. Until they are back there is no output
+    awaited: Device | None = None  # earbuds that dropped out or were taken out. Until they are back there is no output
     devices: Devices = Devices()
 
     @property
@@ -105,7 +109,7 @@ def find_microphone(microphones: Iterable[Device], which: str) -> Device | None:
         own = [d for d in microphones if d.link is Link.BUILT_IN or OWN.search(d.name)]
         return _first(device for device in own if not device.is_worn)
     if which == EARBUDS:
-        return _first(device for device in microphones if device.is_worn)
+        return _first(d for d in microphones if d.is_worn) or _first(d for d in microphones if d.may_be_earbuds)
     named = (device for device in microphones if device.is_called(which))
     return min(named, key=lambda device: (device.loopback, len(device.name)), default=None)
 
@@ -115,10 +119,15 @@ def _choose_output(devices: Devices, before: Choice) -> tuple[Device | None, Dev
     last = before.output or before.awaited
     if last is None:
         return default, None
-    if default and default.is_worn:
+    was_connected = {device.id for device in before.devices.outputs}
+    if default and (default.is_worn or (default.may_be_earbuds and default.id not in was_connected)):
         return default, None
     same = _with_id(devices.outputs, last.id)
     if same and (same.is_worn or not last.is_worn):  # pulling out a jack leaves the device, as a loudspeaker
+        if last.may_be_earbuds and same != default and last.id in was_connected:
+            # macOS moves to another output when AirPods leave the ears, just as if the person had chosen it.
+            taken_out = before.awaited or before.devices.default_output == last.id
+            return (None, last) if taken_out else (same, None)
         person_switched = before.output and devices.default_output != before.devices.default_output
         return (default if person_switched else same), None
     return (None, last) if last.may_be_worn else (default, None)
@@ -131,9 +140,9 @@ def _choose_microphone(devices: Devices, wishes: Wishes, output: Device | None) 
     if not automatic and (wished := find_microphone(devices.microphones, wishes.microphone)):
         return wished, Reason.ASKED_FOR
     default = _with_id(devices.microphones, devices.default_microphone)
-    real = [device for device in devices.microphones if not device.loopback]
-    others = [find_microphone(real, LAPTOP), *sorted(real, key=lambda device: device.link is Link.VIRTUAL)]
-    candidates = [device for device in (default, *others) if device]
+    # A virtual input is silent unless a program feeds it, so it serves only as the person's or the system's choice.
+    real = [device for device in devices.microphones if not (device.loopback or device.link is Link.VIRTUAL)]
+    candidates = [device for device in (default, find_microphone(real, LAPTOP), *real) if device]
     if output and (earbuds := [part for part in wishes.output_only if part and output.is_called(part)]):
         spared = _first(d for d in candidates if not d.is_called(earbuds[0]) and d.link is not Link.BLUETOOTH)
         if spared:

@@ -174,9 +174,7 @@ class Keeper:
             self._close_utterance()
         if health.dead(now) and self.choice.microphone and health.retries.count:
             self._awaits_signal = True
-            self._complain(
-                wording.DENIED if self._system.microphone_denied() else wording.silent(self.choice.microphone)
-            )
+            self._complain(self._system.permission_problem() or wording.silent(self.choice.microphone))
         fresh = self._open(self.choice)
         # The old stream runs until the new one does, and stays if someone has begun to speak meanwhile.
         if fresh and not (health.wants_reopening(time.monotonic()) and not self._owner.speaking):
@@ -218,9 +216,10 @@ class Keeper:
     def _tell_what_is_missing(self, opened: Opened, microphone: Device | None, output: Device | None) -> None:
         if NO_PORTAUDIO in (opened.microphone_error, opened.output_error):
             self._complain(wording.NO_PORTAUDIO)
+        elif self.choice.microphone and (problem := self._system.permission_problem()):
+            self._complain(problem)  # the stream may well open, and give zeros
         elif self._wishes.microphone is not None and not microphone:
-            denied = self.choice.microphone and self._system.microphone_denied()
-            self._complain(wording.DENIED if denied else wording.NO_MICROPHONE)
+            self._complain(wording.NO_MICROPHONE)
         elif self._wishes.output and not (output or self.choice.awaited):
             self._complain(wording.NO_OUTPUT)
 

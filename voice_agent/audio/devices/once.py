@@ -1,15 +1,17 @@
 """Recording or playing once, for commands, on the devices that the listener would choose."""
 
+import sys
 import threading
+import time
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 
 import numpy as np
 
 from voice_agent.audio.devices import wording
-from voice_agent.audio.devices.choice import Choice, Wishes, choose
+from voice_agent.audio.devices.choice import Choice, Device, Wishes, choose
 from voice_agent.audio.devices.streams import Streams
-from voice_agent.audio.devices.system import sound_system
+from voice_agent.audio.devices.system import SoundSystem, sound_system
 from voice_agent.audio.playback import PLAY_RATE, End, Ended, Say
 from voice_agent.audio.stream_messages import Exchanged
 from voice_agent.domain.failure import Failure
@@ -17,28 +19,31 @@ from voice_agent.domain.protocols import SAMPLE_RATE, Samples
 from voice_agent.domain.settings import Settings
 
 GRACE_S = 10
+PERMISSION_WAIT_S = 30
 DRAIN_S = 0.4  # of silence, so that the last word has left the device's buffers before the stream is killed
+NO_MICROPHONE = "There is no microphone to open. Connect one, and check that the system lists it."
 
 
 def record(seconds: float, settings: Settings) -> tuple[str, Samples]:
     """The microphone's name, and what it heard."""
     system = sound_system()
-    microphone = choose(system.devices(), wishes_from(settings), Choice()).microphone
+    if not (microphone := choose(system.devices(), wishes_from(settings), Choice()).microphone):
+        raise Failure(NO_MICROPHONE)
+    if problem := _settled_permission(system, microphone):
+        raise Failure(problem)
     wanted = round(seconds * SAMPLE_RATE)
     heard = bytearray()
     with _for_at_most(seconds, Streams(system, microphone, None)) as streams:
         if not streams.microphone:
-            raise Failure("There is no microphone to open. Connect one, and check that the system lists it.")
+            raise Failure(NO_MICROPHONE)
         for report in streams.reports():
             heard += report.heard if isinstance(report, Exchanged) else b""
             if len(heard) >= 4 * wanted:
                 break
     samples = np.frombuffer(heard, np.float32)[:wanted]
     if len(samples) < wanted:
-        raise Failure(f"{streams.microphone.name} stopped during the recording. Check it, and try again.")
-    if not samples.any() and system.microphone_denied():
-        raise Failure(wording.DENIED)
-    return streams.microphone.name, samples
+        raise Failure(f"{microphone.name} stopped during the recording. Check it, and try again.")
+    return microphone.name, samples
 
 
 def play(parts: Iterable[Samples], settings: Settings) -> None:
@@ -57,6 +62,18 @@ def play(parts: Iterable[Samples], settings: Settings) -> None:
 
 def wishes_from(settings: Settings) -> Wishes:
     return Wishes(settings.audio.microphone, tuple(settings.audio.output_only_devices))
+
+
+def _settled_permission(system: SoundSystem, microphone: Device) -> str:
+    """Opening the microphone makes macOS ask the person, if it never has. This waits for their answer."""
+    if system.permission_problem() == wording.ASKING:
+        print(wording.ASKING, file=sys.stderr)
+        with closing(Streams(system, microphone, None)):
+            for _ in range(PERMISSION_WAIT_S):
+                if system.permission_problem() != wording.ASKING:
+                    break
+                time.sleep(1)
+    return system.permission_problem()
 
 
 @contextmanager

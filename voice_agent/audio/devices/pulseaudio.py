@@ -56,8 +56,8 @@ class PulseAudio:
     def watch(self, changed: Callable[[], None]) -> None:
         threading.Thread(target=self._follow, args=(changed,), name="pactl", daemon=True).start()
 
-    def microphone_denied(self) -> bool:
-        return False
+    def permission_problem(self) -> str:
+        return ""
 
     def close(self) -> None:
         self._closed.set()

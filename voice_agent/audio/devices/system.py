@@ -17,7 +17,8 @@ class SoundSystem(Protocol):
     def watch(self, changed: Callable[[], None]) -> None:
         """From now on call `changed` whenever the devices may have."""
 
-    def microphone_denied(self) -> bool: ...
+    def permission_problem(self) -> str:
+        """Why we may not use the microphone, if we may not."""
 
     def close(self) -> None: ...
 

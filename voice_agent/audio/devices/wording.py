@@ -5,6 +5,11 @@ from voice_agent.audio.devices.choice import EARBUDS, LAPTOP, Choice, Device, Li
 NO_MICROPHONE = "There is no microphone that I can use, but you can type."
 NO_PORTAUDIO = "PortAudio is not installed, so I can neither hear nor speak, but you can type. Run vybespk doctor."
 NO_OUTPUT = "There is no sound output that I can use, so my replies are only shown."
+ASKING = (
+    "macOS is asking whether this terminal may use the microphone, so choose Allow on the screen. "
+    "If it shows no question, start me from the Terminal app."
+)
+RESTRICTED = "This Mac's administrator has blocked the microphone. Until they allow it you can type."
 DENIED = (
     "This terminal may not use the microphone. "
     "Allow it in System Settings, under Privacy and Security, Microphone. Until then you can type."
@@ -38,7 +43,7 @@ def describe(choice: Choice) -> str:
     if not choice.microphone:
         return NO_MICROPHONE
     sentence = f"I'm listening on {choice.microphone.name}, {REASONS[choice.reason]}."
-    if choice.output and choice.output.link is Link.BLUETOOTH:
+    if choice.output and choice.output.may_be_earbuds:
         return f"{sentence} The earbuds are in {'headset' if choice.output.in_headset_mode else 'music'} mode."
     return sentence
 
