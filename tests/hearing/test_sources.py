@@ -1,10 +1,13 @@
+import io
 import os
 import threading
 import wave
 
+import av
 import numpy as np
 import pytest
 
+from evals.harness.waiting import until
 from voice_agent.audio.recordings import from_pcm, read_recording, to_pcm, write_recording
 from voice_agent.audio.sources import play_recording, read_pipe
 from voice_agent.domain.failure import Failure
@@ -53,6 +56,82 @@ def test_an_idle_pipe_can_be_stopped():
     with os.fdopen(reader, "rb") as stream, os.fdopen(writer, "wb"):
         read_pipe(stream, fed.append, lambda: False, stop)
     assert fed == []
+
+
+def encoded(container, codec, seconds=1, **options):
+    """A 440 Hz tone, in stereo at 48 kHz."""
+    tone = np.sin(2 * np.pi * 440 * np.arange(48000 * seconds, dtype=np.float32) / 48000) / 2
+    with av.open(file := io.BytesIO(), "w", container, options=options) as recording:
+        stream = recording.add_stream(codec, 48000, layout="stereo")
+        frame = av.AudioFrame.from_ndarray(np.stack([tone, tone]), "fltp", "stereo")
+        frame.sample_rate = 48000
+        recording.mux(stream.encode(frame) + stream.encode())
+    return file.getvalue()
+
+
+def piped(tmp_path, content):
+    (file := tmp_path / "piped").write_bytes(content)
+    fed = []
+    with file.open("rb") as stream:
+        read_pipe(stream, fed.append, lambda: False, threading.Event())
+    return np.concatenate([RAMP[:0], *fed])
+
+
+@pytest.mark.parametrize(
+    ("container", "codec", "options"),
+    [
+        ("wav", "pcm_s16le", {}),
+        ("wav", "pcm_f32le", {}),
+        ("aiff", "pcm_s16be", {}),
+        ("au", "pcm_s16be", {}),
+        ("caf", "pcm_s16le", {}),
+        ("flac", "flac", {}),
+        ("ogg", "libopus", {}),
+        ("webm", "libopus", {}),
+        ("mp3", "mp3", {}),
+        ("mp3", "mp3", {"id3v2_version": "0"}),
+        ("adts", "aac", {}),
+    ],
+)
+def test_a_piped_recording_is_decoded(tmp_path, container, codec, options):
+    samples = piped(tmp_path, encoded(container, codec, **options))
+    assert len(samples) == pytest.approx(SAMPLE_RATE, rel=0.05)
+    assert np.abs(np.fft.rfft(samples, SAMPLE_RATE)).argmax() == 440
+
+
+def test_a_wav_that_follows_another_is_not_dropped(tmp_path):
+    write_recording(file := tmp_path / "ramp.wav", RAMP)
+    assert np.array_equal(piped(tmp_path, 2 * file.read_bytes())[-len(RAMP) :], RAMP)
+
+
+@pytest.mark.parametrize("start", [b"", b"\xff\xfb\x90\x00", b"\xff\xf1\x4c\x80"])
+@pytest.mark.parametrize("length", [0, 1, 20_000])
+def test_raw_audio_stays_raw_however_it_starts(tmp_path, start, length):
+    pcm = start + to_pcm(RAMP[:length])
+    assert to_pcm(piped(tmp_path, pcm)) == pcm
+
+
+def test_a_piped_recording_that_cannot_be_decoded_is_refused_with_the_format_wanted(tmp_path):
+    for content in (b"RIFF\0\0\0\0WAVE" + bytes(99), encoded("mp4", "aac", seconds=20)):  # its index comes last
+        with pytest.raises(Failure, match="raw 16 kHz mono"):
+            piped(tmp_path, content)
+
+
+def test_a_live_wav_is_heard_as_it_comes_and_can_be_stopped():
+    reader, writer = os.pipe()
+    stop, fed = threading.Event(), []
+    with os.fdopen(reader, "rb") as stream, os.fdopen(writer, "wb", buffering=0) as pipe:
+        reading = threading.Thread(target=read_pipe, args=(stream, fed.append, lambda: False, stop), daemon=True)
+        reading.start()
+        with wave.open(file := io.BytesIO(), "wb") as recording:
+            recording.setparams((1, 2, SAMPLE_RATE, 0, "NONE", ""))
+            recording.writeframes(to_pcm(RAMP))
+        pipe.write(file.getvalue()[: 5 * SAMPLE_RATE])  # 2.5 s; FFmpeg looks through the first 64 kB before it starts
+        until(lambda: sum(map(len, fed)) > 2.35 * SAMPLE_RATE)
+        stop.set()
+        reading.join()
+    heard = np.concatenate(fed)
+    assert np.array_equal(heard, RAMP[: len(heard)])
 
 
 def test_a_recording_plays_whole_and_paced(tmp_path):
