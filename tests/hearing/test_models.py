@@ -1,4 +1,8 @@
 import hashlib
+import json
+import os
+import subprocess
+import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -6,6 +10,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 from huggingface_hub import constants as hub_settings
 
+from evals.harness.cache import MODELS
 from voice_agent.domain.failure import Failure
 from voice_agent.storage import models
 from voice_agent.storage.models import ModelStore
@@ -25,6 +30,7 @@ class Hub(BaseHTTPRequestHandler):
         self.wfile.write(self.answer(start)[: self.server.drops_after])
 
     def answer(self, start=0):
+        self.server.user_agents.append(self.headers["User-Agent"])
         whole = self.server.files.get(self.path)
         body = (whole or b"")[start:]
         self.send_response(403 if whole is None else 206 if start else 200)
@@ -42,7 +48,7 @@ class Hub(BaseHTTPRequestHandler):
 def hub(monkeypatch):
     with ThreadingHTTPServer(("127.0.0.1", 0), Hub) as server:
         server.files = {f"{ENCODER}/onnx/model_quantized.onnx": WEIGHTS, f"{ENCODER}/tokenizer.json": b"{}"}
-        server.looked_up, server.fetched, server.drops_after = [], [], None
+        server.looked_up, server.fetched, server.user_agents, server.drops_after = [], [], [], None
         address = f"http://127.0.0.1:{server.server_port}"
         template = address + "/{repo_id}/resolve/{revision}/{filename}"
         monkeypatch.setattr(hub_settings, "HUGGINGFACE_CO_URL_TEMPLATE", template)
@@ -100,3 +106,70 @@ def test_a_bad_name_is_refused_without_a_request(hub, store, method, name):
     with pytest.raises(Failure, match=name):
         getattr(store, method)(name)
     assert hub.looked_up == hub.fetched == []
+
+
+@pytest.fixture
+def vybespk(hub, store, paths, tmp_path):
+    """With small real models, which the hub has too. There is no agent CLI and no sound server."""
+    real, voice = ModelStore(MODELS), "en_US-john-medium"
+    for folder, place in (
+        (real.whisper("base.en"), "/Systran/faster-whisper-base.en/resolve/main"),
+        (real.voice(voice).parent, "/rhasspy/piper-voices/resolve/main/en/en_US/john/medium"),
+        (real.sentence_encoder(), ENCODER),
+    ):
+        (store.folder / folder.name).mkdir(parents=True)
+        for file in folder.iterdir():
+            (store.folder / folder.name / file.name).symlink_to(file)
+            hub.files[f"{place}/{file.name.replace('model.onnx', 'onnx/model_quantized.onnx')}"] = file.read_bytes()
+    paths.settings_file.write_text(
+        f'[stt]\naccurate_model = ""\n[tts]\nvoice = "{voice}"\n[speaker_id]\nmodel = "{tmp_path}/none.onnx"\n'
+    )
+    environment = {
+        "HOME": str(tmp_path),
+        "PATH": "/usr/bin:/bin",
+        "TMUX_TMPDIR": str(tmp_path),
+        "PULSE_SERVER": f"unix:{tmp_path}/none",
+        "VYBESPK_HOME": os.environ["VYBESPK_HOME"],
+        "VYBESPK_MODELS": str(store.folder),
+        "HF_ENDPOINT": f"http://127.0.0.1:{hub.server_port}",
+        "AI_AGENT": "claude-code",
+    }
+
+    def run(*arguments):
+        command = [sys.executable, "-m", "voice_agent", *arguments]
+        return subprocess.run(command, env=environment, cwd=tmp_path, capture_output=True, text=True)
+
+    return run
+
+
+def truncate(store, *patterns):
+    """Returns what each file held."""
+    whole = {file: file.read_bytes() for pattern in patterns for file in store.folder.glob(pattern)}
+    for file, content in whole.items():
+        file.unlink()
+        file.write_bytes(content[: len(content) // 2])
+    assert len(whole) == len(patterns)
+    return whole
+
+
+@pytest.mark.parametrize(
+    ("command", "damaged"),
+    [
+        (["doctor"], ["whisper-*/model.bin", "voice-*/*.onnx", "all-*/model.onnx"]),
+        (["setup", "--yes"], ["whisper-*/vocabulary.*", "voice-*/*.json", "all-*/tokenizer.json"]),
+    ],
+)
+def test_doctor_and_setup_fetch_a_truncated_model_again_and_send_no_telemetry(vybespk, hub, store, command, damaged):
+    whole = truncate(store, *damaged)
+    told = vybespk(*command)
+    assert [file.name for file, content in whole.items() if file.read_bytes() != content] == [], told
+    assert all("/resolve/main/" in path for path, _ in hub.fetched)
+    assert not any("agent/" in user_agent for user_agent in hub.user_agents)
+
+
+def test_a_model_that_does_not_load_is_kept_until_another_has_come(vybespk, hub, store):
+    [file] = truncate(store, "whisper-*/model.bin")
+    hub.files = {}
+    [finding] = [each for each in json.loads(vybespk("doctor", "--json").stdout) if each["name"] == "models"]
+    assert finding["status"] == "failed" and "does not load" in finding["detail"] and "403" in finding["detail"]
+    assert file.exists()

@@ -12,6 +12,7 @@ from typing import Literal
 
 from voice_agent.account.client import RelayClient
 from voice_agent.agents import launcher
+from voice_agent.agents.access import access_problem
 from voice_agent.audio.devices import play, record
 from voice_agent.cli.installing import Program, needed_programs
 from voice_agent.domain.failure import Failure
@@ -20,9 +21,8 @@ from voice_agent.domain.settings import Settings
 from voice_agent.llm.assistant import Assistant
 from voice_agent.routing.remote import connect
 from voice_agent.routing.rubric import situation
-from voice_agent.runtime.fetching import needed_models
+from voice_agent.runtime.fetching import needed_models, speaker_model
 from voice_agent.storage.account import Account, llm_relay, load_account
-from voice_agent.storage.models import ModelStore
 from voice_agent.storage.paths import Paths
 from voice_agent.storage.settings import default_settings, load_settings
 from voice_agent.storage.voice_profiles import load_profiles
@@ -45,10 +45,11 @@ class Note(Failure):
 def examine(paths: Paths) -> Iterator[Finding]:
     yield (finding := _find("settings", partial(_settings_file, paths)))
     settings = load_settings(paths.settings_file) if finding.status == "ok" else default_settings()
-    programs = needed_programs(settings.agent.name)
+    programs = needed_programs(settings.agent)
     checks: dict[str, Callable[[], str]] = {
         **{program.name: partial(_program, program) for program in programs},
         **({"agent": partial(_agent, settings)} if all(program.present for program in programs) else {}),
+        **({"folder access": _folder_access} if shutil.which("tmux") else {}),
         "microphone": partial(_microphone, settings),
         "sound output": partial(_output, settings),
         "models": partial(_models, settings, paths),
@@ -97,13 +98,22 @@ def _program(program: Program) -> str:
 
 def _agent(settings: Settings) -> str:
     kind = settings.agent.name
-    command = launcher.prepare(kind, Path.cwd(), (), settings.agent, "").command
+    launch = launcher.prepare(kind, Path.cwd(), (), settings.agent, "")
+    command = launch.command
     if kind in ("terminal", "acp"):
         return shlex.join(command)
-    version = subprocess.run([command[0], "--version"], capture_output=True, text=True, stdin=subprocess.DEVNULL)
+    version = subprocess.run(
+        [*command, "--version"], env=launch.environment, capture_output=True, text=True, stdin=subprocess.DEVNULL
+    )
     if version.returncode:
         raise Failure(f"{command[0]} does not run. Reinstall it.")
     return version.stdout.strip()
+
+
+def _folder_access() -> str:
+    if problem := asyncio.run(access_problem(Path.cwd())):
+        raise Failure(problem)
+    return f"an agent can read {Path.cwd()}"
 
 
 def _microphone(settings: Settings) -> str:
@@ -119,8 +129,8 @@ def _output(settings: Settings) -> str:
 
 
 def _models(settings: Settings, paths: Paths) -> str:
-    for model in needed_models(settings, ModelStore(paths.models, progress=True)):
-        model.fetch()
+    for model in needed_models(settings):
+        model.verify(paths)
     return str(paths.models)
 
 
@@ -130,12 +140,14 @@ def _enrolment(settings: Settings, paths: Paths) -> str:
         raise Failure(f"{damaged[0]} is damaged. Delete it, and run vybespk enroll.")
     if not profiles:
         raise Note("Nobody is enrolled, so every voice can approve. Run vybespk enroll.")
-    ModelStore(paths.models, progress=True).speaker(settings.speaker_id.model)
+    speaker_model(settings).verify(paths)
     return "enrolled"
 
 
 def _language_model(settings: Settings, paths: Paths) -> str:
     assistant = assistant_for(settings, paths)
+    if assistant.offer:
+        raise Note(f"{assistant.offer} can serve, once you agree. You are asked at your first side question.")
     if not assistant.available and not assistant.problem:
         raise Note("There is none, so side questions go unanswered. Choose one with vybespk setup.")
     asyncio.run(try_language_model(settings, paths))

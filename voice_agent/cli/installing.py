@@ -12,7 +12,9 @@ from pathlib import Path
 import typer
 
 from voice_agent.agents.kinds import KINDS
-from voice_agent.domain.agents import AgentKind
+from voice_agent.domain.failure import Failure
+from voice_agent.domain.settings import AgentSettings
+from voice_agent.system.programs import agent_command
 
 
 @dataclass(frozen=True)
@@ -22,20 +24,20 @@ class Program:
     install: tuple[str, ...]
 
 
-def needed_programs(agent: AgentKind) -> list[Program]:
+def needed_programs(agent: AgentSettings | None) -> list[Program]:
     programs = [Program("tmux", bool(shutil.which("tmux")), _system_install("tmux"))]
     if sys.platform != "darwin":  # on macOS, sounddevice brings its own
         packages = ("libportaudio2", "libasound2-plugins", "pulseaudio-utils")
         programs.append(Program("PortAudio", bool(ctypes.util.find_library("portaudio")), _system_install(*packages)))
-    if (kind := KINDS[agent]).package:
-        present = bool(shutil.which(kind.program))
+    if agent and (kind := KINDS[agent.name]).package:
+        present = _is_installed(agent)
         if not present and not shutil.which("npm"):
             programs.append(Program("npm", False, _system_install("node" if sys.platform == "darwin" else "npm")))
         programs.append(Program(kind.title, present, (*_npm(), "install", "-g", kind.package)))
     return programs
 
 
-def offer_to_install(agent: AgentKind, ask: bool) -> None:
+def offer_to_install(agent: AgentSettings | None, ask: bool) -> None:
     """Nothing is installed without a yes to its own command."""
     for program in needed_programs(agent):
         if program.present:
@@ -47,6 +49,13 @@ def offer_to_install(agent: AgentKind, ask: bool) -> None:
         agreed = typer.confirm(f"{program.name} is not installed. Run `{command}`?", default=True)
         if agreed and subprocess.run(program.install).returncode:
             print(f"{program.name} could not be installed; see the message above.", file=sys.stderr)
+
+
+def _is_installed(agent: AgentSettings) -> bool:
+    try:
+        return agent_command(agent.name, agent) is not None
+    except Failure:  # a bad [agent] command, which installing would not cure; starting the agent reports it
+        return True
 
 
 def _system_install(*packages: str) -> tuple[str, ...]:

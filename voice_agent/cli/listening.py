@@ -21,7 +21,7 @@ def start_and_listen() -> None:
     from voice_agent.storage.settings import load_settings
 
     paths = Paths.from_environment()
-    offer_to_install(load_settings(paths.settings_file).agent.name, ask=True)
+    offer_to_install(load_settings(paths.settings_file).agent, ask=True)
     launch(paths, window=_window(), start_agent_in=Path.cwd())
 
 
@@ -29,7 +29,7 @@ def listen(
     headless: Annotated[bool, typer.Option("--headless", help="No window: print events as JSON lines.")] = False,
     source: Annotated[
         str | None,
-        typer.Option("--input", metavar="FILE|-", help="A recording, or - for raw 16 kHz mono 16-bit audio on stdin."),
+        typer.Option("--input", metavar="FILE|-", help="A recording, or - for stdin: WAV, or raw 16 kHz mono 16-bit."),
     ] = None,
     output: Annotated[
         str | None, typer.Option(metavar="FILE|none", help="Write our voice to a WAV file, or play it nowhere.")
@@ -61,7 +61,7 @@ def demo() -> None:
     from voice_agent.runtime.demo.tour import give_tour
 
     if _in_a_terminal():
-        offer_to_install("terminal", ask=True)
+        offer_to_install(None, ask=True)
     give_tour(Paths.from_environment().models, _window() if _in_a_terminal() else None)
 
 

@@ -1,8 +1,7 @@
-"""Downloading the models that the settings call for."""
+"""Downloading the models that the settings call for, and making sure that they load."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 
 from voice_agent.domain.failure import Failure
@@ -15,34 +14,96 @@ TOUR_VOICE = "en_US-john-medium"
 
 @dataclass(frozen=True)
 class Model:
-    fetch: Callable[[], Path]
+    fetch: Callable[[ModelStore], Path]
+    load: Callable[[Path, ModelStore], object]  # as the listener does
     without_it: str = ""  # empty if we can't do without
 
+    def verify(self, paths: Paths) -> None:
+        """Fetch it if it is missing, and again if it does not load."""
+        store = ModelStore(paths.models, progress=True)
+        if self._loads(path := self.fetch(store), store):
+            return
+        try:
+            self.fetch(ModelStore(paths.models, progress=True, afresh=True))
+        except Failure as failure:
+            raise Failure(f"{path} does not load. {failure}") from failure
+        if not self._loads(path, store):
+            raise Failure(f"{path} does not load. Replace it, or choose another model in the settings.")
 
-def needed_models(settings: Settings, store: ModelStore) -> list[Model]:
-    models = [Model(partial(store.whisper, settings.stt.model))]
-    if settings.stt.accurate_model:
-        models.append(Model(partial(store.whisper, settings.stt.accurate_model), "Dictation will be less accurate."))
-    if settings.tts.voice != "system":
-        models.append(Model(partial(store.voice, settings.tts.voice), "The system's voice will speak."))
+    def _loads(self, path: Path, store: ModelStore) -> bool:
+        try:
+            self.load(path, store)
+        except (Failure, RuntimeError, ValueError, IndexError):  # CTranslate2 finds some damage only as it decodes
+            return False
+        return True
+
+
+def needed_models(settings: Settings) -> list[Model]:
+    stt, voice = settings.stt, settings.tts.voice
+    models = [Model(lambda store: store.whisper(stt.model), _load_recogniser)]
+    if stt.accurate_model:
+        worse = "Dictation will be less accurate."
+        models.append(Model(lambda store: store.whisper(stt.accurate_model), _load_recogniser, worse))
+    if voice != "system":
+        models.append(_voice(voice, "The system's voice will speak."))
     if settings.llm.decisions != "none":
-        models.append(Model(store.sentence_encoder, "All speech but commands will be dictation."))
+        models.append(Model(ModelStore.sentence_encoder, _load_encoder, "All speech but commands will be dictation."))
     return models
 
 
+def speaker_model(settings: Settings) -> Model:
+    name = settings.speaker_id.model
+    return Model(lambda store: store.speaker(name), _load_speaker, "Until then, no voice can be enrolled.")
+
+
 def fetch_models(settings: Settings, paths: Paths, for_every_command: bool = False) -> list[str]:
-    """For each optional model that can't be had, returns why, and what follows."""
-    store = ModelStore(paths.models, progress=True)
-    models = needed_models(settings, store)
+    """For each optional model that can't be had, returns why, and what follows.
+
+    Models are loaded only `for_every_command`: a listener is about to load its own.
+    """
+    models = needed_models(settings)
     if for_every_command:
-        models.append(Model(partial(store.speaker, settings.speaker_id.model), "Until then, no voice can be enrolled."))
-        models.append(Model(partial(store.voice, TOUR_VOICE), "The demo will use the system's voice."))
+        models += [speaker_model(settings), _voice(TOUR_VOICE, "The demo will use the system's voice.")]
     missing = []
     for model in models:
         try:
-            model.fetch()
+            if for_every_command:
+                model.verify(paths)
+            else:
+                model.fetch(ModelStore(paths.models, progress=True))
         except Failure as failure:
             if not model.without_it:
                 raise
             missing.append(f"{failure} {model.without_it}")
     return missing
+
+
+def _voice(name: str, without_it: str) -> Model:
+    return Model(lambda store: store.voice(name), lambda _, store: _load_voice(name, store), without_it)
+
+
+# Each of these imports a heavy library.
+
+
+def _load_recogniser(folder: Path, store: ModelStore) -> None:
+    from voice_agent.audio.hearing.whisper import Whisper
+
+    Whisper(folder, store.derived).warm_up()
+
+
+def _load_voice(name: str, store: ModelStore) -> None:
+    from voice_agent.audio.voice import load_voice
+
+    load_voice(store, name)
+
+
+def _load_encoder(folder: Path, _: ModelStore) -> None:
+    from voice_agent.routing.encoder import SentenceEncoder
+
+    SentenceEncoder(folder)
+
+
+def _load_speaker(file: Path, _: ModelStore) -> None:
+    from voice_agent.audio.speakers.embedding import SpeakerModel
+
+    SpeakerModel(file)

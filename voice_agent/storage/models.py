@@ -47,12 +47,15 @@ Source = HubSource | WebSource
 
 
 class ModelStore:
-    """Every method blocks while it downloads, and raises Failure if it cannot."""
+    """Every method blocks while it downloads, and raises Failure if it cannot.
 
-    def __init__(self, folder: Path, progress: bool = False) -> None:
+    With `afresh`, a model that is there is downloaded again, and replaced once the new one is complete.
+    """
+
+    def __init__(self, folder: Path, progress: bool = False, afresh: bool = False) -> None:
         self.folder = folder
         self.derived = folder / "derived"  # what can be worked out again from the models
-        self._progress = progress
+        self._progress, self._afresh = progress, afresh
 
     def whisper(self, name: str) -> Path:
         """A CTranslate2 model's folder, from a Whisper name, a Hugging Face id or a folder."""
@@ -95,15 +98,19 @@ class ModelStore:
 
     def _obtain(self, name: str, what: str, sources: Sequence[Source]) -> Path:
         model = self.folder / name
-        if model.is_dir():
+        if model.is_dir() and not self._afresh:
             return model
         from filelock import FileLock
 
         try:
             unfinished = private_folder(private_folder(self.folder) / ".unfinished")
             with FileLock(unfinished / f"{name}.lock"):
-                if not model.is_dir():  # another process may have fetched it while we waited
-                    self._fetch_first(what, sources, unfinished / name).rename(model)
+                if self._afresh or not model.is_dir():  # another process may have fetched it while we waited
+                    fetched = self._fetch_first(what, sources, unfinished / name)
+                    if model.is_dir():
+                        shutil.rmtree(replaced := unfinished / name / "replaced", ignore_errors=True)
+                        model.rename(replaced)
+                    fetched.rename(model)
                     shutil.rmtree(unfinished / name)
         except OSError as error:
             raise Failure(f"I couldn't save {what} in {self.folder}: {error.strerror or error}.") from error

@@ -44,7 +44,9 @@ class SpeakerModel:
                 config = sherpa_onnx.SpeakerEmbeddingExtractorConfig(model=file, num_threads=1)
                 self._extractor = sherpa_onnx.SpeakerEmbeddingExtractor(config)
         except (OSError, RuntimeError, ValueError) as error:
-            raise Failure(f"{path.name} is not a speaker model that sherpa-onnx can load.") from error
+            raise Failure(
+                f"{path.name} is not a speaker model that sherpa-onnx can load. Run vybespk doctor."
+            ) from error
 
     def embed(self, samples: Samples) -> Vectors:
         samples = np.resize(samples, max(len(samples), int(LOOPED_TO_S * SAMPLE_RATE)))
