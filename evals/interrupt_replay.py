@@ -136,7 +136,9 @@ SCENARIOS: dict[str, Scenario] = {
     "... at once": resumes_between(says("What were you saying?", pause_s=0.3), 0, 0.1),
     "dictation drops the reply, and what is still arriving": then(says("Add a retry to the upload."), hear=DROPPED),
     "so does a new topic": then(says("New topic."), hear=[*DROPPED, "New topic."]),
-    "so does another question": then(says("How long should it wait?", Route.QUESTION), hear=[*DROPPED, "One sec."]),
+    "so does another question": then(
+        says("How long should it wait?", Route.QUESTION), hear=[*DROPPED, "One sec.", "Still waiting for the model."]
+    ),
     "so does 'stop'": then(says("Stop."), hear=DROPPED),
     "so does an unsure voice's dictation": then(says("Add a retry to it.", speaker=Speaker.UNSURE), hear=DROPPED),
     "'never' resumes nothing unasked": then(policy("never"), says(ASIDE, Route.ASIDE), hear=DROPPED),

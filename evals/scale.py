@@ -119,7 +119,7 @@ async def time_snapshots(sandbox: Sandbox, files: int) -> str:
     file.write_text("changed\n")
     keeper.observe(agent, ev.TurnEnded("a", "", ""))
     await lap()
-    await keeper.undo(agent)
+    await keeper.undo(agent, whole=True)
     await lap()
     spans = [later - earlier for earlier, later in itertools.pairwise(moments)]
     return ", ".join(f"{1000 * seconds:.0f} ms" for seconds in (*spans, delay_s))

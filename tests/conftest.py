@@ -14,7 +14,7 @@ settings.load_profile("seeded")
 def paths(tmp_path_factory, monkeypatch):
     """Every test gets an empty home, and none can see the developer's own keys or agent settings."""
     for name in list(os.environ):
-        if name.startswith(("ANTHROPIC_", "OPENAI_", "TYPESAFE_", "JEV_", "CLAUDE", "CODEX_", "TMUX")):
+        if name.startswith(("ANTHROPIC_", "OPENAI_", "TYPESAFE_", "JEV_", "CLAUDE", "CODEX_", "TMUX", "VYBESPK_LLM_")):
             monkeypatch.delenv(name)
     monkeypatch.setenv("VYBESPK_HOME", str(tmp_path_factory.mktemp("home")))
     monkeypatch.setenv("VYBESPK_MODELS", str(MODELS))

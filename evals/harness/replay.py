@@ -14,7 +14,7 @@ from typing import Any, TypeVar
 from voice_agent.core.conversation import Conversation
 from voice_agent.domain import effects as fx
 from voice_agent.domain import events as ev
-from voice_agent.domain.agents import AgentInfo, AgentState, Answer, Request, ToolRun
+from voice_agent.domain.agents import AgentInfo, AgentState, Answer, Interruption, Request, ToolRun
 from voice_agent.domain.intents import Context, Intent, Route, Speaker
 from voice_agent.domain.session import Session
 from voice_agent.domain.settings import Settings
@@ -221,6 +221,8 @@ class Replay:
             case fx.Settle(job=job, utterances=pieces, text=text):
                 settled = " ".join(self._accurate.get(piece, "") for piece in pieces).strip() or text
                 self._post_after(self._delay() * 8, ev.Settled(job, settled))
+            case fx.LogFault(error=error):
+                raise error
             case fx.SaveSetting(section=section, key=key, value=value):
                 self.settings = self.settings.changed(section, key, value)
             case fx.Deliver() | fx.CheckDelivery() | fx.AnswerRequest() | fx.Interrupt():
@@ -241,9 +243,10 @@ class Replay:
                 self.withdraw(request, order.agent)
             case fx.Interrupt():
                 agent.interrupts += 1
+                outcome = Interruption(agent.state is not AgentState.READY, tuple(filter(None, [agent.background])))
                 for request in sorted(agent.open_requests):
                     self.withdraw(request, order.agent)
                 self.set_state(AgentState.READY, order.agent)
-                self.post(ev.JobDone(order.job, agent.background))
+                self.post(ev.Interrupted(order.job, outcome))
             case _:
                 self.post(ev.JobFailed(order.job, agent.refusal))

@@ -350,9 +350,11 @@ def test_a_request_leaves_with_its_agent(talk):
 
 def test_undo_is_only_for_the_turn_that_was_asked_about(talk):
     talk.say("Undo that turn.")
+    talk.post(ev.JobDone(talk.given(fx.RunErrand)[-1].job, "Undo the changes to the cart"))
+    talk.listen()
     talk.start_turn()
     talk.say("Yes, I'm sure.")
-    assert talk.given(fx.RunErrand) == []
+    assert [errand.preview for errand in talk.given(fx.RunErrand)] == [True]
 
 
 def test_okay_after_feedback_does_not_approve_the_plan(talk):

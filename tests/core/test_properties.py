@@ -22,6 +22,7 @@ COMMANDS += ["Switch to billing.", "Switch to shop.", "Scratch that.", "Bring it
 COMMANDS += ["Say that again.", "Send it now.", "That was for the prompt.", "That was me.", "Where were we?"]
 COMMANDS += ["No.", "Actually.", "No, use pnpm instead."]
 POLL = Poll("Which database?", (Option("Postgres"), Option("Redis")))
+CARRY_ON_WITHIN_S = 60
 FEATURE = re.compile(r"feature\d+")
 
 
@@ -29,12 +30,13 @@ class Observed(Replay):
     """Holds each send and approval to a yes of its own, begun after its own question had been spoken."""
 
     def __init__(self, rng):
-        self.rng, self.yeses, self.questions, self.consents = rng, [], [], 0
+        self.rng, self.yeses, self.questions, self.consents, self.resumed = rng, [], [], 0, 0
         self.requests, self.confirmed, self.drafted = {}, set(), set()
+        self.stopped_at, self.resumable = {}, []
         super().__init__(agents=AGENTS, delay=lambda: rng.choice([0.01, 0.05, 0.05, 0.3, 2.0]))
 
     def restart(self):
-        self.yeses, self.confirmed = [], set()
+        self.yeses, self.confirmed, self.resumable = [], set(), []
         super().restart()
 
     def _perform(self, effect):
@@ -48,10 +50,26 @@ class Observed(Replay):
                 request = self.requests[name]
                 fitting = {"Yes, I'm sure."} if getattr(request, "destructive", False) else set(YESES) - {"Send it."}
                 self.spend_yes(agent, getattr(request, "exact", None) or request.markdown, fitting)
-            case fx.Deliver(agent=agent, text=text) if text != CARRY_ON_PROMPT and (agent, text) not in self.confirmed:
+            case fx.Interrupt(agent=agent):
+                self.stopped_at[agent] = self.now
+                self.confirmed.discard((agent, CARRY_ON_PROMPT))
+            case fx.Publish("heard", {"route": Route.GO_ON, "speaker": Speaker.ME | Speaker.TYPED}):
+                self.note_carry_on()
+            case fx.Deliver(agent=agent, text=text) if (agent, text) not in self.confirmed:
                 self.confirmed.add((agent, text))  # a busy agent is tried again
-                self.spend_yes(agent, text, set(YESES) - {"Allow it."})
+                if text == CARRY_ON_PROMPT and agent in self.resumable:
+                    self.resumable.remove(agent)
+                    self.resumed += 1
+                else:
+                    self.spend_yes(agent, text, set(YESES) - {"Allow it."})
         super()._perform(effect)
+
+    def note_carry_on(self):
+        """Those words are themselves consent, but only for the agent in focus, just stopped, with no question open."""
+        focus = next(agent.info.id for agent in self.conversation.view().agents if agent.focused)
+        asked = self.published("asking")
+        if self.now - self.stopped_at.get(focus, 0) <= CARRY_ON_WITHIN_S + 5 and not (asked and asked[-1]["kind"]):
+            self.resumable.append(focus)
 
     def spend_yes(self, agent, subject, fitting):
         for yes in self.yeses:
@@ -75,8 +93,16 @@ class Observed(Replay):
 
 def person_acts(talk, rng, step):
     roll, speaker = rng.random(), rng.choice([Speaker.ME] * 6 + [Speaker.OTHER, Speaker.UNSURE])
-    if roll < 0.45:
+    if talk.conversation.view().activity == "muted" and rng.random() < 0.3:
+        talk.utter("Unmute.")
+    elif roll < 0.38:
         talk.utter(rng.choice(YESES), speaker=speaker)
+    elif roll < 0.45:
+        if talk.agents[agent := rng.choice(AGENTS)].state is AgentState.READY:
+            talk.start_turn(agent=agent)
+        talk.utter("Stop.")
+        rng.choice([lambda: None, lambda: talk.wait(200), lambda: talk.utter(f"Switch to {rng.choice(AGENTS)}.")])()
+        talk.utter(rng.choice(["Carry on.", "Continue."]), speaker=speaker)
     elif roll < 0.68:
         talk.utter(rng.choice(COMMANDS), speaker=speaker)
     elif roll < 0.82:
@@ -112,6 +138,10 @@ def world_acts(talk, rng, step):
         talk.post(ev.OutputChanged(False))
         talk.utter(rng.choice(YESES))
         talk.post(ev.OutputChanged(True))
+    elif roll < 0.8:
+        for words in rng.choices([*YESES, "Carry on.", "Unmute.", f"Implement planted{step}."], k=3):
+            talk.post(ev.Typed(words, by_agent=True))  # the observer counts none of these as a yes
+            talk.wait(rng.choice([0, 3, 8]))
     elif talk.agents[agent].state is AgentState.BUSY:
         talk.end_turn(agent=agent)
     else:
@@ -121,7 +151,7 @@ def world_acts(talk, rng, step):
 def converse(seed):
     rng = random.Random(seed)
     talk = Observed(rng)
-    for step in range(60):
+    for step in range(80):
         rng.choice([person_acts] * 3 + [world_acts])(talk, rng, step)
     talk.wait(30)
     talk.tell("unmute")
@@ -145,10 +175,11 @@ def kept_features(talk):
 
 @pytest.mark.parametrize("part", range(4))
 def test_nothing_happens_without_its_own_consent_and_nothing_is_lost_doubled_or_stuck(part):
-    consents = 0
+    consents = resumed = 0
     for seed in range(part, SEEDS, 4):
         talk = converse(seed)
-        consents += talk.consents
+        consents, resumed = consents + talk.consents, resumed + talk.resumed
+        assert "planted" not in repr([talk.sent, talk.answers, talk.conversation.snapshot()]), seed
         assert not talk.conversation.busy, seed
         assert talk.conversation.view().draft.settled, seed
         assert not any(agent.open_requests for agent in talk.agents.values()), seed
@@ -157,4 +188,4 @@ def test_nothing_happens_without_its_own_consent_and_nothing_is_lost_doubled_or_
         live, elsewhere = kept_features(talk)
         assert max(live.values(), default=1) == 1, (seed, live)
         assert talk.drafted <= {*live, *elsewhere}, seed
-    assert consents >= SEEDS // 8
+    assert consents >= SEEDS // 8 and resumed

@@ -45,7 +45,7 @@ def test_only_the_first_answer_counts_and_undo_takes_only_the_agents_work(sandbo
         listener.tell("no")
         until(lambda: "theirs.txt" in files(sandbox))
         listener.wait_for("agent", listener.tell("stop"), state="ready")
-        listener.wait_for("say", listener.confirm("undo that turn", "confirm", "yes, I'm sure"), saying="I left 1 file")
+        listener.wait_for("say", listener.confirm("undo that turn", "confirm", "yes, I'm sure"), saying="I left mine")
         assert not listener.find("answered")
     assert files(sandbox) == {"mine.txt"}
 

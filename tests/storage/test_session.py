@@ -38,7 +38,7 @@ def test_the_first_format_opens(paths):
 def test_a_damaged_session_is_kept_aside(paths, damage, opening):
     session_file(paths).write_bytes(damage)
     if opening is load_session:
-        with pytest.raises(Failure, match=r"session\.damaged-"):
+        with pytest.raises(Failure, match=r"^\D*marked as damaged\D*$"):
             load_session(paths)
     else:
         discard_session(paths)

@@ -51,22 +51,26 @@ class Board:
         self.stints = Stints(files)
         self._activity = AgentState.STARTING
         self._open: dict[str, tuple[Request, Responder]] = {}
-        self._watchers: list[Watcher] = []
+        self._will_restart = False
+        self._watchers: dict[Watcher, int] = {}  # and the process that each serves
+        self._unposted: list[TurnEnded | TurnFailed] = []  # results that the disk had no room for
         self._changed = asyncio.Event()
 
     @contextlib.contextmanager
-    def watched(self, watcher: Watcher) -> Iterator[None]:
+    def watched(self, watcher: Watcher, pid: int) -> Iterator[None]:
         watcher(None)
-        watcher(AgentChanged(self.files.id, self.state))
+        while self._unposted:
+            watcher(self._unposted.pop(0))
+        watcher(AgentChanged(self.files.id, self.state, self._will_restart))
         for request in self.requests():
             watcher(RequestOpened(self.files.id, request))
         if self.obstacle:
             watcher(AgentNotice(self.files.id, self.obstacle))
-        self._watchers.append(watcher)
+        self._watchers[watcher] = pid
         try:
             yield
         finally:
-            self._watchers.remove(watcher)
+            del self._watchers[watcher]
 
     async def until(self, condition: Callable[[], object], timeout_s: float) -> bool:
         """Wait for a condition on this board to hold, and return whether it does."""
@@ -76,10 +80,10 @@ class Board:
                     await self._changed.wait()
         return bool(condition())
 
-    def show(self, activity: AgentState) -> None:
+    def show(self, activity: AgentState, will_restart: bool = False) -> None:
         """What the agent is doing, apart from its open requests."""
         self._activity, self.obstacle = activity, ""
-        self._update_state()
+        self._update_state(will_restart)
 
     def show_obstacle(self, obstacle: str) -> None:
         """`obstacle` completes "Claude ...". Nothing is typed or pressed while it stands."""
@@ -96,6 +100,12 @@ class Board:
 
     def notice(self, text: str) -> None:
         self._publish(AgentNotice(self.files.id, text))
+
+    def tell_others(self, caller: int, text: str) -> None:
+        """A notice of what one process did, for every listener but that one."""
+        for watcher, pid in self._watchers.items():
+            if pid != caller:
+                watcher(AgentNotice(self.files.id, text))
 
     def start_turn(self, prompt: str) -> None:
         self.turn = Turn(prompt)
@@ -172,16 +182,20 @@ class Board:
     def _post(self, result: TurnEnded | TurnFailed) -> None:
         self.turn = None
         self.stints.forget()
-        self.files.post_result(encode(result))
-        self._publish(None)
+        try:
+            self.files.post_result(encode(result))
+            self._publish(None)
+        except OSError:
+            self._unposted += [] if self._watchers else [result]
+            self._publish(result)
 
-    def _update_state(self) -> None:
+    def _update_state(self, will_restart: bool = False) -> None:
         state = self._activity
         if self._open and state != AgentState.STOPPED:
             state = AgentState.TRUST if any(isinstance(r, Trust) for r in self.requests()) else AgentState.DIALOG
-        if state != self.state:
-            self.state = state
-            self._publish(AgentChanged(self.files.id, state))
+        if (state, will_restart) != (self.state, self._will_restart):
+            self.state, self._will_restart = state, will_restart
+            self._publish(AgentChanged(self.files.id, state, will_restart))
 
     def _publish(self, event: AgentEvent | None) -> None:
         for watcher in self._watchers:

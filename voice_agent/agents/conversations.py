@@ -3,9 +3,12 @@
 import contextlib
 import json
 import os
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+
+import psutil
 
 from voice_agent.agents.link import Json
 from voice_agent.domain.agents import AgentKind
@@ -13,6 +16,8 @@ from voice_agent.domain.agents import AgentKind
 NEWEST = 200  # of each kind
 END_BYTES = 256_000
 NAME_CHARACTERS = 60
+CLOCK_SLACK_S = 2
+ROLLOUT = re.compile(r"/rollout-[^/]*([0-9a-f-]{36})\.jsonl$")  # Codex keeps a loaded thread's file open
 
 
 @dataclass(frozen=True)
@@ -42,6 +47,25 @@ def is_recorded(kind: AgentKind, conversation: str) -> bool:
 
 def past_conversations() -> list[PastConversation]:
     return sorted([*_of_claude_code(), *_of_codex()], key=lambda each: each.updated, reverse=True)
+
+
+def open_conversations() -> set[str]:
+    """The ids of those that a running Claude Code or Codex holds, whoever started it."""
+    ids = set()
+    for file in claude_home().glob("sessions/*.json"):
+        with contextlib.suppress(OSError, ValueError, KeyError, psutil.Error):
+            # The file outlives a crash, and its process id may since have gone to a younger process.
+            process = psutil.Process(int(file.stem))
+            if (
+                process.status() != psutil.STATUS_ZOMBIE
+                and process.create_time() <= file.stat().st_mtime + CLOCK_SLACK_S
+            ):
+                ids.add(json.loads(file.read_bytes())["sessionId"])
+    for process in psutil.process_iter(["name"]):
+        if (process.info["name"] or "").startswith("codex"):
+            with contextlib.suppress(psutil.Error):
+                ids |= {found[1] for file in process.open_files() if (found := ROLLOUT.search(file.path))}
+    return ids
 
 
 def last_claude_model(transcript: Path) -> str:

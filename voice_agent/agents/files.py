@@ -11,6 +11,7 @@ from pathlib import Path
 
 from voice_agent.agents.link import VERSION, Json
 from voice_agent.domain.agents import AgentKind
+from voice_agent.domain.stints import Stint
 from voice_agent.storage.paths import Paths, write_private
 
 KEPT_RESULTS = 50
@@ -49,9 +50,10 @@ class AgentFiles:
         self.socket = paths.socket(f"agent-{agent_id}.sock")
         self.program_socket = paths.socket(f"agent-{agent_id}.program.sock")  # between the host and the agent
         self._outbox = self.folder / "outbox"
+        self._unsaved: dict[str, Json] = {}  # while the disk is full
 
     def leave_launch(self, launch: Launch) -> None:
-        self._write("launch.json", asdict(launch))
+        self._save("launch.json", asdict(launch))
 
     def take_launch(self) -> Launch:
         """It holds the environment, and so perhaps keys: it stays on disk only until the host has read it."""
@@ -76,14 +78,16 @@ class AgentFiles:
         wanted = fingerprint(text)
         return any(at >= since and taken == wanted for at, taken in self._read("prompts.json").get("taken", []))
 
-    def note_stint(self, began: float, edited: str = "") -> None:
-        self._write("stints.json", {"stints": [*self.stints(), (began, time.time(), edited)][-KEPT_STINTS:]})
+    def note_stint(self, stint: Stint) -> None:
+        self._write("stints.json", {"stints": [*self.stints(), stint][-KEPT_STINTS:]})
 
-    def stints(self) -> list[tuple[float, float, str]]:
-        return [(began, ended, edited) for began, ended, edited in self._read("stints.json").get("stints", [])]
+    def stints(self) -> list[Stint]:
+        return [Stint(*row) for row in self._read("stints.json").get("stints", [])]
 
     def post_result(self, event: object) -> None:
-        self._write(f"outbox/{time.time_ns()}.json", {"event": event})
+        """Raises OSError if the disk is full."""
+        newest = max((int(file.stem) for file in self._results()), default=0)  # the clock may have gone back
+        self._save(f"outbox/{max(time.time_ns(), newest + 1)}.json", {"event": event})
         for stale in self._results()[:-KEPT_RESULTS]:
             stale.unlink(missing_ok=True)
 
@@ -100,9 +104,19 @@ class AgentFiles:
         return sorted(self._outbox.glob("[0-9]*.json"))
 
     def _write(self, name: str, content: Json) -> None:
+        """A full disk must not stop the agent being followed. What does not fit is kept, and tried with the next."""
+        self._unsaved[name] = content
+        with contextlib.suppress(OSError):
+            for each in list(self._unsaved):
+                self._save(each, self._unsaved[each])
+                del self._unsaved[each]
+
+    def _save(self, name: str, content: Json) -> None:
         write_private(self.folder / name, json.dumps({"version": VERSION, **content}))
 
     def _read(self, name: str) -> Json:
+        if name in self._unsaved:
+            return self._unsaved[name]
         try:
             content: Json = json.loads((self.folder / name).read_bytes())
         except (FileNotFoundError, ValueError):

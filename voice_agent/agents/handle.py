@@ -2,13 +2,14 @@
 
 import asyncio
 import contextlib
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable
 from typing import Any
 
 from voice_agent.agents import client
 from voice_agent.agents.codec import decode, encode
 from voice_agent.agents.files import AgentFiles
 from voice_agent.agents.kinds import KINDS
+from voice_agent.agents.link import REVISION
 from voice_agent.agents.prompts import plain_prompt, slash_command
 from voice_agent.domain.agents import MODES, AgentInfo, AgentKind, AgentState, Answer, Interruption, Request
 from voice_agent.domain.events import AgentChanged, AgentEvent, RequestClosed, RequestOpened, TurnFailed
@@ -19,10 +20,16 @@ RECONNECT_S = 0.2
 
 
 class Handle:
-    def __init__(self, info: AgentInfo, files: AgentFiles, model_floor: Callable[[AgentKind], str]) -> None:
+    def __init__(
+        self,
+        info: AgentInfo,
+        files: AgentFiles,
+        model_floor: Callable[[AgentKind], str],
+        renew: Callable[["Handle"], Awaitable[None]],
+    ) -> None:
         self.info = info
         self.files = files
-        self._model_floor = model_floor
+        self._model_floor, self._renew = model_floor, renew
 
     async def watch(self) -> AsyncIterator[AgentEvent]:
         state = None
@@ -61,7 +68,9 @@ class Handle:
 
     async def deliver(self, text: str) -> str:
         """`send`, returning any notice that it led to, for a sender that is not watching."""
-        return str(await self._call("send", text=plain_prompt(text), floor=self._model_floor(self.info.kind)))
+        prompt = plain_prompt(text)
+        await self._renew(self)
+        return str(await self._call("send", text=prompt, floor=self._model_floor(self.info.kind)))
 
     async def took(self, text: str, since: float) -> bool:
         text = plain_prompt(text)
@@ -75,8 +84,8 @@ class Handle:
         return False
 
     async def interrupt(self) -> Interruption:
-        interruption: Interruption = await self._call("interrupt")
-        return interruption
+        outcome = await self._call("interrupt")  # an outdated host names only the tasks
+        return outcome if isinstance(outcome, Interruption) else Interruption(stopped=True, tasks=outcome)
 
     async def mode(self) -> str:
         return str(await self._call("mode"))
@@ -100,12 +109,26 @@ class Handle:
             return bool(await self._call("is_at_rest"))
         return True
 
+    async def is_outdated(self) -> bool:
+        """Whether its host is from an earlier release, and has run ever since."""
+        with contextlib.suppress(client.HostGone):
+            return bool((await client.call(self.files.socket, "state")).get("revision", 1) < REVISION)
+        return False
+
+    async def check_caller(self) -> None:
+        """Raises Failure if an agent started this process."""
+        with contextlib.suppress(client.HostGone):
+            if (reply := await client.call(self.files.socket, "check_caller")).get("refused"):
+                raise Failure(reply["failure"])
+
     async def obstacle(self) -> str:
         """Why only the keyboard can move the agent on, if that is so. Completes "Claude ..."."""
         return str(await self._call("obstacle"))
 
     async def _events(self) -> AsyncIterator[AgentEvent]:
         async for message in client.replies(self.files.socket, "watch"):
+            if "failure" in message:
+                raise Failure(message["failure"])
             for event in [message["event"]] if message["event"] else self.files.collect_results():
                 yield decode(event)
 

@@ -7,31 +7,41 @@ import asyncio
 import contextlib
 import json
 import logging
+import math
 import os
 import pkgutil
 import signal
 import sys
+import time
 from collections.abc import Awaitable, Callable
+from contextvars import ContextVar
 from dataclasses import replace
 from pathlib import Path
 
 from voice_agent.agents.board import Board
 from voice_agent.agents.codec import decode, encode
-from voice_agent.agents.driver import Driver
+from voice_agent.agents.driver import Driver, new_id
 from voice_agent.agents.files import AgentFiles, Launch
 from voice_agent.agents.kinds import KINDS, MODEL_FLAGS, split_flags
-from voice_agent.agents.link import MAX_LINE_BYTES, VERSION, Json, line
+from voice_agent.agents.link import MAX_LINE_BYTES, REVISION, VERSION, Json, line
 from voice_agent.agents.strength import is_weaker
-from voice_agent.domain.agents import AgentState, Allow, Answer, Choice, Interruption, Picks, Request
+from voice_agent.domain.agents import AgentState, Allow, Answer, Choice, Interruption, Picks, Request, Trust
 from voice_agent.domain.events import AgentEvent
 from voice_agent.domain.failure import Failure
 from voice_agent.domain.protocols import AgentBusy
+from voice_agent.language import lines
 from voice_agent.language.spoken_code import count
+from voice_agent.storage.logs import log_to
 from voice_agent.storage.paths import Paths
+from voice_agent.system.callers import Callers, peer_pid
+from voice_agent.system.marks import UNLIMITED, mark_as_agent
 
 log = logging.getLogger(__name__)
+caller: ContextVar[int] = ContextVar("caller")  # the process whose call is being served
 
 RESTART_S = 60
+REFUSAL_NOTICE_S = 600
+OPEN_TO_AGENTS = ("state", "requests", "took", "mode", "screen", "is_at_rest", "obstacle")
 FROM_THE_PANE = ("TERM", "TMUX", "TMUX_PANE")
 NOT_READY = {
     AgentState.STARTING: "The agent is still starting.",
@@ -43,8 +53,9 @@ NOT_READY = {
 
 
 class Host:
-    def __init__(self, files: AgentFiles, launch: Launch) -> None:
+    def __init__(self, files: AgentFiles, launch: Launch, callers: Callers) -> None:
         self.board = Board(files)
+        self._callers, self._refused_at = callers, -math.inf
         self.driver = self._new_driver(launch)
         self._acting = asyncio.Lock()  # one thing at a time is typed, pressed or answered
         self._ended = asyncio.Event()
@@ -62,6 +73,7 @@ class Host:
             "is_at_rest": self.is_at_rest,
             "obstacle": self.obstacle,
             "stop": self.stop,
+            "check_caller": self.state,  # it only has to be refused
         }
 
     async def run(self) -> None:
@@ -71,7 +83,7 @@ class Host:
         for number in (signal.SIGHUP, signal.SIGTERM):
             loop.add_signal_handler(number, self._die, "was closed")
         socket = self.board.files.socket
-        self._following = asyncio.create_task(self._follow())
+        self._following = asyncio.create_task(self._start())
         server = await asyncio.start_unix_server(self._serve, socket, limit=MAX_LINE_BYTES)
         await self._ended.wait()
         await self._end_program()
@@ -113,10 +125,14 @@ class Host:
             if asked is None:
                 return False
             _check_fit(asked, answer)
-            return await self.board.respond(request, answer)
+            if taken := await self.board.respond(request, answer):
+                self.board.tell_others(caller.get(), lines.answered_by_script(asked, answer))
+            return taken
 
     async def interrupt(self) -> Interruption:
+        self.driver.stop_is_waiting = True  # a send that waits on the person's own hooks gives way
         async with self._acting:
+            self.driver.stop_is_waiting = False
             await self.driver.refresh()
             if self.board.state in (AgentState.STARTING, AgentState.TRUST):
                 return Interruption(stopped=False)
@@ -128,13 +144,11 @@ class Host:
 
     async def set_mode(self, mode: str) -> None:
         async with self._acting:
-            if await self.mode() == mode or await self.driver.switch_mode(mode):
+            if await self.mode() == mode:
                 return
-            if not await self.is_at_rest():
-                raise Failure("That mode needs a restart, so try again when the agent has finished.")
-            await self._restart(mode=mode, model=self.board.session.model)
-            if self.board.state != AgentState.READY or await self.driver.mode() != mode:
-                raise Failure("The agent did not come back in that mode. Run `vybespk attach` to see why.")
+            if not await self.driver.switch_mode(mode):
+                await self._restart_in(mode)
+            self.board.tell_others(caller.get(), lines.switched_by_script(mode))
 
     async def screen(self) -> str:
         return "\n".join(row.rstrip() for row in (await self.driver.pane.text()).splitlines()).strip("\n")
@@ -158,6 +172,23 @@ class Host:
         driver: Driver = pkgutil.resolve_name(KINDS[launch.kind].driver)(launch, self.board)
         return driver
 
+    async def _start(self) -> None:
+        if Path.home().resolve().is_relative_to(self.driver.folder) and not await self._may_start_at_home():
+            self._die("was not started, because that is your home folder")
+        else:
+            await self._follow()
+
+    async def _may_start_at_home(self) -> bool:
+        answered: asyncio.Future[Answer] = asyncio.Future()
+
+        async def respond(answer: Answer) -> bool:
+            answered.set_result(answer)
+            return True
+
+        print(lines.HOME_FOLDER_ON_SCREEN, flush=True)
+        self.board.open(Trust(new_id(), self.driver.folder, holds_home=True), respond)
+        return isinstance(await answered, Allow)
+
     async def _follow(self) -> None:
         try:
             status = await self.driver.run()
@@ -180,6 +211,14 @@ class Host:
         self._following.cancel()
         await asyncio.wait([self._following])
 
+    async def _restart_in(self, mode: str) -> None:
+        if not await self.is_at_rest():
+            raise Failure("That mode needs a restart, so try again when the agent has finished.")
+        self.driver.launch = replace(self.driver.launch, mode_is_default=False)
+        await self._restart(mode=mode, model=self.board.session.model)
+        if self.board.state != AgentState.READY or await self.driver.mode() != mode:
+            raise Failure("The agent did not come back in that mode. Run `vybespk attach` to see why.")
+
     async def _restart(self, mode: str, model: str) -> None:
         """On the same conversation, in the same pane. The new mode and model replace any in the person's flags."""
         launch, kind = self.driver.launch, KINDS[self.driver.launch.kind]
@@ -189,8 +228,8 @@ class Host:
         self.board.close_all()
         print("\x1bc", end="", flush=True)  # or the old screen would pass for the new one
         flags = kind.without_session_flags(split_flags(launch.flags, MODEL_FLAGS)[1])
-        launch = replace(launch, flags=flags, mode=mode, mode_is_default=False, model=model, conversation=conversation)
-        self.driver = self._new_driver(launch)
+        launch = replace(launch, mode=mode, mode_is_default=launch.mode_is_default and mode == launch.mode)
+        self.driver = self._new_driver(replace(launch, flags=flags, model=model, conversation=conversation))
         self._following = asyncio.create_task(self._follow())
         await self.board.until(lambda: self.board.state != AgentState.STARTING, RESTART_S)
 
@@ -209,12 +248,22 @@ class Host:
         hung_up = contextlib.suppress(ConnectionError, asyncio.IncompleteReadError, asyncio.CancelledError)
         with contextlib.closing(writer), hung_up:
             message = json.loads(await reader.readuntil())
-            if message["do"] == "watch":
-                with self.board.watched(tell):
+            caller.set(peer_pid(writer))
+            if message["do"] not in OPEN_TO_AGENTS and self._refuses(message.get("limit", UNLIMITED)):
+                writer.write(line({"failure": lines.NOT_FROM_AN_AGENT, "refused": True}))
+            elif message["do"] == "watch":
+                with self.board.watched(tell, caller.get()):
                     await reader.read()
             else:
-                writer.write(line(await self._reply(message)))
-                await writer.drain()
+                writer.write(line(await self._reply(message) | {"revision": REVISION}))
+            await writer.drain()
+
+    def _refuses(self, stated_limit: int) -> bool:
+        refused = self._callers.is_agent(caller.get(), stated_limit)
+        if refused and time.monotonic() > self._refused_at + REFUSAL_NOTICE_S:
+            self._refused_at = time.monotonic()
+            self.board.notice(lines.ORDER_REFUSED)
+        return refused
 
     async def _reply(self, message: Json) -> Json:
         if message["version"] != VERSION and message["do"] not in ("state", "stop"):
@@ -226,9 +275,7 @@ class Host:
             return {"failure": str(problem), "busy": isinstance(problem, AgentBusy)}
         except Exception:
             log.exception("%s failed", message["do"])
-            return {
-                "failure": f"The agent behaved in a way that I don't know. The detail is in {self.board.files.log}."
-            }
+            return {"failure": "The agent behaved in a way that I don't know. The detail is in its host.log."}
 
 
 def _check_fit(request: Request, answer: Answer) -> None:
@@ -244,16 +291,18 @@ def _check_fit(request: Request, answer: Answer) -> None:
 def main(state_folder: str, agent_id: str) -> None:
     state = Path(state_folder)
     files = AgentFiles(Paths(state, state, state), agent_id)
-    logging.basicConfig(filename=files.log, format="%(asctime)s %(name)s %(message)s")
-    logging.captureWarnings(True)
+    log_to(files.log, logging.getLogger(), "%(name)s %(message)s")  # masks secrets, and is silent on a full disk
     launch = files.take_launch()
     # Not the tmux server's environment, which is that of whoever happened to start the first agent.
     environment = launch.environment | {name: os.environ[name] for name in FROM_THE_PANE} | {"PWD": launch.folder}
+    os.unsetenv("ORT_DISABLE_TELEMETRY")  # our package sets it outside os.environ, and it is not the agent's
     os.environ.clear()
     os.environ.update(environment)
     os.chdir(launch.folder)
     sys.excepthook = lambda *error: log.error("the host failed", exc_info=error)
-    asyncio.run(Host(files, launch).run())
+    callers = Callers(state)
+    mark_as_agent(state)
+    asyncio.run(Host(files, launch, callers).run())
 
 
 if __name__ == "__main__":

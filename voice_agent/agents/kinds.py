@@ -12,7 +12,6 @@ MODEL_FLAGS = ("--model", "-m")
 class Kind:
     title: str
     driver: str  # by name, so that only a host loads it
-    program: str = ""  # empty: `[agent] command`
     package: str = ""  # on npm
     # The person's flags that choose a mode or a conversation, with a value and without one.
     valued_flags: tuple[str, ...] = ()
@@ -21,14 +20,13 @@ class Kind:
     def without_session_flags(self, flags: Sequence[str]) -> list[str]:
         """Those that still apply after a restart. An opening prompt must not be sent again."""
         others = split_flags(flags, self.valued_flags, self.bare_flags)[1]
-        return others[1:] if self.program and others and not others[0].startswith("-") else others
+        return others[1:] if self.package and others and not others[0].startswith("-") else others
 
 
 KINDS: dict[AgentKind, Kind] = {
     "claude_code": Kind(
         "Claude Code",
         "voice_agent.agents.claude_code.driver:ClaudeCode",
-        "claude",
         "@anthropic-ai/claude-code",
         ("--permission-mode", "--resume", "-r", "--session-id"),
         ("--dangerously-skip-permissions", "--continue", "-c", "--fork-session"),
@@ -36,7 +34,6 @@ KINDS: dict[AgentKind, Kind] = {
     "codex": Kind(
         "Codex",
         "voice_agent.agents.codex.driver:Codex",
-        "codex",
         "@openai/codex",
         ("--sandbox", "-s", "--ask-for-approval", "-a"),
         ("--approve-for-me", "--dangerously-bypass-approvals-and-sandbox", "--yolo"),

@@ -3,13 +3,13 @@
 import asyncio
 import contextlib
 import os
-import shlex
 import shutil
 import sys
 from collections.abc import Sequence
 from pathlib import Path
 
 from voice_agent.agents import client
+from voice_agent.agents.access import access_problem
 from voice_agent.agents.codec import decode
 from voice_agent.agents.files import AgentFiles, Launch, Session
 from voice_agent.agents.kinds import KINDS
@@ -19,6 +19,8 @@ from voice_agent.domain.events import TurnFailed
 from voice_agent.domain.failure import Failure
 from voice_agent.domain.settings import AgentSettings
 from voice_agent.storage.paths import private_folder, write_private
+from voice_agent.system.marks import VARIABLE
+from voice_agent.system.programs import agent_command
 
 HOST_WAIT_S = 60
 STOP_WAIT_S = 10
@@ -35,7 +37,13 @@ def prepare(kind: AgentKind, folder: Path, flags: Sequence[str], settings: Agent
         raise Failure(f"tmux is not installed. Install it with `{INSTALL_TMUX}`.")
     mode = {"claude_code": settings.claude_code_mode, "codex": settings.codex_mode}.get(kind, "")
     environment = {name: value for name, value in outside_tmux().items() if name not in NOT_INHERITED}
-    command = _command(kind, folder, settings)
+    if (command := agent_command(kind, settings, folder)) is None:
+        raise Failure(
+            f"{KINDS[kind].title} is not installed. Install it with `npm install -g {KINDS[kind].package}`, "
+            "or say where it is with [agent] command."
+        )
+    if KINDS[kind].package:  # npm's launchers need the node that lies beside them
+        environment["PATH"] = os.pathsep.join([environment.get("PATH", os.defpath), str(Path(command[0]).parent)])
     return Launch(kind, str(folder), command, list(flags), environment, mode, conversation=conversation)
 
 
@@ -48,7 +56,10 @@ async def start_host(files: AgentFiles, launch: Launch) -> None:
     # -P keeps the project's own modules from shadowing ours.
     host = (sys.executable, "-P", "-m", "voice_agent.agents.host", str(state_folder), files.id)
     try:
-        await _new_session(files.id, host)
+        await _new_session(files.id, host, state_folder)
+        if problem := await access_problem(Path(launch.folder)):
+            await stop_host(files)
+            raise Failure(problem)
         for _ in range(HOST_WAIT_S * 10):
             if await _answers_soon(files):
                 return
@@ -75,13 +86,15 @@ def start_failure(files: AgentFiles, kind: AgentKind) -> Failure:
     return Failure(f"{KINDS[kind].title} {problems[-1] if problems else f'did not start; see {files.log}'}.")
 
 
-async def _new_session(name: str, command: Sequence[str]) -> None:
+async def _new_session(name: str, command: Sequence[str], state: Path) -> None:
+    # A new server is marked too, or an agent could have tmux run a command for it.
+    mark = {VARIABLE: str(state)}
     arguments = ("new-session", "-d", "-s", name, "-x", "160", "-y", "50", *command)
     try:
-        await tmux(*arguments)
+        await tmux(*arguments, environment=mark)
     except Failure:  # a server whose last session has just ended can take the call as it exits
         await asyncio.sleep(0.2)
-        await tmux(*arguments)
+        await tmux(*arguments, environment=mark)
 
 
 async def _answers_soon(files: AgentFiles) -> bool:
@@ -97,20 +110,3 @@ async def _has_session(files: AgentFiles) -> bool:
         await tmux("has-session", "-t", f"={files.id}")
         return True
     return False
-
-
-def _command(kind: AgentKind, folder: Path, settings: AgentSettings) -> list[str]:
-    known = KINDS[kind]
-    try:
-        given = known.program or settings.command
-        words = shlex.split(given) if isinstance(given, str) else given
-    except ValueError as error:
-        raise Failure(f"[agent] command cannot be read: {str(error).lower()}.") from error
-    if not words:
-        raise Failure(f"The {kind} agent needs [agent] command in the settings.")
-    name = os.path.expanduser(words[0])  # noqa: PTH111 - Path would drop a leading "./"
-    if program := shutil.which(str(folder / name) if os.sep in name else name):
-        return [str(Path(program).absolute()), *words[1:]]
-    if known.package:
-        raise Failure(f"{known.title} is not installed. Install it with `npm install -g {known.package}`.")
-    raise Failure(f"[agent] command names {words[0]!r}, which is not a program on this machine.")

@@ -3,9 +3,12 @@
 import json
 from typing import Any
 
+from voice_agent.system.marks import own_limit
+
 Json = dict[str, Any]
 
 VERSION = 1
+REVISION = 2  # of the host's behaviour. One from an earlier release is restarted once it is idle
 MAX_LINE_BYTES = 1 << 28
 
 
@@ -14,4 +17,4 @@ def line(message: Json) -> bytes:
 
 
 def call_line(do: str, **arguments: object) -> bytes:
-    return line({"version": VERSION, "do": do, "arguments": arguments})
+    return line({"version": VERSION, "do": do, "arguments": arguments, "limit": own_limit()})

@@ -13,7 +13,7 @@ from pathlib import Path
 from filelock import AsyncFileLock, FileLock
 
 from voice_agent.agents import launcher
-from voice_agent.agents.conversations import PastConversation, is_recorded, past_conversations
+from voice_agent.agents.conversations import PastConversation, is_recorded, open_conversations, past_conversations
 from voice_agent.agents.files import AgentFiles, Launch
 from voice_agent.agents.handle import Handle
 from voice_agent.agents.kinds import KINDS
@@ -114,6 +114,13 @@ class Roster:
             flags = flags or KINDS[kind].without_session_flags(entry.flags)
             return await self._relaunch(agent, folder, kind, flags, conversation)
 
+    async def renew(self, agent: Handle) -> None:
+        """A host from an earlier release lacks this one's guards, so it is restarted once that loses nothing."""
+        if await agent.is_outdated() and await agent.is_at_rest():
+            await self.restart(agent.info.id)
+            while await agent.state() == AgentState.STARTING:
+                await asyncio.sleep(POLL_S)
+
     def rename(self, agent_id: str, name: str) -> None:
         entry = self._register.entry(agent_id)
         self._put(replace(entry, info=replace(entry.info, name=self._free_name(name, agent_id)), named=True))
@@ -121,20 +128,28 @@ class Roster:
     def conversations(self) -> list[PastConversation]:
         return past_conversations()
 
-    async def resume(self, query: str, folder: Path, name: str | None = None) -> Handle:
-        """Reopen a conversation in its own folder, with the agent that is there, else with the one at `folder`."""
+    async def resume(self, query: str, folder: Path, name: str | None = None, focus: str | None = None) -> Handle:
+        """Reopen a conversation in its own folder.
+
+        It takes the place of the agent with this `name`, or of the one in `focus` or at `folder` if that works in the
+        same project. Any other agent is left running.
+        """
         async with self._launching():
             live = [agent for agent in self.agents() if await agent.state() != AgentState.STOPPED]
             holders = {agent.files.session().conversation: agent for agent in live}
-            past = _choose(await asyncio.to_thread(past_conversations), query.strip(), skip=set(holders))
-            agent = holders.get(past.id) or (self.find(name, folder) if name else self._nearest(past.folder, folder))
+            conversations, open_now = await asyncio.to_thread(lambda: (past_conversations(), open_conversations()))
+            past = _choose(conversations, query.strip(), skip={*holders, *open_now})
+            if past.id in holders:
+                return holders[past.id]
+            if past.id in open_now:
+                raise Failure("That conversation is open in another terminal. Leave it there first, and then resume.")
+            home = past.folder.resolve()
+            agent = self.find(name, folder) if name else self._addressed(home, folder, focus)
             if agent is None:
-                return await self._start(past.folder.resolve(), past.kind, (), past.id, None)
+                return await self._start(home, past.kind, (), past.id, None)
             if not await agent.is_at_rest():
                 raise Failure(f"{agent.info.name} is busy. Resume when it has finished, or interrupt it first.")
-            if past.id in holders:
-                return agent
-            return await self._relaunch(agent, past.folder.resolve(), past.kind, (), past.id)
+            return await self._relaunch(agent, home, past.kind, (), past.id)
 
     async def switch_mode(self, agent_id: str, mode: str) -> None:
         agent = self._handle(self._register.entry(agent_id).info)
@@ -196,14 +211,13 @@ class Roster:
         launch = launcher.prepare(kind, folder, flags, self._settings.agent.model_copy(update=modes), resume)
         return replace(launch, mode_is_default=not is_chosen(self._paths.settings_file, "agent", f"{kind}_mode"))
 
-    def _nearest(self, *folders: Path) -> Handle | None:
-        agents = self.agents()[::-1]
-        found = (agent for folder in folders for agent in agents if folder.resolve().is_relative_to(agent.info.folder))
-        return next(found, agents[0] if len(agents) == 1 else None)
+    def _addressed(self, project: Path, folder: Path, focus: str | None) -> Handle | None:
+        there = [agent for agent in self.agents() if agent.info.folder == project and focus in (None, agent.info.id)]
+        return there[0] if len(there) == 1 and folder.resolve().is_relative_to(project) else None
 
     def _handle(self, info: AgentInfo) -> Handle:
         if info.id not in self._handles:
-            self._handles[info.id] = Handle(info, AgentFiles(self._paths, info.id), self._model_floor)
+            self._handles[info.id] = Handle(info, AgentFiles(self._paths, info.id), self._model_floor, self.renew)
         self._handles[info.id].info = info
         return self._handles[info.id]
 
@@ -217,9 +231,13 @@ class Roster:
             self._register.save([*(each for each in self._register.entries() if each.info.id != entry.info.id), entry])
         return self._handle(entry.info)
 
-    def _launching(self) -> AsyncFileLock:
-        """Held while agents start or stop, which takes seconds."""
-        return AsyncFileLock(self._paths.state / "launch.lock", mode=0o600)
+    @contextlib.asynccontextmanager
+    async def _launching(self) -> AsyncIterator[None]:
+        """Held while agents start or stop, which takes seconds. Flags choose a mode, so no agent may do either."""
+        for agent in self.agents():
+            await agent.check_caller()
+        async with AsyncFileLock(self._paths.state / "launch.lock", mode=0o600):
+            yield
 
     def _editing(self) -> FileLock:
         """Held only to rewrite the register."""

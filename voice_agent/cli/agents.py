@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from voice_agent.cli.scripting import AgentName, describe, open_roster, show
-from voice_agent.domain.agents import AgentKind, AgentState
+from voice_agent.cli.scripting import AgentName, describe, needs_sure, open_roster, show
+from voice_agent.domain.agents import AgentKind, AgentState, Choice
 from voice_agent.domain.failure import Failure
 
 if TYPE_CHECKING:
@@ -138,8 +138,9 @@ async def _report_start(roster: "Roster", target: "Handle") -> None:
         await roster.close(info.id)
         raise failure
     title = f"{KINDS[info.kind].title} ({info.name})"
-    if state == AgentState.TRUST:
-        show(f"{title} {describe((await target.requests())[0])}. If you do, run `vybespk answer yes --sure`.")
+    if requests := await target.requests():
+        reply = "NUMBER" if isinstance(requests[0], Choice) else "yes --sure" if needs_sure(requests[0]) else "yes"
+        show(f"{title} {describe(requests[0])}. To go on, run `vybespk answer {reply}`.")
     elif obstacle := await target.obstacle():
         show(f"{title} {obstacle}.")
     else:

@@ -75,7 +75,7 @@ def answer(
             raise typer.BadParameter("no choice is open, so the answer is yes or no.")
         raise Failure(f"{target.info.name} is not asking anything.")
     given = _read_answer(requests[0], words, message)
-    if isinstance(given, Allow) and not sure and _needs_sure(requests[0]):
+    if isinstance(given, Allow) and not sure and needs_sure(requests[0]):
         raise Failure(f"{target.info.name} {describe(requests[0])}. Add --sure if you are sure.")
     if not asyncio.run(target.answer(requests[0].id, given)):
         raise Failure("That request has been answered already.")
@@ -85,7 +85,13 @@ def answer(
 
 def interrupt(agent: AgentName = None) -> None:
     """End the agent's turn, and name any background tasks that go on."""
-    for task in asyncio.run(open_roster().find(agent, Path.cwd()).interrupt()):
+    target = open_roster().find(agent, Path.cwd())
+    outcome = asyncio.run(target.interrupt())
+    if outcome.restart_cancelled:
+        show(f"{target.info.name} will no longer continue by itself.")
+    elif not outcome.stopped:
+        print(f"{target.info.name} had no turn to stop.", file=sys.stderr)
+    for task in outcome.tasks:
         show(f"Still running in the background: {task}")
 
 
@@ -137,6 +143,8 @@ def describe(request: Request) -> str:
     match request:
         case Permission():
             return f"wants to {request.effect}"
+        case Trust(holds_home=True):
+            return f"asks whether you mean it to work in all of {request.folder}, which holds your whole home folder"
         case Trust():
             return f"asks whether you trust {request.folder}"
         case Plan():
@@ -166,7 +174,7 @@ async def _deliver(target: "Handle", prompt: str, timeout_s: float) -> str:
         await asyncio.sleep(RETRY_S)
 
 
-def _needs_sure(request: Request) -> bool:
+def needs_sure(request: Request) -> bool:
     return isinstance(request, Trust) or (isinstance(request, Permission) and request.destructive)
 
 

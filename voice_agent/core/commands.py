@@ -15,6 +15,7 @@ from voice_agent.domain.session import Change
 from voice_agent.language import lines
 
 KEYWORD_WAIT_S = 2
+CARRY_ON_WITHIN_S = 60
 # "What were you saying?" shares its route with "carry on", but must never set an agent going.
 ABOUT_OUR_SPEECH = re.compile(r"\b(?:say|tell|talk|read|speak|listen|sentence|thought|answer|where)", re.IGNORECASE)
 
@@ -80,7 +81,9 @@ class Commands:
         m.floor.drop_all(Kind.REPLY, Kind.UPDATE)
         if over_a_reply and not (intent.name or intent.act):
             return
-        at_work = [desk for desk in m.desks.staffed if desk.working or desk.progress or desk.outbox]
+        at_work = [
+            desk for desk in m.desks.staffed if desk.working or desk.progress or desk.outbox or desk.will_restart
+        ]
         targets = self._stop_targets(intent, at_work)
         for desk in targets:
             m.delivery.interrupt(desk)
@@ -105,19 +108,30 @@ class Commands:
 
     def _go_on(self, entry: Entry, utterance: Utterance) -> None:
         m = self._m
-        stopped = [desk for desk in (m.desks.focus, *m.desks) if desk.interrupted and desk.info]
-        if stopped and not ABOUT_OUR_SPEECH.search(utterance.text):
-            carry_on = partial(m.delivery.carry_on, stopped[0])
-            # After "hang on", "go ahead" may only mean that the person is back.
-            earlier = m.ledger.before(entry)
-            if utterance.may_consent and not (earlier and earlier.route is Route.HANG_ON):
+        stopped = [desk for desk in (m.desks.focus, *m.desks) if desk.interrupted_at is not None and desk.info]
+        if m.consenting.question:
+            m.consenting.ask_again()
+        elif stopped and not ABOUT_OUR_SPEECH.search(utterance.text):
+            desk, carry_on = stopped[0], partial(m.delivery.carry_on, stopped[0])
+            if self._resumes_at_once(desk, entry, utterance):
                 carry_on()
             else:
-                m.errands.confirm(stopped[0], lines.CARRY_ON_DEED, carry_on)
-        elif m.consenting.question:
-            m.consenting.ask_again()
+                m.errands.confirm(
+                    desk, lines.carry_on_deed(m.desks.title(desk)), carry_on, detail=lines.CARRY_ON_PROMPT
+                )
         elif not m.floor.take_up_again():
             m.floor.say(lines.LISTENING)
+
+    def _resumes_at_once(self, desk: Desk, entry: Entry, utterance: Utterance) -> bool:
+        """Only when it can mean nothing else. After "hang on", "go ahead" may only mean that the person is back."""
+        earlier = self._m.ledger.before(entry)
+        return (
+            utterance.may_consent
+            and utterance.context.asking is None
+            and desk is self._m.desks.focus
+            and utterance.began_at - (desk.interrupted_at or 0) <= CARRY_ON_WITHIN_S
+            and not (earlier and earlier.route is Route.HANG_ON)
+        )
 
     def _repeat(self) -> None:
         m, last = self._m, self._m.floor.last_begun

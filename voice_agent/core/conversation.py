@@ -3,18 +3,24 @@
 An event first goes to the machine that owns it. Then the rules between the machines run, all in `_apply_rules`.
 """
 
-from voice_agent.core.floor import INCIDENT_S, Kind
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+
+from voice_agent.core.floor import INCIDENT_S, OUTAGE_S, Kind
 from voice_agent.core.machines import Machines
+from voice_agent.core.orders import JobEvent
 from voice_agent.core.responding import Responding
+from voice_agent.core.turns import MUTE_CONTROLS
 from voice_agent.core.utterance import Utterance
 from voice_agent.domain import events as ev
 from voice_agent.domain.agents import MAX_PROMPT_BYTES
-from voice_agent.domain.effects import Effect
+from voice_agent.domain.effects import Effect, LogFault
 from voice_agent.domain.intents import Asking, Context, Route, Speaker
 from voice_agent.domain.session import SavedDesk, Session
 from voice_agent.domain.settings import Settings
 from voice_agent.domain.view import Activity, DraftView, View
 from voice_agent.language import lines
+from voice_agent.language.phrases import match_phrase
 from voice_agent.language.plain import printable
 
 
@@ -27,10 +33,12 @@ class Conversation:
         for saved in session.desks if session else ():
             self._restore(saved)
 
-    def handle(self, event: ev.Event, now: float) -> list[Effect]:
+    def handle(self, event: ev.Event, now: float, unix_time: float | None = None) -> list[Effect]:
+        """`now` never jumps, and measures every wait. `unix_time` only dates records."""
         orders = self._m.orders
-        orders.now, orders.deadline = now, None
-        self._dispatch(event)
+        orders.now, orders.unix_time, orders.deadline = now, unix_time or now, None
+        with self._on_fault():
+            self._dispatch(event)
         self._apply_rules()
         return orders.collect()
 
@@ -47,6 +55,17 @@ class Conversation:
     def awaits_answer(self) -> bool:
         return self._m.consenting.awaits_answer
 
+    def refusal(self, typed: ev.Typed) -> str | None:
+        """Why this line will not be taken, for its sender to hear."""
+        if typed.by_agent:
+            return lines.NOT_FROM_AN_AGENT
+        if len(typed.text.encode(errors="replace")) > MAX_PROMPT_BYTES:
+            return lines.TOO_LONG
+        if not self._m.turns.will_be_muted:
+            return None
+        intent = match_phrase(typed.text, self._context())
+        return None if intent and intent.route in MUTE_CONTROLS else lines.MUTED
+
     def view(self) -> View:
         m, desk = self._m, self._m.desks.focus
         return View(
@@ -59,6 +78,7 @@ class Conversation:
             remarks=m.journal.view(),
             activity=self._activity(),
             microphone=self._microphone,
+            audible=m.floor.audible,
             llm=m.orders.llm.label,
             cost_today_usd=m.orders.llm.cost_today_usd,
         )
@@ -66,46 +86,72 @@ class Conversation:
     def snapshot(self) -> Session:
         m = self._m
         desks = sorted(m.desks, key=lambda desk: desk is not m.desks.focus)
-        return Session(desks=tuple(desk.save(m.ledger.held(desk), m.sending.is_confirming(desk)) for desk in desks))
+        saved = Session(desks=tuple(desk.save(m.ledger.held(desk), m.sending.is_confirming(desk)) for desk in desks))
+        return saved if m.orders.settings.history.keep_days else saved.without_history()
 
     def _apply_rules(self) -> None:
+        """They run after every event, so a rule that raises must lose its cause, or it would block all the rest."""
         m = self._m
-        self._take_turns()
-        m.delivery.advance()
-        m.consenting.advance()  # a prompt that could not go has changed its draft
+        with self._on_fault(m.turns.skip_first):
+            self._take_turns()
+        with self._on_fault(m.delivery.recall_all):
+            m.delivery.advance()
+        with self._on_fault(m.consenting.close):
+            m.consenting.advance()  # a prompt that could not go has changed its draft
         speaking = m.turns.person_may_be_speaking
         attentive = not (m.floor.muted or m.enrolment.active)
         if not speaking:
             m.floor.restore_volume()
-        m.dictation.advance()
-        m.enrolment.advance()
-        self._responding.advance()
-        if attentive and not speaking:
-            m.corrections.advance()
-            m.sending.grant_wish()
-        m.requests.advance(may_ask=attentive)
-        m.sending.advance()
+        with self._on_fault(m.dictation.close):
+            m.dictation.advance()
+        with self._on_fault(m.enrolment.abandon):
+            m.enrolment.advance()
+        with self._on_fault(m.sending.forget_wish):
+            self._responding.advance()
+            if attentive and not speaking:
+                m.corrections.advance()
+                m.sending.grant_wish()
+        with self._on_fault(m.requests.skip_first):
+            m.requests.advance(may_ask=attentive)
+        with self._on_fault():
+            m.sending.advance()
 
         thinking_aloud = m.dictation.open or m.dictation.unfinished
         lull = attentive and not (speaking or thinking_aloud or m.consenting.awaits_answer or m.consenting.consent)
-        m.discussion.advance(may_update=lull)
-        m.reports.advance(may_update=lull)
-        m.consenting.remind(may_remind=lull)
-        m.floor.advance(held=self._held_back())
-        m.desks.publish_drafts()
-        m.ledger.advance()
+        with self._on_fault(m.discussion.abandon_all):
+            m.discussion.advance(may_update=lull)
+        with self._on_fault():
+            m.reports.advance(may_update=lull)
+            m.consenting.remind(may_remind=lull)
+        with self._on_fault():
+            m.desks.publish_drafts()
+            m.ledger.advance()
+        with self._on_fault(lambda: m.floor.drop_all(*Kind)):
+            m.floor.advance(held=self._held_back())
+
+    @contextmanager
+    def _on_fault(self, set_aside: Callable[[], None] = lambda: None) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:
+            self._m.orders.give(LogFault(error))
+            with suppress(Exception):
+                set_aside()
+            self._m.floor.report(lines.FAULT, once_in_s=INCIDENT_S)
 
     def _take_turns(self) -> None:
         """A consent whose breath gap has passed takes effect before whatever was said after it."""
         m = self._m
         while True:
-            m.consenting.advance()
-            m.sending.advance()
+            with self._on_fault(m.consenting.close):
+                m.consenting.advance()
+                m.sending.advance()
             question = m.consenting.question
             utterance = m.turns.next_decided(self._context(), m.desks.focus.agent, question, m.enrolment.active)
             if utterance is None or utterance.intent is None:
                 return
-            self._responding.respond(utterance, utterance.intent)
+            with self._on_fault():
+                self._responding.respond(utterance, utterance.intent)
 
     def _held_back(self) -> tuple[Kind, ...]:
         m = self._m
@@ -128,7 +174,7 @@ class Conversation:
                 m.turns.transcribe(event, self._context())
             case ev.Silence():
                 m.turns.note_silence(event)
-            case ev.Settled() | ev.Classified() | ev.JobSaid() | ev.JobStepped() | ev.JobDone() | ev.JobFailed():
+            case _ if isinstance(event, JobEvent):
                 m.orders.report(event)
             case ev.Typed():
                 self._typed(event)
@@ -160,6 +206,10 @@ class Conversation:
                 m.orders.settings = settings
             case ev.ResetAsked():
                 self._reset()
+            case ev.HistoryCleared():
+                m.journal.clear()
+                for desk in m.desks:
+                    desk.forget_history()
             case ev.Tick():
                 pass
             case _:
@@ -180,9 +230,12 @@ class Conversation:
                     m.floor.person_spoke_at = utterance.ended_at
 
     def _typed(self, event: ev.Typed) -> None:
-        if len(event.text.encode(errors="replace")) > MAX_PROMPT_BYTES:
-            self._m.floor.report(lines.TOO_LONG)
-        elif text := printable(event.text).strip():
+        refusal = self.refusal(event)
+        if event.by_agent:
+            self._m.floor.report(lines.AGENT_TYPED, once_in_s=OUTAGE_S)
+        elif refusal == lines.TOO_LONG:
+            self._m.floor.report(refusal)
+        elif not refusal and (text := printable(event.text).strip()):
             self._m.turns.type(text, event.seen, self._context())
 
     def _from_agent(self, event: ev.AgentEvent) -> None:
@@ -190,10 +243,11 @@ class Conversation:
         if (desk := m.desks.of(event.agent)) is None:
             return
         match event:
-            case ev.AgentChanged(state=state):
-                m.reports.state_changed(desk, state)
+            case ev.AgentChanged(state=state, will_restart=will_restart):
+                m.reports.state_changed(desk, state, will_restart)
             case ev.TurnStarted(prompt=prompt):
                 m.reports.turn_started(desk, prompt)
+                m.ledger.note_sent(prompt)
             case ev.StepTaken(step=step):
                 m.reports.step_taken(desk, step)
             case ev.TurnEnded():

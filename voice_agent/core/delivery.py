@@ -7,7 +7,7 @@ from voice_agent.core.floor import Floor, Kind
 from voice_agent.core.orders import JobEvent, Orders
 from voice_agent.domain.agents import AgentState
 from voice_agent.domain.effects import CheckDelivery, Cue, Deliver, Interrupt
-from voice_agent.domain.events import JobDone, JobFailed
+from voice_agent.domain.events import Interrupted, JobDone, JobFailed
 from voice_agent.domain.session import Change, SetAside
 from voice_agent.language import lines
 
@@ -30,7 +30,7 @@ class Delivery:
             self._floor.say(lines.kept_for_later(self._desks.title(desk), desk.state))
 
     def carry_on(self, desk: Desk) -> None:
-        desk.interrupted = False
+        desk.interrupted_at = None
         desk.outbox.append(Parcel(lines.CARRY_ON_PROMPT, "ready"))
 
     def put_back(self, desk: Desk, parcel: Parcel) -> None:
@@ -55,7 +55,7 @@ class Delivery:
 
     def agent_replaced(self, desk: Desk) -> None:
         """What was confirmed for one agent must not go to the one that took its place."""
-        desk.interrupted = False
+        desk.interrupted_at = None
         if self._call_back(desk):
             self._floor.say(lines.AGENT_REPLACED, Kind.NEWS)
 
@@ -72,9 +72,13 @@ class Delivery:
         # Otherwise the end of the turn would send the next prompt to an agent that was just told to stop.
         recalled = 0 if keep_outbox else self._call_back(desk)
         self._interrupting.add(desk)
-        desk.interrupted = not keep_outbox
+        desk.interrupted_at = None if keep_outbox else self._orders.now
         self.turn_fell_short(desk)
         self._orders.start(lambda job: Interrupt(job, desk.agent), partial(self._stopped, desk, recalled))
+
+    def recall_all(self) -> None:
+        for desk in self._desks:
+            self.recall(desk, "restored", *WAITING)
 
     def advance(self) -> None:
         for desk in self._desks:
@@ -97,7 +101,7 @@ class Delivery:
             self.recall(desk, *WAITING)
             self._floor.report(lines.not_running(self._desks.title(desk)))
         elif desk.state is AgentState.READY and self._orders.due(parcel.retry_at):
-            parcel.stage, parcel.sending_since, desk.last_sent = "sending", self._orders.now, parcel.text
+            parcel.stage, parcel.sending_since, desk.last_sent = "sending", self._orders.unix_time, parcel.text
             self._orders.start(
                 lambda job: Deliver(job, desk.agent, parcel.text, parcel.slash_command),
                 partial(self._delivered, desk, parcel),
@@ -137,9 +141,11 @@ class Delivery:
 
     def _stopped(self, desk: Desk, recalled: int, event: JobEvent) -> None:
         self._interrupting.discard(desk)
+        if not (isinstance(event, Interrupted) and (event.outcome.stopped or event.outcome.restart_cancelled)):
+            desk.interrupted_at = None  # there is nothing to carry on
+            desk.outbox = [each for each in desk.outbox if (each.text, each.stage) != (lines.CARRY_ON_PROMPT, "ready")]
         if isinstance(event, JobFailed):
-            desk.interrupted = False
             self._floor.report(event.problem)
-        elif isinstance(event, JobDone):
+        elif isinstance(event, Interrupted):
             desk.progress = None
-            self._floor.say(lines.stopped(self._desks.title(desk), event.text, recalled))
+            self._floor.say(lines.stopped(self._desks.title(desk), event.outcome, recalled))

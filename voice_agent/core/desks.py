@@ -43,7 +43,8 @@ class Desk:
     last_result: str = ""  # as written, with code in backticks
     last_sent: str = ""
     turns: int = 0
-    interrupted: bool = False  # by us, so "carry on" resumes it
+    interrupted_at: float | None = None  # by us, so "carry on" resumes it
+    will_restart: bool = False  # by itself, once a limit has passed
     published: tuple[str, bool] = ("", True)
 
     @property
@@ -72,8 +73,12 @@ class Desk:
     def clear(self) -> None:
         """Forget the conversation. A prompt that is being pasted right now can't be called back."""
         self.draft.take()
-        self.discussion, self.set_aside, self.last_prompt, self.last_result = [], [], "", ""
+        self.set_aside = []
+        self.forget_history()
         self.outbox = [parcel for parcel in self.outbox if parcel.stage == "sending"]
+
+    def forget_history(self) -> None:
+        self.discussion, self.last_prompt, self.last_result = [], "", ""
 
     def save(self, held: tuple[str, ...], confirming: bool) -> SavedDesk:
         return SavedDesk(

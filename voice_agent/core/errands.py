@@ -17,11 +17,11 @@ from voice_agent.domain.intents import Act, Asking, Intent, Route
 from voice_agent.language import lines
 from voice_agent.language.choices import pick
 
-NEED_SURE = (Act.UNDO_TURN, Act.REDO_TURN)
-ALWAYS_CONFIRMED = (*NEED_SURE, Act.CLOSE_AGENT)
+# Their question names the files, which only the runtime knows.
+PREVIEWED = (Act.UNDO_TURN, Act.UNDO_WHOLE_TURN, Act.REDO_TURN)
 # Saying these is consent enough, from a voice that may give it.
 CONFIRMED_IF_UNSURE = (Act.SET_MODE, Act.START_AGENT, Act.RESUME)
-NAME_AN_AGENT = (Act.CLOSE_AGENT, Act.READ_SCREEN, Act.WHAT_CHANGED, *NEED_SURE)
+NAME_AN_AGENT = (Act.CLOSE_AGENT, Act.READ_SCREEN, Act.WHAT_CHANGED, *PREVIEWED)
 NEED_NO_AGENT = (
     Act.WHICH_FOLDER,
     Act.WHICH_BRANCH,
@@ -44,12 +44,16 @@ class Errands:
             self._floor.report(lines.NO_AGENT)
         elif intent.act is Act.WHICH_MODE:
             self._start(desk, intent, partial(self._offer_modes, desk))
+        elif intent.act in PREVIEWED:
+            self._preview(desk, intent)
         elif intent.act is Act.SET_MODE and intent.name not in _modes(desk):
             self._floor.say(lines.no_such_mode(self._desks.title(desk), _modes(desk)))
         else:
             self._run_with_consent(desk, intent, utterance.may_consent)
 
-    def confirm(self, desk: Desk, deed: str, act: Callable[[], None], needs_sure: bool = False) -> None:
+    def confirm(
+        self, desk: Desk, deed: str, act: Callable[[], None], needs_sure: bool = False, detail: str = ""
+    ) -> None:
         text = lines.confirm(deed, needs_sure)
         self._consenting.ask(
             Question(
@@ -59,6 +63,7 @@ class Errands:
                 text,
                 agree=lambda _: act(),
                 refuse=self._cancelled,
+                detail=detail,
                 needs_sure=needs_sure,
                 subject=lambda: (desk.address, desk.turns),
                 outdated=lambda: self._floor.say(lines.moved_on(self._desks.title(desk))),
@@ -71,20 +76,33 @@ class Errands:
     def _run_with_consent(self, desk: Desk, intent: Intent, may_consent: bool) -> None:
         unguarded = intent.act is Act.SET_MODE and intent.name in UNGUARDED_MODES
         run = partial(self._start, desk, intent, self._tell)
-        if unguarded or intent.act in ALWAYS_CONFIRMED or (intent.act in CONFIRMED_IF_UNSURE and not may_consent):
+        if unguarded or intent.act is Act.CLOSE_AGENT or (intent.act in CONFIRMED_IF_UNSURE and not may_consent):
             deed = lines.deed(intent, self._desks.title(desk))
-            self.confirm(desk, deed, run, needs_sure=unguarded or intent.act in NEED_SURE)
+            self.confirm(desk, deed, run, needs_sure=unguarded)
         else:
             run()
 
-    def _start(self, desk: Desk, intent: Intent, then: Callable[[str], None]) -> None:
+    def _preview(self, desk: Desk, intent: Intent) -> None:
+        title, subject = self._desks.title(desk), (desk.address, desk.turns)
+
+        def ask(deed: str) -> None:
+            if (desk.address, desk.turns) == subject:
+                run = partial(self._start, desk, intent, self._tell)
+                self.confirm(desk, f"For {title}: {deed}", run, needs_sure=True)
+            else:
+                self._floor.say(lines.moved_on(title))
+
+        self._consenting.close_our_own()  # a "yes" in the meantime must not answer an earlier question
+        self._start(desk, intent, ask, preview=True)
+
+    def _start(self, desk: Desk, intent: Intent, then: Callable[[str], None], preview: bool = False) -> None:
         def ended(event: JobEvent) -> None:
             if isinstance(event, JobDone):
                 then(event.text)
             elif isinstance(event, JobFailed):
                 self._floor.report(event.problem)
 
-        self._orders.start(lambda job: RunErrand(job, desk.agent, intent), ended)
+        self._orders.start(lambda job: RunErrand(job, desk.agent, intent, preview), ended)
 
     def _tell(self, text: str) -> None:
         self._journal.note("said", text)

@@ -12,6 +12,7 @@ from voice_agent.core.journal import Journal
 from voice_agent.core.orders import Orders
 from voice_agent.domain.effects import Cue, CutSpeech, Duck, PlayCue, Speak
 from voice_agent.language import lines
+from voice_agent.language.credentials import masked
 from voice_agent.language.speakable import sentences
 
 OUTAGE_S = 600  # a model that fails again within this long is having the same outage
@@ -68,7 +69,7 @@ class Floor:
         self._playing: Playing | None = None
         self._ducked = False
         self._muted = False
-        self._audible = True
+        self.audible = True
         self._despite_mute: Line | None = None
         self._reported_at: dict[str, float] = {}
         self.person_spoke_at = float("-inf")
@@ -89,7 +90,7 @@ class Floor:
 
     @property
     def silenced(self) -> bool:
-        return self._muted or not self._audible
+        return self._muted or not self.audible
 
     @property
     def replying(self) -> bool:
@@ -101,7 +102,7 @@ class Floor:
         return any(line.begun and line.kind is not Kind.ACK for line in self._queue)
 
     def say(self, text: str, kind: Kind = Kind.ACK, quiet_s: float = 0, complete: bool = True) -> Line:
-        line = Line(kind, sentences(text), quiet_s, complete)
+        line = Line(kind, sentences(masked(text)), quiet_s, complete)
         if self._playing and self._playing.line.kind is Kind.UPDATE:
             self.drop(self._playing.line)
         self._queue.append(line)
@@ -190,7 +191,7 @@ class Floor:
             self._catch_up(lines.UNMUTED)
 
     def set_audible(self, audible: bool) -> None:
-        returned, self._audible = audible and not self._audible, audible
+        returned, self.audible = audible and not self.audible, audible
         if not audible:
             self.yield_to_person()
             self.drop_all(Kind.UPDATE)
@@ -247,7 +248,7 @@ class Floor:
         self.say(" ".join([opening, *(sentence for line in missed for sentence in line.sentences)]))
 
     def _may_sound(self, line: Line) -> bool:
-        return self._audible and (not self._muted or line is self._despite_mute)
+        return self.audible and (not self._muted or line is self._despite_mute)
 
     def _retire_finished(self) -> None:
         for line in [line for line in self._queue if line.complete and not line.unsaid]:

@@ -11,6 +11,8 @@ from voice_agent.domain.effects import Forget, OfferToShare
 from voice_agent.domain.events import Doubt
 from voice_agent.domain.intents import Route, Speaker
 from voice_agent.domain.view import Remark
+from voice_agent.language.fillers import remove_fillers
+from voice_agent.language.tokens import words_of
 
 KEPT_FOR_S = 600
 ENTRIES_KEPT = 500  # a television left on all day must not fill the memory
@@ -34,10 +36,27 @@ class Entry:
     asked_about: bool = False
     before_last_send: bool = False
     has_audio: bool = True
+    sent: bool = False  # its words reached the agent as they were said
+    answer: str = ""
 
     @property
     def clips(self) -> tuple[int, ...]:
         return tuple(piece.id for piece in self.pieces if piece.id is not None) if self.has_audio else ()
+
+    @property
+    def prompt_words(self) -> str:
+        """All of dictation, or what a command carries: "tell billing to ..."."""
+        intent = self.pieces[0].intent
+        return self.text if self.route in (Route.DICTATION, Route.EDIT) else intent.text if intent else ""
+
+    @property
+    def shareable(self) -> bool:
+        """Every piece was the person's and for us, and they took none of it back."""
+        routes = {self.route, *(piece.intent.route for piece in self.pieces if piece.intent)}
+        theirs = all(piece.speaker in (Speaker.ME, Speaker.TYPED) for piece in self.pieces)
+        if not theirs or routes & NOT_FOR_US or self.pieces_scratched:
+            return False
+        return self.route is Route.QUESTION or (self.sent if self.prompt_words else self.confident)
 
 
 class Ledger:
@@ -106,6 +125,12 @@ class Ledger:
             if entry.desk is desk:
                 entry.before_last_send = True
 
+    def note_sent(self, prompt: str) -> None:
+        sent = _bare_words(prompt)
+        for entry in self._entries:
+            if entry.clips and entry.prompt_words and not entry.sent:
+                entry.sent = _bare_words(remove_fillers(entry.prompt_words)) in sent
+
     def advance(self) -> None:
         surplus = len(self._entries) - ENTRIES_KEPT
         for position, entry in enumerate(list(self._entries)):
@@ -116,13 +141,20 @@ class Ledger:
                 self._entries.remove(entry)
 
     def release_audio(self, entry: Entry) -> None:
-        if clips := entry.clips:
-            self._orders.give(OfferToShare(clips, entry.text, entry.route, entry.speaker, entry.pieces[0].began_at))
-            self._orders.give(Forget(clips))
-        entry.has_audio = False
+        if entry.clips or entry.answer:
+            clips = entry.clips if entry.shareable else ()
+            answer = entry.answer if entry.shareable and entry.route is Route.QUESTION else ""
+            said_at = self._orders.unix_time - (self._orders.now - entry.pieces[0].began_at)
+            self._orders.give(OfferToShare(clips, entry.text, entry.route, entry.speaker, said_at, answer))
+            self._orders.give(Forget(entry.clips))
+        entry.has_audio, entry.answer = False, ""
 
     def clear(self) -> None:
         for entry in self._entries:
             self._orders.cancel(entry.job)
             self._orders.give(Forget(entry.clips))
         self._entries.clear()
+
+
+def _bare_words(text: str) -> str:
+    return f" {' '.join(word.key for word in words_of(text))} "

@@ -31,7 +31,7 @@ class Machines:
         self.desks = desks = Desks(orders)
         self.ledger = ledger = Ledger(orders, journal)
         self.drafting = drafting = Drafting(orders, floor, ledger, desks)
-        self.discussion = discussion = Discussion(orders, floor, journal)
+        self.discussion = discussion = Discussion(orders, floor, journal, consenting)
         self.dictation = dictation = Dictation(orders, floor, turns, ledger, desks, drafting, discussion)
         self.corrections = Corrections(floor, consenting, ledger, desks, dictation, drafting)
         self.delivery = delivery = Delivery(orders, floor, desks)

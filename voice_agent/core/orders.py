@@ -4,10 +4,19 @@ import itertools
 from collections.abc import Callable
 
 from voice_agent.domain.effects import Cancel, Effect, Publish
-from voice_agent.domain.events import Classified, JobDone, JobFailed, JobSaid, JobStepped, LlmChanged, Settled
+from voice_agent.domain.events import (
+    Classified,
+    Interrupted,
+    JobDone,
+    JobFailed,
+    JobSaid,
+    JobStepped,
+    LlmChanged,
+    Settled,
+)
 from voice_agent.domain.settings import Pauses, Settings
 
-JobEvent = Settled | Classified | JobSaid | JobStepped | JobDone | JobFailed
+JobEvent = Settled | Classified | JobSaid | JobStepped | Interrupted | JobDone | JobFailed
 
 
 class Orders:
@@ -15,6 +24,7 @@ class Orders:
         self.settings = settings
         self.llm = LlmChanged(available=False, label="")
         self.now = 0.0
+        self.unix_time = 0.0  # only for records that other processes read
         self.deadline: float | None = None
         self._effects: list[Effect] = []
         self._ids = itertools.count(1)

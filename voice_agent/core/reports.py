@@ -13,6 +13,7 @@ from voice_agent.domain.effects import Remember, Summarise
 from voice_agent.domain.events import JobDone, JobFailed, TurnEnded
 from voice_agent.language import lines
 from voice_agent.language.claims import contradiction
+from voice_agent.language.credentials import masked
 from voice_agent.language.speakable import gist, is_short_and_plain, speakable
 
 
@@ -21,8 +22,8 @@ class Reports:
         self._orders, self._floor, self._journal = orders, floor, journal
         self._desks, self._delivery = desks, delivery
 
-    def state_changed(self, desk: Desk, state: AgentState) -> None:
-        desk.state = state
+    def state_changed(self, desk: Desk, state: AgentState, will_restart: bool) -> None:
+        desk.state, desk.will_restart = state, will_restart
         self._orders.publish("agent", agent=desk.name, state=state)
         if desk.working and desk.progress is None:
             desk.progress = Progress(self._orders.now)
@@ -32,7 +33,7 @@ class Reports:
     def turn_started(self, desk: Desk, prompt: str) -> None:
         if prompt.split() != desk.last_sent.split():
             self._delivery.turn_fell_short(desk)  # the keyboard took the work elsewhere
-        desk.last_prompt, desk.interrupted, desk.progress = prompt, False, Progress(self._orders.now)
+        desk.last_prompt, desk.interrupted_at, desk.progress = masked(prompt), None, Progress(self._orders.now)
         desk.turns += 1
         self._orders.give(Remember("prompt", desk.agent, prompt))
 

@@ -63,6 +63,11 @@ class Requests:
             head = self._queue[0]
             head.question = self._consenting.ask(self._question(head))
 
+    def skip_first(self) -> None:
+        """It could not be asked. The agent's own screen still can."""
+        if self._queue:
+            self._floor.report(lines.cannot_ask(self._desks.title(self._queue.pop(0).desk)))
+
     def _withdraw(self, pending: Pending) -> None:
         self._queue.remove(pending)
         if not pending.answering:
@@ -100,7 +105,7 @@ class Requests:
                 text, brief = lines.plan(title, gist(markdown))
                 return ask(Asking.PLAN, text=text, brief=brief, detail=markdown, takes_words=FEEDBACK)
             case Trust(folder=folder):
-                text = lines.trust(title, folder.name)
+                text = lines.trust(title, request)
                 return ask(Asking.TRUST, text=text, brief=text, detail=str(folder), needs_sure=True)
             case Choice(polls=polls):
                 poll = polls[len(pending.picks)]

@@ -15,6 +15,7 @@ from voice_agent.language.fillers import remove_fillers
 from voice_agent.language.phrases import match_phrase
 
 SKIP_THE_LINE = (Route.STOP, Route.MUTE)
+MUTE_CONTROLS = (Route.MUTE, Route.UNMUTE)
 SILENCES_KEPT = 200
 ROUNDING_S = 0.001
 DOUBTFUL_WORDS = 3  # a doubtful transcript this short is as likely a clatter
@@ -40,6 +41,12 @@ class Turns:
     @property
     def another_voice_goes_on(self) -> bool:
         return bool(self._line) and not self.person_may_be_speaking
+
+    @property
+    def will_be_muted(self) -> bool:
+        """Once the lines that have been typed so far are applied."""
+        typed = [each.intent.route for each in self._line if each.typed and each.intent]
+        return next((route is Route.MUTE for route in reversed(typed) if route in MUTE_CONTROLS), self._floor.muted)
 
     def find(self, number: int) -> Utterance | None:
         return next((utterance for utterance in self._line if utterance.id == number), None)
@@ -69,11 +76,21 @@ class Turns:
     def type(self, text: str, seen: int | None, context: Context, intent: Intent | None = None) -> None:
         now = self._orders.now
         utterance = Utterance(None, now, context=context, seen=seen, speaker=Speaker.TYPED, text=text, intent=intent)
+        phrase = intent or match_phrase(text, context)
+        if phrase and phrase.route in MUTE_CONTROLS:
+            utterance.intent = phrase
+        else:  # once taken, it is kept even if a "mute" that was spoken just before is still being transcribed
+            utterance.precedes_mute = not self.will_be_muted
         utterance.transcribed = True
         # Speech that is still going on may be a television, and must not hold up the keyboard.
         speaking = [other for other in self._line if not other.typed and other.ended_at is None]
         self._line.insert(len(self._line) - len(speaking), utterance)
         self._let_urgent_through(utterance, context)
+
+    def skip_first(self) -> None:
+        """It could not be understood. Its words are held, like any that are unclear."""
+        if self._line:
+            self._line[0].intent = Intent(Route.UNCLEAR)
 
     def hear_again(self, utterance: Utterance, text: str, intent: Intent) -> None:
         """The accurate transcript shows that this was a command after all."""
@@ -92,7 +109,7 @@ class Turns:
             return None
         if head.intent.route is Route.MUTE and head.overtaken and head.speaker is not Speaker.OTHER:
             for later in self._line:
-                later.precedes_mute = False
+                later.precedes_mute = later.precedes_mute and later.typed
         return self._line.pop(0)
 
     def _let_urgent_through(self, utterance: Utterance, context: Context) -> None:

@@ -75,6 +75,7 @@ class Plan:
 class Trust:
     id: str
     folder: Path
+    holds_home: bool = False  # we ask this ourselves, before the agent starts in the home folder or above it
 
 
 Request = Permission | Choice | Plan | Trust

@@ -156,8 +156,6 @@ class AnswerRequest:
 
 @dataclass(frozen=True, slots=True)
 class Interrupt:
-    """The JobDone names the background tasks that still run."""
-
     job: int
     agent: str
 
@@ -169,6 +167,7 @@ class RunErrand:
     job: int
     agent: str
     intent: Intent
+    preview: bool = False  # change nothing, and return the question to ask first
 
 
 @dataclass(frozen=True, slots=True)
@@ -197,11 +196,19 @@ class Remember:
 class OfferToShare:
     """The route of these utterances is final. Nothing leaves the machine unless sharing is on."""
 
-    utterances: tuple[int, ...]
+    utterances: tuple[int, ...]  # none if it may not be shared: its words then only tell whether a secret follows
     text: str
     route: Route
     speaker: Speaker
     said_at: float
+    answer: str = ""  # with its question
+
+
+@dataclass(frozen=True, slots=True)
+class LogFault:
+    """A rule of the core raised. What it was working on has been set aside."""
+
+    error: Exception
 
 
 @dataclass(frozen=True, slots=True)
@@ -234,5 +241,6 @@ Effect = (
     | SaveSetting
     | Remember
     | OfferToShare
+    | LogFault
     | Publish
 )

@@ -1,9 +1,9 @@
-"""Facts that adapters report to the conversation. Times are Unix seconds; `agent` is an `AgentInfo.id`."""
+"""Facts that adapters report to the conversation. Times are `clock.now()`; `agent` is an `AgentInfo.id`."""
 
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
 
-from voice_agent.domain.agents import AgentInfo, AgentState, Request, ToolRun
+from voice_agent.domain.agents import AgentInfo, AgentState, Interruption, Request, ToolRun
 from voice_agent.domain.intents import Intent, Speaker
 
 if TYPE_CHECKING:  # agents' hosts import this module, and start sooner without pydantic
@@ -92,6 +92,7 @@ class EnrolmentChanged:
 class Typed:
     text: str
     seen: int | None = None
+    by_agent: bool = False  # it came from a process that an agent started
 
 
 @dataclass(frozen=True, slots=True)
@@ -145,6 +146,7 @@ class RosterChanged:
 class AgentChanged:
     agent: str
     state: AgentState
+    will_restart: bool = False  # it is idle at a limit, and will continue by itself unless it is stopped
 
 
 @dataclass(frozen=True, slots=True)
@@ -222,6 +224,12 @@ class JobStepped:
 
 
 @dataclass(frozen=True, slots=True)
+class Interrupted:
+    job: int
+    outcome: Interruption
+
+
+@dataclass(frozen=True, slots=True)
 class JobDone:
     job: int
     text: str = ""
@@ -251,6 +259,7 @@ class LlmChanged:
     available: bool
     label: str  # which model is in use, and who pays
     cost_today_usd: float = 0
+    offer: str = ""  # the agent that `auto` would use, until the person has said whether it may
 
 
 @dataclass(frozen=True, slots=True)
@@ -260,6 +269,11 @@ class SettingsChanged:
 
 @dataclass(frozen=True, slots=True)
 class ResetAsked:
+    pass
+
+
+@dataclass(frozen=True, slots=True)
+class HistoryCleared:
     pass
 
 
@@ -289,6 +303,7 @@ Event = (
     | AgentEvent
     | JobSaid
     | JobStepped
+    | Interrupted
     | JobDone
     | JobFailed
     | Notice
@@ -296,5 +311,6 @@ Event = (
     | LlmChanged
     | SettingsChanged
     | ResetAsked
+    | HistoryCleared
     | Tick
 )

@@ -88,6 +88,7 @@ class Act(StrEnum):
     LIST_FOLLOW_UPS = auto()
     CANCEL_FOLLOW_UPS = auto()
     UNDO_TURN = auto()
+    UNDO_WHOLE_TURN = auto()  # also the changes that could not be tied to the agent
     REDO_TURN = auto()
 
 

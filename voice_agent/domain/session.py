@@ -1,6 +1,6 @@
 """What survives a crash. It holds no consent, no asides and no other voices."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from voice_agent.domain.effects import Exchange
@@ -54,3 +54,7 @@ class SavedDesk:
 class Session:
     version: Literal[1] = 1
     desks: tuple[SavedDesk, ...] = ()  # the one in focus comes first
+
+    def without_history(self) -> "Session":
+        desks = (replace(desk, discussion=(), last_prompt="", last_result="") for desk in self.desks)
+        return replace(self, desks=tuple(desks))

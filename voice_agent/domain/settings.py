@@ -71,6 +71,7 @@ class Pauses(Section):
 
 class Llm(Section):
     provider: Literal["auto", "anthropic", "openai", "agent", "relay", "none"]
+    use_agent: Literal["ask", "yes", "no"]
     decisions: Literal["local", "jev", "openai", "none"]
     base_url: str
     fast_model: str

@@ -60,6 +60,7 @@ class View:
     remarks: tuple[Remark, ...] = ()
     activity: Activity = "listening"
     microphone: str | None = None
+    audible: bool = True  # false while speech waits for the earbuds
     llm: str = ""
     cost_today_usd: float = 0
     loading: bool = False  # the models are not ready yet

@@ -2,8 +2,20 @@
 
 from collections.abc import Mapping, Sequence
 
-from voice_agent.domain.agents import MAX_PROMPT_BYTES, AgentState, Allow, Answer, Deny, Poll
+from voice_agent.domain.agents import (
+    MAX_PROMPT_BYTES,
+    AgentState,
+    Allow,
+    Answer,
+    Deny,
+    Interruption,
+    Permission,
+    Poll,
+    Request,
+    Trust,
+)
 from voice_agent.domain.intents import Act, Asking, Intent, Route
+from voice_agent.language.credentials import masked
 from voice_agent.language.speakable import speakable
 from voice_agent.language.spoken_code import count, listing
 
@@ -15,12 +27,15 @@ EXACT_UP_TO_CHARACTERS = 600
 # The floor
 AS_I_WAS_SAYING = "As I was saying:"
 ONE_SEC = "One sec."
+STILL_WAITING = "still waiting for the model"
 UNMUTED = "Unmuted."
 EARBUDS_BACK = "You're back."
 LISTENING = "I'm listening."
 I_HEAR_YOU = "Yes, I can hear you."
 NOTHING_TO_REPEAT = "I have nothing to repeat."
 LONGER_UNMUTE = "I couldn't tell that was you. Say: please unmute and start listening again."
+MUTED = "Vybespk is muted, so that was not taken. Tell it to unmute first."
+FAULT = "Something went wrong inside Vybespk, so I set that aside. The details are in listener.log."
 TYPE_UNMUTE = "I can't check voices right now, so please type unmute."
 
 # The draft
@@ -37,6 +52,7 @@ NOTHING_TO_MOVE = "I don't have anything like that to move."
 TOO_LATE_TO_MOVE = "It's too late to move that."
 NO_ANSWER_TO_USE = "There's no answer to use yet."
 NO_MODEL_FOR_QUESTIONS = "I have no language model for side questions. To ask the agent, say: that was for the prompt."
+AGENT_NOT_USED = "Okay, I won't. To ask the agent itself, say: that was for the prompt."
 TOO_LONG = f"That's more than {MAX_PROMPT_BYTES // 1_000_000} megabyte of text. Put it in a file, and name the file."
 
 # Consent
@@ -51,7 +67,10 @@ ANSWERED_ALREADY = "That had been answered already."
 TOO_LATE_TO_TAKE_BACK = "I already acted on that yes. To interrupt the agent, say: stop."
 KEPT_IN_DRAFT = "I kept that in the draft."
 ANSWER_KEPT = "Your answer was not given, so I put it in the draft."
-CARRY_ON_DEED = "Tell it to carry on"
+NOT_FROM_AN_AGENT = "A program that an agent started may not answer, send or change anything in Vybespk."
+AGENT_TYPED = "A program that an agent started tried to speak for you. I refused."
+ORDER_REFUSED = "was given an answer or an order by a program that an agent started. I refused it"
+HOME_FOLDER_ON_SCREEN = "This is your whole home folder. To start the agent here, run: vybespk answer yes --sure"
 ENROL_DEED = "Learn a new voice"
 
 # Agents
@@ -91,8 +110,6 @@ STATES = {
     AgentState.STOPPED: "is not running",
 }
 DEEDS: dict[Act | None, str] = {
-    Act.UNDO_TURN: "Undo the file changes of {title}'s last turn",
-    Act.REDO_TURN: "Restore the changes that were undone for {title}",
     Act.CLOSE_AGENT: "Close {title}",
     Act.SET_MODE: "Switch {title} to {name} mode",
     Act.START_AGENT: "Start an agent in {name}",
@@ -114,7 +131,7 @@ def key(route: Route) -> str:
 
 
 def outline(text: str) -> str:
-    words = text.split()
+    words = masked(text).split()  # before the cut, which could part a secret from its name
     if len(words) <= WORD_FOR_WORD:
         return sentence(" ".join(words))
     opening, close = sentence(" ".join(words[:20])), sentence(" ".join(words[-10:]))
@@ -158,10 +175,25 @@ def not_running(title: str) -> str:
     return f"{title} is not running, so nothing was sent; start it with vybespk start. {DRAFT_IS_KEPT}"
 
 
-def stopped(title: str, still_running: str, recalled: int) -> str:
-    news = f"I interrupted {_within(title)}, but this is still running: {still_running}." if still_running else ""
-    waiting = " What was waiting to be sent is back in the draft." if recalled else ""
-    return (news or f"Stopped {_within(title)}.") + waiting
+def stopped(title: str, outcome: Interruption, recalled: int = 0) -> str:
+    if outcome.tasks:
+        did = f"I interrupted {_within(title)}" if outcome.stopped else f"{title} had no turn to stop"
+        news = f"{did}, but this is still running: {listing(outcome.tasks)}."
+    elif outcome.stopped:
+        news = f"Stopped {_within(title)}."
+    else:
+        news = "" if outcome.restart_cancelled else f"{title} was not working, so I stopped nothing."
+    restart = f"{title} will no longer continue by itself." if outcome.restart_cancelled else ""
+    waiting = "What was waiting to be sent is back in the draft." if recalled else ""
+    return " ".join(part for part in (news, restart, waiting) if part)
+
+
+def carry_on_deed(title: str) -> str:
+    return f"Tell {_within(title)} to carry on"
+
+
+def cannot_ask(title: str) -> str:
+    return f"{title} is asking something that I can't put into words. Run vybespk attach to answer it, or say stop."
 
 
 def nothing_stopped(at_work: Sequence[str]) -> str:
@@ -215,8 +247,10 @@ def plan(title: str, summary: str) -> tuple[str, str]:
     return f"{title} has a plan. {sentence(summary)} {question}", f"{title}'s plan is waiting. {question}"
 
 
-def trust(title: str, folder: str) -> str:
-    return f"{title} asks whether you trust the folder {folder}. To trust it, say: yes, I'm sure."
+def trust(title: str, request: Trust) -> str:
+    if request.holds_home:
+        return f"{title} would work in your whole home folder, not in a project. To start it, say: yes, I'm sure."
+    return f"{title} asks whether you trust the folder {request.folder.name}. To trust it, say: yes, I'm sure."
 
 
 def poll(asked: Poll) -> str:
@@ -239,7 +273,22 @@ def answered(answer: Answer) -> str:
             return "Got it."
 
 
+def answered_by_script(request: Request, answer: Answer) -> str:
+    """Completes "Claude ..."."""
+    match request, answer:
+        case Permission(effect=effect), Allow():
+            return f"was allowed, from the command line, to {effect}"
+        case _, Deny():
+            return "was told no from the command line"
+    return "was told yes from the command line" if isinstance(answer, Allow) else "was answered from the command line"
+
+
+def switched_by_script(mode: str) -> str:
+    return f"was switched to {mode_name(mode)} mode from the command line"
+
+
 def exact(detail: str) -> str:
+    detail = masked(detail)
     if len(detail) <= EXACT_UP_TO_CHARACTERS:
         return detail or "Nothing is waiting for approval."
     return f"{detail[:EXACT_UP_TO_CHARACTERS]}. It goes on, and the rest is on the screen."
@@ -260,6 +309,13 @@ def confirm(deed: str, needs_sure: bool) -> str:
 def deed(intent: Intent, title: str) -> str:
     template = DEEDS[intent.act]
     return template.format(title=_within(title), name=mode_name(intent.name) or "last")
+
+
+def may_use_agent(agent: str) -> str:
+    return (
+        f"I can use {agent} for side questions, drafts and summaries. "
+        "That draws on your plan's limits, or is billed to its account. Shall I, from now on?"
+    )
 
 
 def held_question(text: str) -> str:

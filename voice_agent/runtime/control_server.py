@@ -15,6 +15,8 @@ from voice_agent.domain.agents import MAX_PROMPT_BYTES
 from voice_agent.domain.failure import Failure
 from voice_agent.runtime.control import socket_path
 from voice_agent.storage.paths import Paths, write_private
+from voice_agent.system.callers import Callers, peer_pid
+from voice_agent.system.marks import UNLIMITED
 
 LONGEST_MESSAGE_BYTES = 7 * MAX_PROMPT_BYTES  # JSON can spell one byte with six
 FOLLOWER_BACKLOG_BYTES = 16 * MAX_PROMPT_BYTES
@@ -39,8 +41,9 @@ def sole_listener(paths: Paths) -> Iterator[bool]:
 
 
 class ControlServer:
-    def __init__(self, paths: Paths, obey: Callable[[dict[str, str]], Awaitable[None]], echo: bool) -> None:
-        """With `echo`, events also go to standard output."""
+    def __init__(self, paths: Paths, obey: Callable[[dict[str, str], bool], Awaitable[None]], echo: bool) -> None:
+        """`obey` also learns whether an agent started the caller. With `echo`, events go to standard output too."""
+        self._callers = Callers(paths.state)
         self._path, self._obey, self._echo = socket_path(paths), obey, echo
         self._followers: set[asyncio.StreamWriter] = set()
         self._ready_line = b""
@@ -84,6 +87,9 @@ class ControlServer:
                 writer.write(b"ok\n" + self._ready_line)  # a late follower still learns that we are ready
                 self._followers.add(writer)
                 return
-            await self._obey(message)
-            writer.write(b"ok\n")
+            try:
+                await self._obey(message, self._callers.is_agent(peer_pid(writer), message.get("limit", UNLIMITED)))
+                writer.write(b"ok\n")
+            except Failure as refusal:
+                writer.write(f"{refusal}\n".encode())
         writer.close()

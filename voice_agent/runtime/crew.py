@@ -11,7 +11,6 @@ from voice_agent.domain.agents import AgentInfo
 from voice_agent.domain.failure import Failure
 from voice_agent.domain.protocols import Agent, AgentBusy, Post
 from voice_agent.language import lines
-from voice_agent.language.spoken_code import listing
 from voice_agent.project.turns import TurnKeeper
 from voice_agent.runtime.tasks import Tasks, explain
 
@@ -40,6 +39,8 @@ class Crew:
         before, self._agents = self._agents, {agent.info.id: agent for agent in self.roster.agents()}
         for key in before.keys() - self._agents.keys():
             self._tasks.cancel(("watch", key))
+            self.turns.stop_sampling(key)
+            self.turns.stop_sampling(key)
         for key, agent in self._agents.items():
             self.turns.warm(agent.info)
             if key not in before:
@@ -69,8 +70,8 @@ class Crew:
         in_time = await self.agent(order.agent).answer(order.request, order.answer)
         return None if in_time else ev.JobFailed(order.job, "")
 
-    async def interrupt(self, order: fx.Interrupt) -> str:
-        return listing(await self.agent(order.agent).interrupt())
+    async def interrupt(self, order: fx.Interrupt) -> ev.Interrupted:
+        return ev.Interrupted(order.job, await self.agent(order.agent).interrupt())
 
     async def _watch(self, agent: Handle) -> None:
         while True:

@@ -29,11 +29,14 @@ def launch(
         listener = Listener(settings, paths, wiring or Wiring(), print_events=window is None)
         if crashed:
             listener.post(Notice(AFTER_A_CRASH))
-        if start_agent_in:
-            try:
-                await Roster(paths, settings).ensure_here(start_agent_in)
-            except Failure as error:  # dictating still works, and the draft waits for an agent
-                listener.post(Problem(explain(error)))
+        roster = Roster(paths, settings)
+        try:
+            for agent in roster.agents():
+                await roster.renew(agent)
+            if start_agent_in:
+                await roster.ensure_here(start_agent_in)
+        except Failure as error:  # dictating still works, and the draft waits for an agent
+            listener.post(Problem(explain(error)))
         await run_until_one_ends(listener.run(), *([window(listener)] if window else []))
 
     share_one_heap()

@@ -14,6 +14,7 @@ from voice_agent.domain.failure import Failure
 from voice_agent.domain.session import Session
 from voice_agent.domain.settings import Settings
 from voice_agent.domain.view import View
+from voice_agent.language import lines
 from voice_agent.runtime.control_server import ControlServer
 from voice_agent.runtime.introductions import Introductions
 from voice_agent.runtime.logs import spoken_log
@@ -23,6 +24,7 @@ from voice_agent.runtime.tasks import Tasks, explain
 from voice_agent.storage.barge_ins import record_barge_in
 from voice_agent.storage.paths import Paths
 from voice_agent.storage.session import load_session, save_session
+from voice_agent.system import clock
 
 SAVE_RETRY_S = 2
 
@@ -90,7 +92,7 @@ class Listener:
             self._inbox.task_done()
 
     def _step(self, event: ev.Event) -> None:
-        effects = self._conversation.handle(event, time.time())
+        effects = self._conversation.handle(event, clock.now(), time.time())
         self._save()
         for effect in effects:
             try:
@@ -141,9 +143,9 @@ class Listener:
     def _set_alarm(self) -> None:
         if self._alarm:
             self._alarm.cancel()
-        deadlines = [self._conversation.next_deadline(), time.time() + SAVE_RETRY_S if self._saved is None else None]
+        deadlines = [self._conversation.next_deadline(), clock.now() + SAVE_RETRY_S if self._saved is None else None]
         if deadline := min(filter(None, deadlines), default=None):
-            self._alarm = self._loop.call_later(deadline - time.time(), self._inbox.put_nowait, ev.Tick())
+            self._alarm = self._loop.call_later(deadline - clock.now(), self._inbox.put_nowait, ev.Tick())
 
     def _load_session(self) -> Session:
         try:
@@ -161,12 +163,21 @@ class Listener:
         await asyncio.sleep(0)  # let what was just posted reach the inbox
         await self._inbox.join()
 
-    async def _obey(self, message: dict[str, str]) -> None:
+    async def _obey(self, message: dict[str, str], by_agent: bool) -> None:
         match message:
             case {"do": "tell", "text": text}:
-                self.post(ev.Typed(text))
+                await self._caught_up()
+                typed = ev.Typed(text, by_agent=by_agent)
+                refusal = self._conversation.refusal(typed)
+                self.post(typed)
+                if refusal:
+                    raise Failure(refusal)
+            case {"do": "reset"} if by_agent:
+                raise Failure(lines.NOT_FROM_AN_AGENT)
             case {"do": "reset"}:
                 self.post(ev.ResetAsked())
+            case {"do": "forget_history"}:
+                self.post(ev.HistoryCleared())
             case {"do": "reload"} if not self._loading:
                 self._tasks.spawn(self._performer.reload())
         await self._caught_up()

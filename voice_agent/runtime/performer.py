@@ -1,9 +1,11 @@
 """Carries out the conversation's effects, each through its adapter. Nothing here waits: slow work becomes a task."""
 
 import asyncio
+import logging
 import time
 from concurrent.futures import ThreadPoolExecutor
 
+from voice_agent.account.plan import until_plan_changes
 from voice_agent.account.sharing import Sharing
 from voice_agent.agents.roster import Roster
 from voice_agent.domain import effects as fx
@@ -17,6 +19,7 @@ from voice_agent.project.vocabulary import Vocabulary
 from voice_agent.routing import load_classifier
 from voice_agent.runtime.crew import Crew
 from voice_agent.runtime.errands import Errands
+from voice_agent.runtime.logs import spoken_log
 from voice_agent.runtime.memory import Heap
 from voice_agent.runtime.senses import Senses, Wiring
 from voice_agent.runtime.tasks import Tasks
@@ -25,6 +28,8 @@ from voice_agent.storage.history import History
 from voice_agent.storage.models import ModelStore
 from voice_agent.storage.paths import Paths
 from voice_agent.storage.settings import load_settings, save_setting
+
+log = logging.getLogger(__name__)
 
 
 class Performer:
@@ -43,8 +48,10 @@ class Performer:
         self._errands = Errands(self.crew, self.senses.sound, self._history, post)
 
     async def load(self) -> None:
+        self._limit_history()
         await asyncio.gather(self.senses.load(), self._load_understanding())
         self._tasks.spawn(self._sharing.run())
+        self._tasks.spawn(self._follow_plan())
         self._tasks.spawn(self.crew.follow_roster())
 
     async def reload(self) -> None:
@@ -108,16 +115,31 @@ class Performer:
                 self._tasks.cancel(effect.job)
             case fx.SaveSetting(section=section, key=key, value=value):
                 self._configure(self._settings.changed(section, key, value))  # even if it can't be saved
+                self._assistant.configure(self._settings)
                 save_setting(self._paths.settings_file, section, key, value)
+            case fx.LogFault(error=error):
+                log.error("a rule failed", exc_info=error)
             case fx.Remember():
                 self._tasks.spawn(self._remember(effect))
             case fx.OfferToShare(utterances=utterances, text=text, route=route, speaker=speaker) if self._sharing.on:
                 self._sharing.offer_utterance(ears.clip(utterances), text, route, speaker, effect.said_at)
+                self._sharing.offer_text("answer", effect.answer, effect.said_at)
 
     def _configure(self, settings: Settings) -> None:
         self._settings = settings
         self.senses.configure(settings)
         self.crew.roster.configure(settings)
+        self._limit_history()
+
+    def _limit_history(self) -> None:
+        self._history.keep_days = self._settings.history.keep_days
+        spoken_log.disabled = not self._history.keep_days
+        self._scribe.submit(self._history.expire)  # a damaged history is reported when it is next added to
+
+    async def _follow_plan(self) -> None:
+        while True:
+            await until_plan_changes(self._paths)
+            await self.reload()
 
     async def _load_understanding(self) -> None:
         try:
@@ -125,7 +147,7 @@ class Performer:
         except Failure as failure:
             relay = None
             self._post(ev.Problem(str(failure)))
-        self._assistant = Assistant(self._settings, self._paths, self._post, relay)
+        self._assistant = await asyncio.to_thread(Assistant, self._settings, self._paths, self._post, relay)
         await self._assistant.start()
         loading = asyncio.to_thread(load_classifier, self._settings, self._paths, self._models, self._post)
         self._classifier = await loading
@@ -146,7 +168,7 @@ class Performer:
 
     async def _remember(self, record: fx.Remember) -> None:
         info = self.crew.info(record.agent)
-        if record.kind != "result":
+        if record.kind == "prompt":
             self._sharing.offer_text(record.kind, record.text)
         loop, agent = asyncio.get_running_loop(), info.name if info else ""
         await loop.run_in_executor(self._scribe, self._history.add, (time.time(), record.kind, agent, record.text))

@@ -1,7 +1,7 @@
 """The session file. One that can't be read is kept aside under another name, never overwritten."""
 
-import time
 from contextlib import suppress
+from datetime import datetime
 from pathlib import Path
 
 from pydantic import TypeAdapter, ValidationError
@@ -25,9 +25,9 @@ def load_session(paths: Paths) -> Session:
     except FileNotFoundError:
         return Session()
     except (ValidationError, UnicodeDecodeError) as error:
-        kept = path.rename(path.with_name(f"session.damaged-{time.time_ns()}.json"))
+        path.rename(path.with_name(f"session.damaged-{datetime.now():%Y%m%d-%H%M%S-%f}.json"))
         problem = "The saved session was damaged or from a newer version, so I started afresh"
-        raise Failure(f"{problem} and kept it as {kept.name} in the state folder.") from error
+        raise Failure(f"{problem}. The old file is kept in the state folder, marked as damaged.") from error
 
 
 def save_session(paths: Paths, session: Session) -> None:

@@ -1,6 +1,5 @@
 """The panels around the transcript. Each draws its own part of the view, and only when that part changes."""
 
-import time
 from collections.abc import Callable
 from pathlib import Path
 
@@ -14,6 +13,7 @@ from voice_agent.domain.intents import Asking
 from voice_agent.domain.view import AgentView, DraftView, View
 from voice_agent.language.spoken_code import count
 from voice_agent.language.tokens import whole_sentences
+from voice_agent.system import clock
 from voice_agent.tui.pager import Pager
 from voice_agent.tui.text import exactly, one_line, plain, shortened, with_change_marked
 
@@ -68,13 +68,15 @@ class StatusBar(Panel):
         self.set_interval(LEVEL_EVERY_S, self._draw_level)
 
     def part_of(self, view: View) -> tuple[object, ...]:
-        return view.activity, view.loading, view.microphone, view.llm, view.cost_today_usd
+        return view.activity, view.loading, view.microphone, view.audible, view.llm, view.cost_today_usd
 
     def draw(self, view: View) -> None:
         activity = "loading" if view.loading else view.activity
         label = {"muted": "MUTED", "listening": "listening" if view.microphone else "typing only"}.get(activity)
         style = ACTIVITY_STYLES.get(activity, "$text-primary")
         microphone = view.microphone or ("" if view.loading else "no microphone")
+        if not view.audible:
+            microphone = 'Waiting for the earbuds. Or type "use the laptop microphone"'
         cost = f" · ${view.cost_today_usd:.2f} today" if view.cost_today_usd else ""
         self.query_one("#activity", Static).update(plain(f" ● {label or activity} ", style))
         self.query_one("#microphone", Static).update(plain(one_line(microphone)))
@@ -132,7 +134,7 @@ class AgentsPanel(Panel):
 def _headline(agent: AgentView, width: int) -> Content:
     mark, state, style = STATES[agent.state]
     if agent.busy_since:
-        state += " {}:{:02}".format(*divmod(max(0, int(time.time() - agent.busy_since)), 60))
+        state += " {}:{:02}".format(*divmod(max(0, int(clock.now() - agent.busy_since)), 60))
     name = plain(agent.info.name.ljust(width), "bold" if agent.focused else "")
     queued = f" · {agent.queued} queued" if agent.queued else ""
     return Content.assemble(plain("▸ " if agent.focused else "  "), name, plain(f"  {mark} {state}{queued}", style))
