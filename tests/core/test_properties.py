@@ -32,14 +32,16 @@ class Observed(Replay):
     def __init__(self, rng):
         self.rng, self.yeses, self.questions, self.consents, self.resumed = rng, [], [], 0, 0
         self.requests, self.confirmed, self.drafted = {}, set(), set()
-        self.stopped_at, self.resumable = {}, []
+        self.stopped_at, self.resumable, self.asking = {}, [], False
         super().__init__(agents=AGENTS, delay=lambda: rng.choice([0.01, 0.05, 0.05, 0.3, 2.0]))
 
     def restart(self):
-        self.yeses, self.confirmed, self.resumable = [], set(), []
+        self.yeses, self.confirmed, self.resumable, self.asking = [], set(), [], False
         super().restart()
 
     def _perform(self, effect):
+        if isinstance(effect, fx.Publish) and effect.event == "asking":
+            self.asking = effect.fields["kind"] is not None
         match effect:
             case fx.Publish("asking", {"kind": str(), "agent": agent}):
                 question = self.conversation.view().question
@@ -67,8 +69,7 @@ class Observed(Replay):
     def note_carry_on(self):
         """Those words are themselves consent, but only for the agent in focus, just stopped, with no question open."""
         focus = next(agent.info.id for agent in self.conversation.view().agents if agent.focused)
-        asked = self.published("asking")
-        if self.now - self.stopped_at.get(focus, 0) <= CARRY_ON_WITHIN_S + 5 and not (asked and asked[-1]["kind"]):
+        if self.now - self.stopped_at.get(focus, 0) <= CARRY_ON_WITHIN_S + 5 and not self.asking:
             self.resumable.append(focus)
 
     def spend_yes(self, agent, subject, fitting):

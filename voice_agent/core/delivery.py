@@ -35,7 +35,7 @@ class Delivery:
 
     def put_back(self, desk: Desk, parcel: Parcel) -> None:
         desk.outbox.remove(parcel)
-        if not parcel.slash_command and parcel.text != lines.CARRY_ON_PROMPT:
+        if parcel.is_dictated:
             # A confirmed prompt is older than the draft, and one that was only just said is newer.
             self._desks.add(desk, Change("append" if parcel.stage == "unconfirmed" else "prepend", parcel.text))
 

@@ -27,6 +27,11 @@ class Parcel:
     retries: int = 0
     called_back: bool = False  # while being sent, so it is not tried again
 
+    @property
+    def is_dictated(self) -> bool:
+        """Whether these are the person's own words, which must not be lost."""
+        return not self.slash_command and self.text != lines.CARRY_ON_PROMPT
+
 
 @dataclass(eq=False)
 class Desk:
@@ -87,7 +92,7 @@ class Desk:
             tuple(self.draft.changes.values()),
             tuple(self.discussion),
             tuple(self.set_aside),
-            tuple(SavedPrompt(parcel.text, parcel.sending_since) for parcel in self.outbox if not parcel.slash_command),
+            tuple(SavedPrompt(parcel.text, parcel.sending_since) for parcel in self.outbox if parcel.is_dictated),
             held,
             confirming,
             self.last_prompt,
