@@ -39,11 +39,14 @@ def burst(rng, seconds, low_hz, high_hz, decay):
 
 
 def test_a_sentence_is_heard_then_settled_then_forgotten(hearing):
-    [heard] = hearing.hear(synthesise(SENTENCE))
+    # Processors round int8 products differently, which decides a near tie. In John's voice, base.en has "add a" and
+    # "edit" within 0.4 in log probability; in this one, the first wrong reading is 3 behind for both models.
+    speech = synthesise(SENTENCE, LJSPEECH)
+    [heard] = hearing.hear(speech)
     assert word_errors(SENTENCE, heard.text) <= 1
     assert [each.seconds for each in hearing.of(Silence)] == [0.7, 1.2, 1.5]
     assert word_errors(SENTENCE, hearing.settle([heard]).text) == 0
-    assert len(hearing.ears.clip([heard.utterance])) > len(synthesise(SENTENCE))
+    assert len(hearing.ears.clip([heard.utterance])) > len(speech)
     hearing.forget()
     assert len(hearing.ears.clip([heard.utterance])) == 0
 
@@ -162,6 +165,19 @@ def test_an_unsure_voice_is_checked_again_and_a_failed_check_cannot_consent():
     with Hearing(Verdicts(Speaker.UNSURE, Speaker.OTHER), accurate_model="") as hearing:
         [heard] = hearing.hear(synthesise("Allow all of the new rules in one go."))
         assert [each.speaker for each in hearing.of(VoiceChecked)] == [Speaker.OTHER]
+        assert heard.speaker is Speaker.UNSURE
+
+
+@pytest.mark.parametrize("verdicts", [(Speaker.ME, Speaker.OTHER), (Speaker.OTHER, Speaker.ME)])
+def test_long_speech_that_changes_speaker_is_unsure(verdicts):
+    class TakingTurns:
+        def judge(self, speech):
+            return verdicts[int(np.abs(speech[: 2 * SAMPLE_RATE]).max() < 0.1)]
+
+    speech = synthesise(STORY)
+    speech[2 * SAMPLE_RATE :] *= 0.15
+    with Hearing(TakingTurns(), accurate_model="") as hearing:
+        [heard] = hearing.hear(speech)
         assert heard.speaker is Speaker.UNSURE
 
 

@@ -29,6 +29,12 @@ def test_only_the_enrolled_voice_can_say_that_it_is_sure(speakers):
     assert [voice for voice, verdict in verdicts.items() if verdict.may_consent] == [JOHN]
 
 
+@pytest.mark.parametrize("theirs_first", [False, True])
+def test_another_voice_cannot_consent_in_the_same_breath_as_the_person(speakers, theirs_first):
+    parts = [synthesise("Let me think about that for a moment."), silence(0.15), synthesise("Allow it.", CORI)]
+    assert speakers.judge(np.concatenate(parts[::-1] if theirs_first else parts)) is Speaker.UNSURE
+
+
 def test_a_podcast_and_our_own_question_are_other_voices(speakers):
     assert speakers.judge(synthesise(PODCAST, CORI)) is Speaker.OTHER
     assert speakers.judge(synthesise("Claude wants to push. Allow it?", LJSPEECH)) is Speaker.OTHER

@@ -6,7 +6,6 @@ thread of their own, so none of them holds up capture.
 
 import logging
 import threading
-import time
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -36,6 +35,7 @@ from voice_agent.domain.intents import Speaker
 from voice_agent.domain.protocols import OwnVoice, Post, Samples, SpeakerCheck
 from voice_agent.domain.settings import Settings
 from voice_agent.storage.models import ModelStore
+from voice_agent.system import clock
 
 MAX_BACKLOG = 32  # jobs; only a pipe that runs far ahead of real time gets there, and it is made to wait
 MIN_ANTICIPATED_S = 0.9  # shorter speech is most likely a command, which is never settled
@@ -88,7 +88,7 @@ class Ears:
     def feed(self, samples: Samples) -> None:
         audio = np.concatenate([self._unframed, np.nan_to_num(samples)], dtype=np.float32)
         whole = len(audio) // FRAME * FRAME
-        arrived = time.time()
+        arrived = clock.now()
         for start in range(0, whole, FRAME):
             self._arrivals.append(arrived)
             self._hear(audio[start : start + FRAME].copy())

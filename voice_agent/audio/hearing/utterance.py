@@ -42,8 +42,8 @@ class Utterance:
         self.early_verdict: Speaker | None = None
         self._with = faculties
         self._jobs: list[Job[None]] = []  # one for each piece
+        self._voice_jobs: list[Job[Speaker]] = []  # likewise
         self._checks_made = 0
-        self._speaker: Job[Speaker] | None = None
         self._live = LiveWords(faculties.words_lane, faculties.whisper, onset - 2, self._show)
 
     @property
@@ -69,16 +69,14 @@ class Utterance:
 
     def add(self, piece: Piece) -> None:
         self._live.give_way()
-        if not self.pieces:  # the first piece of a long utterance is plenty to know a voice by
-            self._speaker = Job(self._with.speaker_lane, lambda _: self._with.speakers.judge(piece.samples))
+        self._voice_jobs.append(Job(self._with.speaker_lane, lambda _: self._with.speakers.judge(piece.samples)))
         self.pieces.append(piece)
         self._jobs.append(Job(self._with.words_lane, lambda checkpoint: self._recognise(piece, checkpoint)))
 
     def take_back(self) -> Piece:
         """The pause was not the end."""
         self._jobs.pop().cancel()
-        if self._speaker and not self._jobs:
-            self._speaker.cancel()
+        self._voice_jobs.pop().cancel()
         return self.pieces.pop()
 
     def end(self) -> None:
@@ -97,7 +95,6 @@ class Utterance:
 
     def _report_words(self) -> None:
         """Whatever failed, the conversation gets its one Transcribed, or it would wait for ever."""
-        assert self._speaker
         if any(job.failed for job in self._jobs):
             self._with.post(Problem(RECOGNISER_FAILED))
         heard = as_one(piece.heard for piece in self.pieces)
@@ -105,7 +102,12 @@ class Utterance:
         try:
             text, confident = "" if self._is_our_own(text, self.pieces[-1].end) else text, heard.confident
         finally:
-            self._with.post(Transcribed(self.number, text, self._speaker.result_or(Speaker.UNSURE), confident))
+            self._with.post(Transcribed(self.number, text, self._speaker(), confident))
+
+    def _speaker(self) -> Speaker:
+        """The first piece decides, as the last may be a scrap, unless the person and another both spoke."""
+        verdicts = [job.result_or(Speaker.UNSURE) for job in self._voice_jobs]
+        return Speaker.UNSURE if {Speaker.ME, Speaker.OTHER} <= set(verdicts) else verdicts[0]
 
     def _show(self, text: str) -> None:
         if self.early_verdict is not Speaker.OTHER and not self._is_our_own(text, self._with.tape.end):

@@ -10,7 +10,7 @@ import numpy as np
 
 from voice_agent.audio.speakers.embedding import SpeakerModel
 from voice_agent.audio.speakers.enrolment import build_profile, usable_speech
-from voice_agent.audio.speakers.verdict import Match, compare, decide, measure
+from voice_agent.audio.speakers.verdict import Match, compare, decide, holds_another, measure, measure_ends
 from voice_agent.domain.events import EnrolmentChanged, Problem
 from voice_agent.domain.failure import Failure
 from voice_agent.domain.intents import Speaker
@@ -74,11 +74,13 @@ class Speakers:
         try:
             voice = measure(speech, state.model.embed)
             matches = compare(voice, state.profiles, self._microphone) if voice else {}
+            verdict = decide(matches) if matches else Speaker.UNSURE
+            ends = measure_ends(speech, state.model.embed) if verdict is Speaker.ME else []
         except (RuntimeError, ValueError):
             log.exception("The speaker model failed")
             self._break(Failure("The speaker model failed; restart me to load it again."))
             return Speaker.UNSURE, {}
-        return decide(matches) if matches else Speaker.UNSURE, matches
+        return Speaker.UNSURE if holds_another(ends, state.profiles, self._microphone) else verdict, matches
 
     def check_name(self, name: str) -> str:
         """The name that a profile would be kept under. Raises Failure if that person cannot be enrolled yet."""

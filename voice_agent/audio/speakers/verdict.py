@@ -19,6 +19,8 @@ MAX_SEARCHED_S = 9
 PIECES = 3
 # A model measures sound against the clip's average, and one vowel is a poor average. So a word keeps some of the room.
 WORD_S, ROOM_AROUND_A_WORD_S = 0.8, 0.3
+# Another's word at either end hardly moves the score of the whole, yet it may be the word that consents.
+END_S = 0.5
 # A pitch that strays further than this many of the person's spreads costs up to one impostors' deviation.
 PITCH_SPREADS = (2, 4.5)
 # Another microphone lowers the person's scores, so it takes this many deviations more to call them someone else.
@@ -54,6 +56,17 @@ def measure(samples: Samples, embed: Embed) -> Voice | None:
         return None
     heard = find_speech(searched, ROOM_AROUND_A_WORD_S) if speech.seconds < WORD_S else speech
     return Voice(embed(_sampled(heard.samples, MAX_SPEECH_S)), min(speech.seconds, MAX_SPEECH_S), speech.pitch_hz)
+
+
+def measure_ends(samples: Samples, embed: Embed) -> list[Voice]:
+    """The first and last word of anything longer than two."""
+    speech, length = find_speech(_sampled(samples, MAX_SEARCHED_S)).samples, int(END_S * SAMPLE_RATE)
+    ends = (speech[:length], speech[-length:]) if len(speech) >= 2 * length else ()
+    return [voice for end in ends if (voice := measure(end, embed))]
+
+
+def holds_another(voices: Sequence[Voice], profiles: Sequence[VoiceProfile], microphone: str) -> bool:
+    return any(decide(compare(voice, profiles, microphone)) is Speaker.OTHER for voice in voices)
 
 
 def compare(voice: Voice, profiles: Sequence[VoiceProfile], microphone: str) -> dict[str, Match]:
