@@ -40,6 +40,13 @@ def approval(method: str, params: Json, item: Json | None, project: Path) -> App
     return None
 
 
+def asks_only_to_run(method: str, params: Json) -> bool:
+    """Whether a yes to the call itself answers this request: it is about no host, extra access or typed input."""
+    extras = ("networkApprovalContext", "additionalPermissions", "grantRoot")
+    is_call = method in ("item/commandExecution/requestApproval", "item/fileChange/requestApproval")
+    return is_call and params.get("kind", "command") == "command" and not any(map(params.get, extras))
+
+
 def inline_choice(questions: list[Json]) -> Choice:
     """Questions in a message, which open no dialog. The answer goes back as a message too."""
     polls = (Poll(each["title"], tuple(map(Option, each.get("options") or ()))) for each in questions)

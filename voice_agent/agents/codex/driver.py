@@ -2,28 +2,45 @@
 
 import asyncio
 import contextlib
-import json
 import logging
+import time
 from collections.abc import Coroutine
 from dataclasses import replace
 from functools import partial
-from subprocess import DEVNULL
 
-from voice_agent.agents.board import Board
-from voice_agent.agents.codex import approvals, items, modes, screen
-from voice_agent.agents.codex.server import AppServer, Refused
-from voice_agent.agents.driver import NEEDS_KEYBOARD, TAKE_PROMPT_S, Driver, api_problem, new_id, running
+from voice_agent.agents.board import Board, Responder
+from voice_agent.agents.codex import approvals, hook_setup, items, modes, opening, screen
+from voice_agent.agents.codex.held_calls import HeldCalls
+from voice_agent.agents.codex.screen_proxy import ScreenProxy
+from voice_agent.agents.codex.server import AppServer, Refused, app_server
+from voice_agent.agents.codex.turns import Turns
+from voice_agent.agents.driver import NEEDS_KEYBOARD, TAKE_PROMPT_S, Driver, hook_command, new_id, running
 from voice_agent.agents.files import Launch, Session
-from voice_agent.agents.link import Json
-from voice_agent.domain.agents import AgentState, Allow, Answer, Choice, Deny, Picks, Plan
+from voice_agent.agents.link import MAX_LINE_BYTES, Json
+from voice_agent.domain.agents import (
+    UNGUARDED_MODES,
+    AgentState,
+    Allow,
+    Answer,
+    Choice,
+    Deny,
+    Interruption,
+    Permission,
+    Picks,
+    Plan,
+    Request,
+)
 from voice_agent.domain.failure import Failure
 
 log = logging.getLogger(__name__)
 
 INTERRUPT_S = 15
+SEND_S = 300  # the person's hooks run first, and a long conversation may be compacted
+POLL_S = 0.02
 MENU_POLL_S = 0.3
-RETRIES_WORTH_A_WORD = 2
 NEW_THREAD_COMMANDS = ("/clear", "/new")
+NEED_THE_GUARD = ("workspace", "auto_review")
+NO_GUARD = "is not allowed to run my hook, which asks before files are deleted, so it stays read only"
 
 
 class Codex(Driver):
@@ -31,40 +48,57 @@ class Codex(Driver):
 
     def __init__(self, launch: Launch, board: Board) -> None:
         super().__init__(launch, board)
+        self._socket = board.files.program_socket
+        self._hook_socket, self._screen_socket = (
+            self._socket.with_suffix("").with_suffix(f".{name}.sock") for name in ("hook", "screen")
+        )
+        self._hook = hook_command(self._hook_socket, guards=True)
         self._tasks = asyncio.TaskGroup()
-        self._thread = ""
+        self._turns = Turns(board, self._open_plan, self._show)
+        self._proxy = ScreenProxy(self._socket)
+        self._held = HeldCalls(board, self.guard, lambda: self._mode not in UNGUARDED_MODES, self._ask_on_screen)
         self._seen_threads: set[str] = set()
         self._examining = asyncio.Lock()
         self._started = False
+        self._has_guard = True
         self._mode = launch.mode
-        self._turns: dict[str, str] = {}  # thread -> its turn in progress; any but ours is a subagent's
-        self._steps: dict[str, Json] = {}  # items in progress: a file approval names only its item
         self._asked: dict[int | str, str | None] = {}  # the server's request -> ours, if we can ask it
-        self._reply = self._plan = ""
-        self._retries = 0
+
+    @property
+    def _thread(self) -> str:
+        return self._turns.thread
 
     async def run(self) -> int:
-        files = self.board.files
-        files.program_socket.unlink(missing_ok=True)
-        address = f"unix://{files.program_socket}"
-        with files.log.open("ab") as errors:
-            serving = running(
-                *self.launch.command, "app-server", "--listen", address, stdin=DEVNULL, stdout=errors, stderr=errors
-            )
-            async with serving as process:
-                if not (server := await AppServer.join(files.program_socket, process)):
-                    raise Failure(f"could not start its app server; see {files.log}")
-                self._server = server
-                async with running(
-                    *self.launch.command, "--remote", address, *modes.screen_arguments(self.launch)
-                ) as program:
-                    return await self.follow(program, self._follow())
+        async with contextlib.AsyncExitStack() as exits:
+            for socket in (self._hook_socket, self._screen_socket):
+                exits.callback(socket.unlink, missing_ok=True)
+            hooks = await asyncio.start_unix_server(self._held.on_hook, self._hook_socket, limit=MAX_LINE_BYTES)
+            exits.callback(hooks.close)
+            exits.callback(self._turns.drop)
+            flags = await hook_setup.server_flags(self._hook, self._list_hooks)
+            self._server = await exits.enter_async_context(app_server(self.launch.command, self._socket, flags))
+            exits.callback(self._held.deny_all)
+            config = (await self._server.call("config/read", cwd=self.launch.folder))["config"]
+            limits = modes.own_limits(self.launch, config)
+            await exits.enter_async_context(self._proxy.serving(self._screen_socket))
+            arguments = ("--remote", f"unix://{self._screen_socket}", *modes.screen_arguments(self.launch, limits))
+            async with running(*self.launch.command, *arguments) as program:
+                return await self.follow(program, self._follow(limits))
 
     async def send(self, text: str) -> None:
-        turns_before = self.board.turns_started
-        await self._say(text)
-        # The server has accepted it. Waiting for its echo only keeps the next sender from finding us ready.
-        await self.board.until(lambda: self.board.turns_started > turns_before, TAKE_PROMPT_S)
+        turns, turns_before, deadline = self._turns, self.board.turns_started, time.monotonic() + SEND_S
+        turns.is_sending, turns.refusal = True, ""
+        try:
+            turn = await self._say(text)
+            while self.board.turns_started == turns_before and turns.last_ended != turn:
+                if self.stop_is_waiting or time.monotonic() > deadline:
+                    await self._stop_turns()  # or it could go in after we have said that it did not
+                    break
+                await self.board.until(lambda: self.board.turns_started > turns_before, POLL_S)
+        finally:
+            turns.is_sending = False
+        if self.board.turns_started == turns_before:
+            raise Failure(f"Codex {turns.refusal or 'was stopped before it took the prompt'}.")
 
     async def run_slash_command(self, command: str) -> None:
         before = self._thread
@@ -76,19 +110,27 @@ class Codex(Driver):
         async with self._examining:
             pass
 
-    async def interrupt(self) -> list[str]:
-        for thread, turn in list(self._turns.items()):
-            with contextlib.suppress(Refused):  # it has just ended
-                await self._server.call("turn/interrupt", threadId=thread, turnId=turn)
-        if not await self.board.until(lambda: self._thread not in self._turns, INTERRUPT_S):
-            raise Failure("Codex has not stopped. Run `vybespk attach` to look, or `vybespk stop` to end it.")
+    async def interrupt(self) -> Interruption:
+        was_pursuing_goal = bool(self._turns.goal) and self._turns.is_busy
+        if self._turns.goal:  # first, or it would begin another turn
+            await self._server.call("thread/goal/set", threadId=self._thread, status="paused")
+        stopped = await self._stop_turns()
+        self._held.deny_all()
+        # Codex leaves a turn's commands running, even the one that it was waiting for.
+        for thread in stopped | ({self._thread} if was_pursuing_goal else set()):
+            for each in await self._commands(thread):
+                if each["itemId"] not in self._turns.earlier_steps:
+                    ending = {"threadId": thread, "processId": each["processId"]}
+                    await self._server.call("thread/backgroundTerminals/terminate", **ending)
         await screen.answer_plan(self.pane, approved=False)
+        self._turns.drop()
         self.board.close_all()
-        return await self.background_tasks()
+        self._show()
+        return Interruption(bool(stopped) or was_pursuing_goal, tuple(await self.background_tasks()))
 
     async def background_tasks(self) -> list[str]:
-        terminals = await self._server.call("thread/backgroundTerminals/list", threadId=self._thread)
-        return [items.unwrapped(each["command"]) for each in terminals["data"]]
+        subagents = ["a subagent"] if await self._turns_in_progress() else []
+        return [items.unwrapped(each["command"]) for each in await self._commands(self._thread)] + subagents
 
     async def mode(self) -> str:
         return self._mode
@@ -96,28 +138,83 @@ class Codex(Driver):
     async def switch_mode(self, mode: str) -> bool:
         if not self._started:
             raise Failure("Codex is waiting for an answer. Give it first, and then change the mode.")
-        await self._server.call("thread/settings/update", threadId=self._thread, **modes.settings_for(mode))
+        if mode in NEED_THE_GUARD and not self._has_guard:
+            raise Failure(f"Codex {NO_GUARD}.")
+        await self._update(modes.settings_for(mode))
         self._mode = mode
         return True
 
-    async def _follow(self) -> None:
+    async def opening_question(self, shown: str) -> tuple[Request, Responder] | None:
+        if screen.offers(shown, opening.TRUST_HOOKS):
+            return opening.hook_review(self.pane, await self._server.hooks(cwds=[self.launch.folder]))
+        return opening.model_offer(self.pane, shown) if screen.offers(shown, opening.SAME_MODEL) else None
+
+    async def _list_hooks(self, flags: list[str]) -> list[Json]:
+        async with app_server(self.launch.command, self._socket, flags) as server:
+            return await server.hooks(cwds=[self.launch.folder])
+
+    async def _follow(self, limits: Json) -> None:
         async with self._tasks:
             self._tasks.create_task(self._server.listen(self._on_message))
             await self.until_started(self._has_started, screen.asks_for_trust, partial(screen.answer_trust, self.pane))
-            if self.launch.conversation:
-                model = {"model": self.launch.model} if self.launch.model else {}
-                settings = modes.settings_for(self.launch.mode) | model
-                await self._server.call("thread/settings/update", threadId=self._thread, **settings)
-                await self._subscribe(self._thread)
+            async with self._examining:
+                if settings := modes.opening_settings(self.launch, limits, self._mode):
+                    await self._update(settings)
+                    await self._subscribe(self._thread)
+                await self._require_guard()
             self._started = True
             self._show()
 
     def _has_started(self, shown: str) -> bool:
         return bool(self._thread) and screen.box_text(shown) is not None
 
-    async def _say(self, text: str) -> None:
-        """Starts a turn, or joins the one in progress."""
-        await self._server.call("turn/start", threadId=self._thread, input=[{"type": "text", "text": text}])
+    async def _say(self, text: str) -> str:
+        """Starts a turn, or joins the one in progress, and returns its id."""
+        said = await self._server.call("turn/start", threadId=self._thread, input=[{"type": "text", "text": text}])
+        return str(said["turn"]["id"])
+
+    async def _update(self, settings: Json) -> None:
+        await self._server.call("thread/settings/update", threadId=self._thread, **settings)
+
+    async def _require_guard(self) -> None:
+        if self._mode in NEED_THE_GUARD and not self._has_guard:
+            self._mode = "read_only"
+            await self._update(modes.settings_for(self._mode))
+            self.board.notice(NO_GUARD)
+
+    async def _commands(self, thread: str) -> list[Json]:
+        return list((await self._server.call("thread/backgroundTerminals/list", threadId=thread))["data"])
+
+    async def _turns_in_progress(self) -> dict[str, str]:
+        """From the server, because a subagent's turn can begin before we have subscribed to it."""
+        turns = dict(self._turns.running)
+        for thread in set((await self._server.call("thread/loaded/list"))["data"]) - {self._thread}:
+            turns.pop(thread, None)
+            with contextlib.suppress(Refused):  # it is not on disk: it is empty, or only names a conversation
+                latest = await self._server.call("thread/turns/list", threadId=thread, limit=1)
+                if latest["data"] and latest["data"][0]["status"] == "inProgress":
+                    turns[thread] = latest["data"][0]["id"]
+        return turns
+
+    async def _stop_turns(self) -> set[str]:
+        """Returns the threads in which we ended one."""
+        stopped, deadline = set(), time.monotonic() + INTERRUPT_S
+        while turns := await self._turns_in_progress():
+            if time.monotonic() > deadline:
+                raise Failure("Codex has not stopped. Run `vybespk attach` to look, or `vybespk stop` to end it.")
+            for thread, turn in turns.items():
+                with contextlib.suppress(Refused):  # it has just ended
+                    await self._server.call("turn/interrupt", threadId=thread, turnId=turn)
+                    stopped.add(thread)
+            await asyncio.sleep(POLL_S)
+        return stopped
+
+    async def _ask_on_screen(self, asked: Permission) -> bool:
+        turn = self._turns.running.get(self._thread, self._turns.last_ended)
+        if not (allowed := await self._proxy.ask(asked, self._thread, turn)):
+            self.board.close(asked.id)
+            await asyncio.shield(self._stop_turns())  # as a no in any other of its dialogs does
+        return allowed
 
     def _spawn(self, work: Coroutine[None, None, None]) -> None:
         async def logged() -> None:
@@ -144,10 +241,15 @@ class Codex(Driver):
             # Subscribing fails until a thread is on disk. Asking for its turns puts it there.
             await self._server.call("thread/read", threadId=thread, includeTurns=True)
         self._seen_threads.discard(self._thread)  # the person may go back to it
-        self._thread = thread
-        self.board.drop_turn()
+        self._turns.thread, self._turns.goal = thread, ""
+        self._turns.drop()
         self.board.remember(Session("" if is_new else thread))
         await self._subscribe(thread)
+        self._has_guard = hook_setup.is_active(self._hook, await self._server.hooks(threadId=thread))
+        if self._started:
+            await self._require_guard()
+        with contextlib.suppress(Refused):  # goals can be turned off
+            self._turns.note_goal((await self._server.call("thread/goal/get", threadId=thread))["goal"])
         self._show()
 
     async def _subscribe(self, thread: str) -> None:
@@ -161,7 +263,7 @@ class Codex(Driver):
         if None in self._asked.values():
             self.board.show_obstacle(NEEDS_KEYBOARD)
         elif self._started:
-            self.board.show(AgentState.BUSY if self._thread in self._turns else AgentState.READY)
+            self.board.show(AgentState.BUSY if self._turns.is_busy else AgentState.READY)
 
     def _on_message(self, message: Json) -> None:
         params = message.get("params") or {}
@@ -176,6 +278,7 @@ class Codex(Driver):
 
     def _on_notification(self, method: str, params: Json, thread: str) -> None:
         ours = thread == self._thread
+        self._turns.on_notification(method, params)
         match method:
             case "thread/started" | "thread/status/changed" if params.get("status") != {"type": "notLoaded"}:
                 if (thread := thread or params["thread"]["id"]) not in self._seen_threads:
@@ -183,61 +286,24 @@ class Codex(Driver):
                     self._spawn(self._examine(thread))
             case "thread/settings/updated" if ours:
                 self._note_settings(params["threadSettings"])
-            case "turn/started":
-                self._turns[thread] = params["turn"]["id"]
-            case "item/started":
-                self._on_step(params["item"], ours)
+                if self._started:
+                    self._spawn(self._require_guard())
+            case "item/started" if ours and params["item"]["type"] == "userMessage":
+                for request in self.board.requests():
+                    if request.id not in self._asked.values() and not self._held.holds(request.id):
+                        self.board.close(request.id)  # a plan or an inline question, which this answers
             case "item/completed":
-                self._on_step_done(params["item"], ours)
-            case "error" if ours and params["willRetry"]:
-                self._retries += 1
-                if self._retries >= RETRIES_WORTH_A_WORD:
-                    self.board.report_retries(_problem(params["error"]))
-            case "turn/completed":
-                self._turns.pop(thread, None)
-                if ours:
-                    self._on_turn_done(params["turn"])
+                self.guard.ran(params["item"]["id"])
+                if ours and params["item"]["type"] == "agentMessage" and params["item"].get("questions"):
+                    choice = approvals.inline_choice(params["item"]["questions"])
+                    self.board.open(choice, partial(self._answer_inline, choice))
             case "serverRequest/resolved":
                 self.board.close(self._asked.pop(params["requestId"], None) or "")
 
-    def _on_step(self, item: Json, ours: bool) -> None:
-        self._retries = 0
-        if call := items.tool_call(item):
-            self._steps[item["id"]] = item
-            self.board.step(*call)
-        elif item["type"] == "userMessage" and ours:
-            for request in self.board.requests():
-                if request.id not in self._asked.values():  # a plan or an inline question, which this answers
-                    self.board.close(request.id)
-            if not self.board.turn:
-                self.board.remember(replace(self.board.session, conversation=self._thread))
-                self.board.start_turn(items.text_of(item))
-
-    def _on_step_done(self, item: Json, ours: bool) -> None:
-        self._steps.pop(item["id"], None)
-        for run in items.tool_runs(item):
-            self.board.record(run)
-        if ours and item["type"] == "plan":
-            self._plan = item["text"]
-        elif ours and item["type"] == "agentMessage" and item.get("questions"):
-            choice = approvals.inline_choice(item["questions"])
-            self.board.open(choice, partial(self._answer_inline, choice))
-        elif ours and item["type"] == "agentMessage":
-            self._reply = item["text"]
-
-    def _on_turn_done(self, turn: Json) -> None:
-        if turn["status"] == "failed":
-            self.board.fail_turn(_problem(turn["error"]))
-        elif turn["status"] == "interrupted" or not self.board.turn:
-            self.board.drop_turn()
-        elif self._plan:
-            plan = Plan(new_id(), self._plan)
-            self.board.drop_turn()
-            self.board.open(plan, self._answer_plan)
-            self._spawn(self._follow_plan_menu(plan))
-        else:
-            self.board.end_turn(self._reply)
-        self._reply = self._plan = ""
+    def _open_plan(self, markdown: str) -> None:
+        plan = Plan(new_id(), markdown)
+        self.board.open(plan, self._answer_plan)
+        self._spawn(self._follow_plan_menu(plan))
 
     async def _follow_plan_menu(self, plan: Plan) -> None:
         if await self.pane.text_when(screen.offers_plan):
@@ -270,7 +336,10 @@ class Codex(Driver):
         if number in self._asked:  # subscribing again repeats it
             return
         self._asked[number] = None
-        if approval := approvals.approval(method, params, self._steps.get(params.get("itemId", "")), self.folder):
+        if approvals.asks_only_to_run(method, params) and self._held.take_consent(params["itemId"]):
+            self._asked[number] = ""
+            self._spawn(self._server.reply(number, {"decision": "accept"}))
+        elif approval := approvals.approval(method, params, self._steps.get(params.get("itemId", "")), self.folder):
             self._asked[number] = approval.request.id
             self.board.open(approval.request, partial(self._answer, number, approval))
 
@@ -279,7 +348,3 @@ class Codex(Driver):
             await self._say(answer.message)
         await self._server.reply(number, approval.result(answer))
         return True
-
-
-def _problem(error: Json) -> str:
-    return api_problem(json.dumps([error.get(key) for key in ("message", "codexErrorInfo", "additionalDetails")]))

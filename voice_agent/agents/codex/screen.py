@@ -1,4 +1,4 @@
-"""The little of Codex that its app server does not reach: folder trust, the plan menu and slash commands."""
+"""The little of Codex that its app server does not reach: its menus and slash commands."""
 
 import asyncio
 import re
@@ -9,6 +9,8 @@ from voice_agent.domain.failure import Failure
 UNKNOWN_SCREEN = "Codex's screen is not as I expect, so I pressed nothing. Run `vybespk attach` to look."
 INPUT_BOX = re.compile(r"^─{8,}\n[›!] ?(.*?)\s*\n─{8,}$", re.MULTILINE | re.DOTALL)
 EMPTY_BOX = re.compile(r"›(\x1b\[[0-9;]*m| )*\x1b\[(0;)?2m[^\n]*\n[^\n]*─{8}")  # its suggestion is dim
+CURSOR = re.compile(r"^ *› \d\. (.*)", re.MULTILINE)
+TRUST = "Trust and continue"
 MENU_ROWS = 8
 ENTER_DELAY_S = 0.2
 
@@ -18,24 +20,40 @@ def box_text(screen: str) -> str | None:
     return boxes[-1] if boxes else None
 
 
+def offers(screen: str, option: str) -> bool:
+    """Whether a menu is open that has this option."""
+    bottom = "\n".join(screen.rstrip().splitlines()[-MENU_ROWS:])
+    return re.search(rf"\d\. {re.escape(option)}", bottom) is not None and box_text(bottom) is None
+
+
 def asks_for_trust(screen: str) -> bool:
-    return _menu_has(screen, "1. Trust and continue")
+    return offers(screen, TRUST)
 
 
 def offers_plan(screen: str) -> bool:
-    return _menu_has(screen, "1. Yes, implement this plan")
+    return offers(screen, "Yes, implement this plan")
+
+
+async def pick(pane: Pane, option: str) -> bool:
+    """False if no menu has it. Enter is pressed only with the cursor on it."""
+    for _ in range(MENU_ROWS):
+        if not offers(shown := await pane.text(), option):
+            return False
+        if (current := _under_cursor(shown)).startswith(option):
+            await pane.press("Enter")
+            return True
+        await pane.press("Down")  # it wraps round
+        if not await pane.text_when(lambda now: _under_cursor(now) != current):
+            break
+    raise Failure(UNKNOWN_SCREEN)
 
 
 async def answer_trust(pane: Pane, trusted: bool) -> bool:
-    shown = await pane.text()
-    if not asks_for_trust(shown):
-        return False
-    if trusted and "› 1. Trust and continue" not in shown:
-        await pane.press("Up")
-        if not await pane.text_when(lambda now: "› 1. Trust and continue" in now):
-            raise Failure(UNKNOWN_SCREEN)
-    await pane.press("Enter" if trusted else "C-c")
-    return True
+    if trusted:
+        return await pick(pane, TRUST)
+    if asking := asks_for_trust(await pane.text()):
+        await pane.press("C-c")
+    return asking
 
 
 async def answer_plan(pane: Pane, approved: bool) -> bool:
@@ -70,6 +88,5 @@ def _holds(screen: str, command: str) -> bool:
     return (box_text(screen) or "").split() == command.split()
 
 
-def _menu_has(screen: str, option: str) -> bool:
-    bottom = "\n".join(screen.rstrip().splitlines()[-MENU_ROWS:])
-    return option in bottom and box_text(bottom) is None
+def _under_cursor(screen: str) -> str:
+    return str(["", *CURSOR.findall(screen)][-1])
