@@ -39,7 +39,8 @@ _ANNOUNCED = [
                | \ ) (?:\*\*)?""",
         r"\b (?P<name>bearer|authorization:\ basic) (?P<link>\ )",
         r"(?P<name>\bcurl\b[^\n|;]{0,200}?\ (?:-u|--user))[ =] [\"']?[^\s:\"']{0,100} (?P<link>:)",
-        r"(?P<name>\b(?:mysql\w*|mariadb|sshpass)\b[^\n|;]{0,200}?\ (?-i:-p)) (?P<link>(?<=sshpass\ -p)\ |)",
+        r"(?P<name>\b(?:mysql\w*|mariadb)\b[^\n|;]{0,200}?\ (?-i:-p)) (?P<link>)",
+        r"(?P<name>\bsshpass\ -p | \blogin\ -[^\n|;]{0,200}?\ -p | \bredis-cli\b[^\n|;]{0,200}?\ -a) (?P<link>\ )",
     )
 ]
 _PLACEHOLDER = re.compile(
@@ -146,7 +147,7 @@ def _is_plainly_announced(found: re.Match[str], is_password: bool) -> bool:
     before = found.string[max(0, found.start() - 60) : found.start()]
     is_setting = name.isupper() or before.endswith(("_", "-", "?", "&"))
     ends_line = found.string[found.end() : found.end() + 1] in ("", "\r", "\n")
-    if name.endswith(("-u", "--user", "-p")):
+    if name.endswith(("-u", "--user", "-p", "-a")):
         return True
     if name == "_KEY" or (name == "token" and not is_setting):  # a cache has keys too, and a lexer has tokens
         return False
