@@ -20,7 +20,9 @@ NAMES = {
     Kind.DEPENDENCY: "pytest fastapi attrs flask",
 }
 PROJECT = Lexicon.of(Term(kind, name) for kind, names in NAMES.items() for name in names.split())
-TAUGHT = TaughtWords({"Redis": ["red is"], "kubectl": ["cube control"], "Supabase": [], "Claude": ["cloud"]})
+TAUGHT = TaughtWords(
+    {"Redis": ["red is"], "kubectl": ["cube control"], "Supabase": [], "Claude": ["cloud"], "Celery": ["salary"]}
+)
 
 
 def corrected(text, typed=False):
@@ -66,6 +68,7 @@ def corrected(text, typed=False):
         ("Move the queue to Reddis", "Move the queue to Redis"),
         ("Cube control should be on the path", "kubectl should be on the path"),
         ("Sign in with super base", "Sign in with Supabase"),
+        ("Restart salary and check the salary queue", "Restart Celery and check the Celery queue"),
         ("Ask cloud about it", "Ask Claude about it"),
     ],
 )
@@ -83,6 +86,8 @@ def test_names_come_out_as_they_are_written(heard, written):
         "I think anything in red is on hold.",
         "Make sure the text in red is for errors.",
         "Deploy it to the cloud.",
+        "Sort the staff by salary.",
+        "Add salary to the report.",
         "Please test basic auth with an empty password.",
         "Let the user save text.",
         "Editors save text twice.",

@@ -87,6 +87,7 @@ USES_A_PRODUCT = word_set(
     "use uses using used add install start restart stop run try configure remove drop upgrade update need needs want "
     "prefer keep flush query call ask up"
 )
+TAKES_ONLY_A_PRODUCT = word_set("install uninstall restart upgrade downgrade configure ask tell")
 BEFORE_A_PRODUCT = USES_A_PRODUCT | PREPOSITIONS | word_set("to check tell and or")
 AFTER_A_PRODUCT = PREPOSITIONS | CONJUNCTIONS | word_set("to here there now again first everywhere") | {""}
 PRODUCT_NOUNS = word_set(

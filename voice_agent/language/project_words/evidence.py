@@ -51,6 +51,8 @@ def could_be_a_product(phrase: Phrase) -> bool:
     before, after = phrase.before(), phrase.after()
     if after in english.PRODUCT_NOUNS:
         return True
+    if len(phrase.tokens) == 1:  # a whole everyday word makes sense after most verbs and any preposition
+        return before in english.TAKES_ONLY_A_PRODUCT and after in english.AFTER_A_PRODUCT
     if phrase.tokens[-1] in english.AUXILIARIES and after not in ("", "and", "or", "but"):
         return _has_another_verb(phrase)
     return before in english.BEFORE_A_PRODUCT and after in english.AFTER_A_PRODUCT
