@@ -8,6 +8,7 @@ A keyword in the last user message picks the reply; its argument is the rest of 
     MOCK_SLOW seconds    stream a reply for that long
     MOCK_WAIT seconds    say nothing for that long, then reply
     MOCK_ERROR status    fail with that HTTP status
+    MOCK_LIMIT time      a subscription's usage limit, which resets at that Unix time
     MOCK_BASH command    one shell call (Codex: asks to leave its sandbox, so it needs approval)
     MOCK_TWO             two parallel shell calls that both need approval
     MOCK_WRITE path      create a file
@@ -64,6 +65,8 @@ class Reply:
     seconds: float = 0
     wait_s: float = 0
     status: int = 200
+    headers: dict[str, str] = field(default_factory=dict)
+    error: Json | None = None
 
     def chunks(self) -> Iterator[str]:
         for _ in range(int(self.seconds * 4)):
@@ -151,6 +154,14 @@ def scripted(word: str, argument: str, body: Json, client: Client) -> Reply:
             return Reply("finished.", wait_s=float(argument or 5))
         case "ERROR", _:
             return Reply(status=int(argument or 500))
+        case "LIMIT", "codex":
+            limit = {"used-percent": "100", "window-minutes": "300", "reset-at": argument}
+            error = {"type": "usage_limit_reached", "plan_type": "plus", "resets_at": int(argument)}
+            return Reply(status=429, headers={f"x-codex-primary-{k}": v for k, v in limit.items()}, error=error)
+        case "LIMIT", _:
+            limit = {"status": "rejected", "representative-claim": "five_hour", "overage-status": "rejected"}
+            limit["reset"] = argument
+            return Reply(status=429, headers={f"anthropic-ratelimit-unified-{k}": v for k, v in limit.items()})
         case "PLAN", "codex":
             return Reply(f"<proposed_plan>\n{PLAN}\n</proposed_plan>")
     calls = tool_calls(word, argument, body, client)
@@ -283,16 +294,18 @@ class Handler(BaseHTTPRequestHandler):
         time.sleep(reply.wait_s)
         if reply.status != 200:
             error = {"type": ERROR_TYPES.get(reply.status, "invalid_request_error"), "message": "Scripted failure"}
-            self.send_json(reply.status, {"type": "error", "error": error})
+            self.send_json(reply.status, {"type": "error", "error": reply.error or error}, reply.headers)
         elif codex or body.get("stream"):
             self.send_events((responses_events if codex else messages_events)(reply, model))
         else:
             content = [{"type": "text", "text": reply.text or "OK."}]
             self.send_json(200, {**empty_message(model), "content": content, "stop_reason": "end_turn"})
 
-    def send_json(self, status: int, data: Json) -> None:
+    def send_json(self, status: int, data: Json, headers: dict[str, str] | None = None) -> None:
         payload = json.dumps(data).encode()
         self.send_response(status)
+        for name, value in (headers or {}).items():
+            self.send_header(name, value)
         self.send_header("Content-Type", "application/json")
         self.send_header("Content-Length", str(len(payload)))
         self.end_headers()

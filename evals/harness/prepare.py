@@ -13,7 +13,7 @@ if __name__ == "__main__":
     store = ModelStore(MODELS)
     with ThreadPoolExecutor(3) as pool:
         fetching = [
-            *(pool.submit(model.fetch) for model in needed_models(default_settings(), store)),
+            *(pool.submit(model.fetch, store) for model in needed_models(default_settings())),
             *(pool.submit(store.voice, voice) for voice in VOICES),
             *(pool.submit(install, kind) for kind in PACKAGES),
             pool.submit(install_new_tmux),

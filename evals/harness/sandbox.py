@@ -25,6 +25,7 @@ import tomlkit
 from filelock import FileLock
 
 from evals.harness.cache import CACHE, MODELS
+from evals.harness.codex_home import lived_in_codex
 from evals.harness.lived_in import CLAUDE_STATE, write_claude_settings
 from evals.harness.mock_api import MockApi
 from voice_agent.domain.agents import AgentKind
@@ -128,6 +129,15 @@ class Sandbox:
         file.parent.mkdir(exist_ok=True)
         file.write_text(json.dumps((json.loads(file.read_text()) if file.exists() else {}) | settings))
 
+    def subscribe_to_claude(self) -> None:
+        """Sign Claude Code in to a plan, with a dummy token, in place of the API key."""
+        login = {"accessToken": "sk-ant-oat01-dummy", "expiresAt": 2**42, "subscriptionType": "max"}
+        login["scopes"] = ["user:inference", "user:profile"]
+        (self.home / ".claude" / ".credentials.json").write_text(json.dumps({"claudeAiOauth": login}))
+        for environment in (self.env, os.environ):
+            if environment.get("ANTHROPIC_API_KEY") == DUMMY_KEY:
+                del environment["ANTHROPIC_API_KEY"]
+
     @contextlib.contextmanager
     def as_environment(self) -> Iterator[None]:
         """Give this process the sandbox's environment, for using a `Roster` directly."""
@@ -170,6 +180,8 @@ class Sandbox:
             "TMUX_TMPDIR": str(self.root / "tmp"),
             "VYBESPK_HOME": str(self.paths.state),
             "VYBESPK_MODELS": str(MODELS),
+            "HTTPS_PROXY": self.api.url,  # it refuses, so no CLI reaches its maker
+            "NO_PROXY": "127.0.0.1,localhost",
             "ANTHROPIC_BASE_URL": self.api.url,
             "ANTHROPIC_API_KEY": DUMMY_KEY,
             "MOCK_API_KEY": DUMMY_KEY,
@@ -192,12 +204,13 @@ class Sandbox:
         provider = {"name": "mock", "base_url": f"{self.api.url}/v1", "env_key": "MOCK_API_KEY"}
         codex = {
             "model_provider": "mock",
-            "check_for_update_on_startup": False,
             "analytics": {"enabled": False},
             "features": {"plugins": False, "apps": False},
             "model_providers": {"mock": provider | {"wire_api": "responses"}},
             "projects": {str(folder): {"trust_level": "trusted"} for folder in self._trusted},
         }
+        if self.lived_in:
+            codex |= lived_in_codex(self.home)
         opencode = {
             "model": "anthropic/claude-opus-5-5",
             "provider": {

@@ -11,13 +11,17 @@ import pytest
 
 from evals.harness.supervision import Supervised, roster_of
 from voice_agent.agents.claude_code import hook
-from voice_agent.domain.agents import AgentState, Allow, Deny
+from voice_agent.domain.agents import AgentState, Allow, Deny, Interruption
 from voice_agent.domain.events import AgentNotice, RequestClosed, RequestOpened, TurnEnded, TurnStarted
 from voice_agent.domain.protocols import AgentBusy
 
 
 def waits_for(name):
     return f"until test -e {name}; do sleep 0.1; done"
+
+
+def transcript(run):
+    return next(run.sandbox.home.glob(".claude/projects/*/*.jsonl")).read_text()
 
 
 async def test_the_result_comes_once_after_the_background_tasks(start):
@@ -36,7 +40,7 @@ async def test_the_result_comes_once_after_the_background_tasks(start):
     await run.reaches(AgentState.READY)
     assert (await run.turn("MOCK_SAY Not held up.")).reply == "Not held up."
     await run.send("MOCK_SLOW 60")
-    assert sorted(await run.agent.interrupt()) == [waits_for("d"), waits_for("e")]
+    assert sorted((await run.agent.interrupt()).tasks) == [waits_for("d"), waits_for("e")]
     assert not await run.agent.is_at_rest()
     assert len(run.seen(TurnEnded)) == 2
 
@@ -48,9 +52,19 @@ async def test_a_subagents_request_is_asked_and_its_work_is_named(start):
     assert await run.agent.answer(request.id, Allow())
     assert [each.command for each in (await run.next(TurnEnded)).runs] == ["touch made"]
 
+    await run.reaches(AgentState.READY)
+    ended = transcript(run).count("turn_duration")
     await run.send("MOCK_AGENT MOCK_SLOW 60")
     await run.until(lambda: "MOCK_SLOW 60" in run.sandbox.api.prompts())
-    assert await run.agent.interrupt() == ["Look around"]
+    await run.shows("Waiting for 1 background agent")
+    await run.until(lambda: transcript(run).count("turn_duration") > ended)
+    assert await run.agent.interrupt() == Interruption(stopped=False, tasks=("Look around",))
+    run.press("-l", "MOCK_SLOW 50")
+    await run.shows("MOCK_SLOW 50")
+    run.press("Enter")
+    await run.until(lambda: "MOCK_SLOW 50" in run.sandbox.api.prompts())
+    assert await run.agent.interrupt() == Interruption(stopped=True, tasks=("Look around",))
+    await run.shows("Interrupted")
 
 
 async def test_a_subagents_request_reaches_a_person_at_the_keyboard(start):
@@ -115,7 +129,8 @@ async def test_the_reply_comes_from_the_hook_even_if_the_transcript_lags(start):
     await run.turn("MOCK_SAY Answer A.")
     stop = {"hook_event_name": "Stop", "last_assistant_message": "Answer B.", "background_tasks": []}
     stop["transcript_path"] = str(next(run.sandbox.home.glob(".claude/projects/*/*.jsonl")))
-    for payload in ("not JSON", '{"hook_event_name": "PreToolUse"}', json.dumps(stop)):
+    next_prompt = stop | {"hook_event_name": "UserPromptSubmit", "prompt": "Next.", "session_id": "s"}
+    for payload in ("not JSON", '{"hook_event_name": "PreToolUse"}', json.dumps(stop), json.dumps(next_prompt)):
         command = [sys.executable, hook.__file__, run.agent.files.program_socket]
         subprocess.run(command, input=payload, text=True, check=True)
     assert (await run.next(TurnEnded)).reply == "Answer B."
@@ -123,16 +138,17 @@ async def test_the_reply_comes_from_the_hook_even_if_the_transcript_lags(start):
 
 async def test_an_unknown_screen_is_announced_and_gets_no_keys(open_sandbox):
     sandbox = open_sandbox("claude_code")
-    os.environ["ANTHROPIC_API_KEY"] += "-not-yet-approved"
+    sandbox.configure_claude(permissions={"defaultMode": ["not", "a", "mode"]})
     async with Supervised(sandbox, await roster_of(sandbox).start(sandbox.project)).listening() as run:
         assert "vybespk attach" in (await run.next(AgentNotice)).text
         with pytest.raises(AgentBusy, match="attach"):
             await run.agent.send("hello")
         await run.agent.interrupt()
-        assert "use this API key?" in run.screen()
+        assert "Settings" in run.screen()
 
 
-def test_the_hook_is_harmless_with_no_host(tmp_path):
-    command = [sys.executable, "-I", "-S", hook.__file__, tmp_path / "gone.sock", "wait"]
+def test_with_no_host_only_the_guards_hook_blocks(tmp_path):
+    command = [sys.executable, "-I", "-S", hook.__file__, tmp_path / "gone.sock"]
+    assert subprocess.run([*command, "guard"], input=b"{}", capture_output=True, timeout=30).returncode == 2
     done = subprocess.run(command, input=b"{}", capture_output=True, timeout=30)
     assert (done.returncode, done.stdout, done.stderr) == (0, b"", b"")

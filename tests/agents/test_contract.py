@@ -7,7 +7,7 @@ import time
 import pytest
 
 from evals.harness.supervision import Supervised, roster_of
-from voice_agent.domain.agents import MAX_PROMPT_BYTES, AgentState, Allow, CommandRun, Deny, FileEdit
+from voice_agent.domain.agents import MAX_PROMPT_BYTES, AgentState, Allow, CommandRun, Deny, FileEdit, Interruption
 from voice_agent.domain.events import (
     AgentChanged,
     RequestClosed,
@@ -104,7 +104,7 @@ async def requests_are_answered_once_and_runs_are_recorded(run):
     assert {each.command for each in (await run.next(TurnEnded)).runs} == {"touch one.txt", "touch two.txt"}
     assert len(run.seen(RequestOpened)) == len(run.seen(RequestClosed)) == 5
     # Undo goes by these: the commands that ran, but not the one that was refused, and the edit.
-    stints = [edited for _, ended, edited in run.agent.files.stints() if ended > began]
+    stints = [edited for _, ended, edited, *_ in run.agent.files.stints() if ended > began]
     assert stints == ["", str(project / "new.txt"), "", ""]
 
 
@@ -125,13 +125,13 @@ async def requests_and_results_wait_for_a_listener(run):
 
 
 async def interrupting_ends_the_turn_without_a_result(run):
-    assert await run.agent.interrupt() == []
+    assert await run.agent.interrupt() == Interruption(stopped=False)
     for prompt in ("MOCK_SLOW 60", "MOCK_WAIT 60"):
         await run.send(prompt)
         await run.until(lambda: prompt in "".join(run.sandbox.api.prompts()))  # noqa: B023
         with pytest.raises(AgentBusy):
             await run.agent.send("too soon")
-        assert await run.agent.interrupt() == []
+        assert await run.agent.interrupt() == Interruption(stopped=True)
         assert await run.agent.state() == AgentState.READY
     request = await run.request("MOCK_BASH touch made")
     await run.agent.interrupt()

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from evals.harness.supervision import Supervised, roster_of
-from voice_agent.domain.agents import MODES, AgentState, Allow, Choice, Deny, Picks, Plan, Trust
+from voice_agent.domain.agents import MODES, AgentState, Allow, Choice, Deny, Interruption, Picks, Plan, Trust
 from voice_agent.domain.events import AgentNotice, RequestClosed, RequestOpened, TurnEnded, TurnFailed
 from voice_agent.domain.failure import Failure
 from voice_agent.domain.protocols import AgentBusy
@@ -153,7 +153,7 @@ async def test_trust_is_left_to_the_person(open_sandbox, kind):
         assert request == Trust(request.id, folder)
         with pytest.raises(AgentBusy, match="trust"):
             await run.agent.send("hello")
-        assert await run.agent.interrupt() == []
+        assert await run.agent.interrupt() == Interruption(stopped=False)
         assert await run.agent.state() == AgentState.TRUST
         assert await run.agent.answer(request.id, Deny())
         await run.reaches(AgentState.STOPPED)

@@ -5,19 +5,24 @@ import contextlib
 import math
 import re
 import secrets
+import shlex
+import sys
 import time
 from abc import ABC, abstractmethod
 from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine
+from dataclasses import replace
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
 import psutil
 
-from voice_agent.agents.board import Board
+from voice_agent.agents.board import Board, Responder
 from voice_agent.agents.files import Launch
+from voice_agent.agents.guard import Guard
 from voice_agent.agents.link import Json
 from voice_agent.agents.tmux import Pane
-from voice_agent.domain.agents import Allow, Permission, Trust
+from voice_agent.domain.agents import Allow, Interruption, Permission, Request, Trust
 from voice_agent.domain.failure import Failure
 from voice_agent.language.risk import assess
 from voice_agent.language.spoken_code import count_in_words
@@ -48,6 +53,8 @@ class Driver(ABC):
         self.board = board
         self.folder = Path(launch.folder)
         self.pane = Pane()
+        self.guard = Guard(self.folder, board.files)
+        self.stop_is_waiting = False  # set by the host while an interrupt waits its turn
 
     @abstractmethod
     async def run(self) -> int:
@@ -58,7 +65,7 @@ class Driver(ABC):
         """Called only when the board says ready. Returns once the agent has taken the prompt."""
 
     @abstractmethod
-    async def interrupt(self) -> list[str]: ...
+    async def interrupt(self) -> Interruption: ...
 
     async def refresh(self) -> None:  # noqa: B027 - most agents tell us of every change
         """Catch up on anything that is only polled."""
@@ -96,23 +103,31 @@ class Driver(ABC):
         asks_for_trust: Callable[[str], bool],
         answer_trust: Callable[[bool], Awaitable[bool]],
     ) -> None:
-        """Watch the opening screens. Trust becomes a request, and any other that stays is left to the keyboard."""
-        trust, last, changed_at, asked_at = Trust("", self.folder), "", time.monotonic(), -math.inf
+        """Watch the opening screens. Those that we know become requests; any other that stays needs the keyboard."""
+        trust: tuple[Request, Responder] = Trust("", self.folder), lambda given: answer_trust(isinstance(given, Allow))
+        asked: Request | None = None
+        request_id, last, changed_at, asked_at = "", "", time.monotonic(), -math.inf
         while not started(shown := await self.pane.text()):
             now = time.monotonic()
             if shown != last:
                 last, changed_at = shown, now
-            if not asks_for_trust(shown):
-                self.board.close(trust.id)
+            question = trust if asks_for_trust(shown) else await self.opening_question(shown)
+            if question is None:
+                self.board.close(request_id)
                 if now - changed_at > (STUCK_S if shown.strip() else BLANK_S):
                     self.board.show_obstacle(self.why_not_started(shown))
-            elif self.board.is_open(trust.id):
+            elif question[0] == asked and self.board.is_open(request_id):
                 asked_at = now
-            elif now - asked_at > STUCK_S:  # for the first time, or again because our key was dropped
-                trust, asked_at = Trust(new_id(), self.folder), now
-                self.board.open(trust, lambda answer: answer_trust(isinstance(answer, Allow)))
+            elif question[0] != asked or now - asked_at > STUCK_S:  # a new one, or our key was dropped
+                self.board.close(request_id)
+                asked, request_id, asked_at = question[0], new_id(), now
+                self.board.open(replace(asked, id=request_id), question[1])
             await asyncio.sleep(0.05 if now - changed_at < 2 else 0.4)
-        self.board.close(trust.id)
+        self.board.close(request_id)
+
+    async def opening_question(self, shown: str) -> tuple[Request, Responder] | None:
+        """What this opening screen asks besides trust, with an empty id, and how to answer it."""
+        return None
 
     def why_not_started(self, shown: str) -> str:
         return UNKNOWN_SCREEN
@@ -124,6 +139,21 @@ def permission(calls: list[tuple[str, Json]], project: Path, cwd: str | None = N
     worst = max(verdicts, key=lambda verdict: verdict.destructive)
     effect = worst.effect + (f", and the like for {count_in_words(len(calls) - 1, 'more file')}" if calls[1:] else "")
     return Permission(new_id(), effect, "\n".join(verdict.exact for verdict in verdicts), worst.destructive)
+
+
+def hook_command(socket: Path, *, guards: bool = False) -> str:
+    """The shell command that hands a hook's payload to us. If it `guards`, it blocks the call unless we answer."""
+    script = str(Path(__file__).parent / "claude_code" / "hook.py")
+    forward = shlex.join([sys.executable, "-IS", script, str(socket), *(["guard"] if guards else [])])
+    # Python exits with 2 if the script has been uninstalled, and to an agent that means "block this".
+    return f"exec {forward}" if guards else f"test -r {shlex.quote(script)} && exec {forward}"
+
+
+def usage_limit(resets_at: float) -> str:
+    """Completes "Claude ..."."""
+    then = datetime.fromtimestamp(resets_at).astimezone()
+    day = "" if then.date() == datetime.now().astimezone().date() else f"on {then:%A, %B} {then.day} "
+    return f"hit its usage limit, which resets {day}at {then:%I:%M %p}".replace("at 0", "at ")
 
 
 def new_id() -> str:

@@ -2,8 +2,9 @@
 
 import asyncio
 import os
+import string
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from voice_agent.domain.failure import Failure
@@ -11,6 +12,8 @@ from voice_agent.domain.failure import Failure
 COMMAND = ("tmux", "-u", "-L", "vybespk", "-f", str(Path(__file__).with_name("tmux.conf")))
 TIMEOUT_S = 20
 SCREEN_WAIT_S = 8
+# By name, tmux 3.5 and later send these as \e[27;...~ once a program has asked for extended keys. Not all read that.
+KEY_BYTES = {"BTab": b"\x1b[Z"} | {f"C-{letter}": bytes([ord(letter) & 0x1F]) for letter in string.ascii_lowercase}
 
 
 def outside_tmux() -> dict[str, str]:
@@ -18,10 +21,10 @@ def outside_tmux() -> dict[str, str]:
     return {name: value for name, value in os.environ.items() if name not in ("TMUX", "TMUX_PANE")}
 
 
-async def tmux(*arguments: str, stdin: str = "") -> str:
+async def tmux(*arguments: str, stdin: str = "", environment: Mapping[str, str] = {}) -> str:
     pipe = asyncio.subprocess.PIPE
     process = await asyncio.create_subprocess_exec(
-        *COMMAND, *arguments, stdin=pipe, stdout=pipe, stderr=pipe, env=outside_tmux(), cwd="/"
+        *COMMAND, *arguments, stdin=pipe, stdout=pipe, stderr=pipe, env={**outside_tmux(), **environment}, cwd="/"
     )
     try:
         async with asyncio.timeout(TIMEOUT_S):
@@ -44,18 +47,23 @@ class Pane:
         return await tmux("capture-pane", "-t", self._id, "-peJ" if styled else "-pJ", "-S", str(-history))
 
     async def text_when(
-        self, condition: Callable[[str], object], *, styled: bool = False, extra_s: float = 0
+        self, condition: Callable[[str], object], *, styled: bool = False, history: int = 0, extra_s: float = 0
     ) -> str | None:
         """The screen as soon as it meets the condition, or None if it doesn't in time."""
         began = time.monotonic()
-        while not condition(shown := await self.text(styled=styled)):
+        while not condition(shown := await self.text(styled=styled, history=history)):
             if (waited_s := time.monotonic() - began) > SCREEN_WAIT_S + extra_s:
                 return None
             await asyncio.sleep(min(0.005 + waited_s / 10, 0.25))
         return shown
 
     async def press(self, *keys: str, times: int = 1) -> None:
-        await self._type("send-keys", "-t", self._id, "-N", str(times), *keys)
+        """Each key in turn, `times` times."""
+        commands: list[str] = []
+        for key in keys:
+            given = ["-H", *KEY_BYTES[key].hex(" ").split()] if key in KEY_BYTES else [key]
+            commands += [";", "send-keys", "-t", self._id, "-N", str(times), *given]
+        await self._type(*commands[1:])
 
     async def paste(self, *pieces: str) -> None:
         """Each piece is a bracketed paste of its own."""

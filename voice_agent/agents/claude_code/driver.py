@@ -4,21 +4,36 @@ import asyncio
 import contextlib
 import json
 import logging
+import signal
 import time
+from dataclasses import replace
 
-from voice_agent.agents.board import Board
-from voice_agent.agents.claude_code import screen, tools
-from voice_agent.agents.claude_code.command import command_line
+import psutil
+
+from voice_agent.agents.board import Board, Responder
+from voice_agent.agents.claude_code import opening, screen, tools
+from voice_agent.agents.claude_code.command import command_line, starting_mode
 from voice_agent.agents.claude_code.dialogs import Dialog, Dialogs
+from voice_agent.agents.claude_code.interrupt import escape_until
 from voice_agent.agents.claude_code.keyboard import Keyboard
 from voice_agent.agents.claude_code.status import Status, StatusFile
-from voice_agent.agents.claude_code.turns import Turns
-from voice_agent.agents.driver import NEEDS_KEYBOARD, TAKE_PROMPT_S, Driver, api_problem, new_id, permission, running
-from voice_agent.agents.files import Launch, fingerprint
+from voice_agent.agents.claude_code.turns import Sending, Turns
+from voice_agent.agents.driver import (
+    NEEDS_KEYBOARD,
+    TAKE_PROMPT_S,
+    Driver,
+    api_problem,
+    family_of,
+    new_id,
+    permission,
+    running,
+)
+from voice_agent.agents.files import Launch
 from voice_agent.agents.kinds import MODEL_FLAGS, split_flags
-from voice_agent.agents.link import MAX_LINE_BYTES, Json
+from voice_agent.agents.link import MAX_LINE_BYTES, Json, line
 from voice_agent.agents.prompts import not_a_command
-from voice_agent.domain.agents import AgentState, Plan, Request
+from voice_agent.agents.tmux import SCREEN_WAIT_S
+from voice_agent.domain.agents import AgentState, Allow, Answer, Interruption, Permission, Plan, Request
 from voice_agent.domain.failure import Failure
 from voice_agent.domain.protocols import AgentBusy
 
@@ -28,12 +43,18 @@ POLL_S = {AgentState.BUSY: 0.03, AgentState.DIALOG: 0.1}  # for the status file;
 IDLE_POLL_S = 0.5
 SCREEN_POLL_S = 1.5
 HOOK_LAG_S = 2  # how far a hook and the status file may trail each other
-INTERRUPT_S = 5
+OWN_HOOKS_S = 70  # Claude Code gives up on the person's own hooks sooner
+TRANSCRIPT_LAG_S = 0.5
+QUEUED_START_S = 0.3
 REDRAW_S = 0.1
 COMMAND_REDRAW_S = 0.4
 OPENED_MENU = "has opened a menu. Ask what's on the screen, or say stop to close it"
 NO_HOOKS = "runs no hooks, so I can't follow it. Turn off disableAllHooks in its settings, and restart it"
 NO_STATUS = "is a version that I can't follow, so I will press no keys. Update Vybespk and Claude Code"
+NOT_STOPPED = (
+    "Claude did not take my keys, perhaps because an editor is open on its screen. It will run no more tools in this "
+    "turn. Run `vybespk attach` to look."
+)
 SAFE_TO_CYCLE = ("manual", "accept_edits", "plan", "auto")
 
 
@@ -45,10 +66,14 @@ class ClaudeCode(Driver):
         self._turns = Turns(board, models[-1])
         self._dialogs = Dialogs(board, self._keyboard)
         self._status_file: StatusFile | None = None
+        self._pid = 0
         self._started = False
         self._stirred = asyncio.Event()
         self._last_hook_at = 0.0
-        self._mode = launch.mode
+        self._mode = starting_mode(launch)
+        self._guarded: list[tuple[Json, Permission]] = []  # calls that the guard has made Claude ask about
+        self._will_restart = False  # by itself, once a usage limit has passed
+        self._reading_limit = False
 
     async def run(self) -> int:
         files = self.board.files
@@ -56,6 +81,7 @@ class ClaudeCode(Driver):
         with contextlib.closing(server):
             async with running(*command_line(self.launch, files)) as program:
                 self._status_file = StatusFile(program.pid)
+                self._pid = program.pid
                 return await self.follow(program, self._follow())
 
     async def refresh(self) -> None:
@@ -63,18 +89,48 @@ class ClaudeCode(Driver):
             self._settle(status)
 
     async def send(self, text: str) -> None:
-        pasted, turns_before = not_a_command(text), self.board.turns_started
-        self._turns.sending = pasted, text
-        await self._keyboard.type(pasted)
-        await self._submit()
-        if not await self.board.until(
-            lambda: self.board.turns_started > turns_before, TAKE_PROMPT_S + len(text) / 5000
-        ):
-            await self._keyboard.take_back()
-            raise Failure("Claude did not take the prompt. Run `vybespk attach` to see why.")
+        sending = Sending(not_a_command(text), text)
+        await self._wake()
+        await self._keyboard.type(sending.pasted)
+        self._turns.sending = sending
+        try:
+            await self._submit()
+            await self._until_taken(sending)
+        finally:
+            if sending.submitted is None:
+                self._turns.sending = None
+
+    async def _until_taken(self, sending: Sending) -> None:
+        began = active_at = time.monotonic()
+        limit_s = TAKE_PROMPT_S + len(sending.text) / 5000
+        while not (sending.taken or sending.refusal):
+            await asyncio.sleep(POLL_S[AgentState.BUSY] / 3)
+            await self.refresh()
+            now = time.monotonic()
+            if sending.submitted is None:
+                if now > began + limit_s:
+                    await self._keyboard.take_back()
+                    raise Failure("Claude did not take the prompt. Run `vybespk attach` to see why.")
+            elif self.stop_is_waiting and now > began + TRANSCRIPT_LAG_S and not sending.taken:
+                raise Failure("You said stop before Claude had taken the prompt.")
+            elif self._turns.working_since:
+                active_at = now
+                if now > began + limit_s + OWN_HOOKS_S:
+                    self._turns.on_taken()  # it keeps no transcript, and the model has been thinking all this time
+            elif now > active_at + HOOK_LAG_S:
+                break
+        if not sending.taken:
+            self._turns.sending = None
+            await self._remove_returned_prompt()
+            if sending.refusal is None:
+                raise Failure("Claude dropped the prompt before the model had it. Run `vybespk attach` to see why.")
+            reason = sending.refusal.reason[:300].rstrip(".") or "it gave no reason"
+            raise Failure(f"One of your Claude Code hooks blocked the prompt: {reason}.")
 
     async def run_slash_command(self, command: str) -> None:
         name = command.split()[0]
+        self._turns.sending = None
+        await self._wake()
         await self._keyboard.type(command)
         await asyncio.sleep(COMMAND_REDRAW_S)
         if other := screen.completed_command(before := await self.pane.text(), name):
@@ -94,22 +150,38 @@ class ClaudeCode(Driver):
         if self._is_waiting() and not self.board.turn:
             self.board.notice(OPENED_MENU)
 
-    async def interrupt(self) -> list[str]:
-        prompt = self.board.turn.prompt if self.board.turn else ""
+    async def interrupt(self) -> Interruption:
+        turns, status = self._turns, self._status()
+        if not self._started or not status or not status.is_known:
+            return Interruption(stopped=False)
+        # Escape does nothing to background tasks.
+        working = bool(turns.working_since) or (status.name == "busy" and not turns.tasks)
+        turns.must_stop, ended_before, was_armed = bool(turns.working_since), turns.ended_by_itself, False
         self._dialogs.deny_hidden()
-        # Escape does nothing to background tasks, and two of them while idle open the rewind menu.
-        if (
-            self._turns.working_since
-            or self._is_waiting()
-            or (self.board.state == AgentState.BUSY and not self._turns.tasks)
-        ):
-            await self._until_status_shows_the_turn()
-            await self.pane.press("Escape")
-            if not await self._until_interrupted():
-                raise Failure("Claude has not stopped. Run `vybespk attach` to look, or `vybespk stop` to end it.")
-            await self._clear_if_returned(prompt)
-        self._turns.on_interrupt()
-        return self._turns.task_names()
+
+        def is_at_rest(shown: str, reached_turn: bool) -> bool:
+            nonlocal was_armed
+            now, box = self._status() or status, screen.input_box(shown)
+            was_armed |= bool(screen.restart_time(shown))
+            if screen.restart_time(shown) or (self._will_restart and not box):
+                return False
+            if now.name == "busy" and turns.tasks:  # a background subagent keeps it busy, so only the footer tells
+                return not turns.working_since or bool(reached_turn and box and "esc to interrupt" not in box.footer)
+            # A queued prompt begins a turn of its own a moment after Escape, and no hook says so.
+            return now.is_idle and not (turns.was_queued and working and 0 < time.time() - now.since < QUEUED_START_S)
+
+        await self._until_status_shows_the_turn()
+        await self._wake()
+        if not await escape_until(self.pane, is_at_rest):
+            raise Failure(NOT_STOPPED)
+        await self.refresh()
+        stopped = working and turns.ended_by_itself == ended_before
+        self._will_restart = False
+        if stopped:
+            turns.on_interrupt()
+            await self._remove_returned_prompt()
+        await self.refresh()
+        return Interruption(stopped, tuple(turns.task_names()), was_armed)
 
     async def background_tasks(self) -> list[str]:
         return self._turns.task_names()
@@ -125,6 +197,9 @@ class ClaudeCode(Driver):
         await self.refresh()
         if self.board.state not in (AgentState.READY, AgentState.BUSY):
             raise Failure("Claude is waiting for an answer. Give it first, and then change the mode.")
+        if self.board.state == AgentState.READY:
+            await self._wake()
+            await self._keyboard.uncover()
         return await self._keyboard.cycle_to(mode)
 
     async def _submit(self) -> None:
@@ -134,27 +209,24 @@ class ClaudeCode(Driver):
             raise AgentBusy("Claude became busy as the prompt went in, so it was not sent.")
         await self._keyboard.submit()
 
-    async def _clear_if_returned(self, prompt: str) -> None:
-        """Interrupted before its first word, Claude puts the prompt back in the box."""
-        await asyncio.sleep(REDRAW_S)
-        box = await self._keyboard.box()
-        if box and box.text and fingerprint(box.text) == fingerprint(not_a_command(prompt)):
-            await self._keyboard.clear()
+    async def _remove_returned_prompt(self) -> None:
+        if prompt := self._turns.own_prompt:
+            await asyncio.sleep(REDRAW_S)
+            await self._keyboard.remove_returned(prompt)
+
+    async def _wake(self) -> None:
+        """After Ctrl+Z Claude works on but reads no keys, and the pane has no shell in which to type `fg`."""
+        if screen.is_suspended(await self.pane.text()):
+            for member in family_of(self._pid):
+                with contextlib.suppress(psutil.Error):
+                    member.send_signal(signal.SIGCONT)
+            await self.pane.text_when(screen.input_box)
 
     async def _until_status_shows_the_turn(self) -> None:
         """Just after a prompt the file still says idle, which would pass for having stopped."""
         began = self._turns.working_since or 0
         while time.time() < began + HOOK_LAG_S and (status := self._status()) and status.is_idle:
             await asyncio.sleep(POLL_S[AgentState.BUSY])
-
-    async def _until_interrupted(self) -> bool:
-        def stopped(shown: str) -> bool:
-            # A background subagent keeps the status busy, so then only the footer tells.
-            status, box = self._status(), screen.input_box(shown)
-            only_tasks = bool(self._turns.tasks and box and "esc to interrupt" not in box.footer)
-            return status is not None and (status.is_idle or (only_tasks and status.name == "busy"))
-
-        return await self.pane.text_when(stopped, extra_s=INTERRUPT_S) is not None
 
     def _status(self) -> Status | None:
         return self._status_file.read() if self._status_file else None
@@ -163,12 +235,13 @@ class ClaudeCode(Driver):
         return (status := self._status()) is not None and status.name == "waiting"
 
     async def _follow(self) -> None:
-        await self.until_started(self._has_started, screen.asks_for_trust, self._keyboard.answer_trust)
+        await self.until_started(self._has_started, screen.asks_for_trust, self._answer_trust)
         self._started, looked_at = True, 0.0
         while True:
             await self.refresh()
-            if self.board.state != AgentState.READY and time.time() > looked_at + SCREEN_POLL_S:
-                looked_at = time.time()
+            is_still = self.board.state == AgentState.READY and not self._will_restart
+            if not is_still and time.monotonic() > looked_at + SCREEN_POLL_S:
+                looked_at = time.monotonic()
                 await self._look()
             self._turns.tell_interim_reply()
             self._stirred.clear()
@@ -177,7 +250,26 @@ class ClaudeCode(Driver):
                     await self._stirred.wait()
 
     def _has_started(self, shown: str) -> bool:
-        return bool(screen.input_box(shown) and self._turns.hooks_work and self._status())
+        return bool(screen.input_box(shown) and self._turns.hooks_work and self._status() and not self._is_waiting())
+
+    async def _answer_trust(self, trusted: bool) -> bool:
+        return await self._keyboard.answer_menu(screen.asks_for_trust, screen.TRUST_YES if trusted else None)
+
+    async def opening_question(self, shown: str) -> tuple[Request, Responder] | None:
+        await self._decline_auto_mode(shown)
+        if not (asked := opening.question(shown)):
+            return None
+
+        async def respond(answer: Answer) -> bool:
+            label = asked[1] if isinstance(answer, Allow) else None
+            return await self._keyboard.answer_menu(lambda now: opening.question(now) == asked, label)
+
+        return asked[0], respond
+
+    async def _decline_auto_mode(self, shown: str) -> None:
+        """Declining leaves the person's settings as they are."""
+        if opening.offers_auto_mode(shown) and await self._keyboard.answer_menu(opening.offers_auto_mode, None):
+            await self.pane.text_when(lambda now: not opening.offers_auto_mode(now))
 
     def why_not_started(self, shown: str) -> str:
         if screen.input_box(shown) is None:
@@ -186,8 +278,13 @@ class ClaudeCode(Driver):
 
     async def _look(self) -> None:
         """No hook tells of retries, or of a person who has attached and cannot see a subagent's request."""
-        if self.board.state == AgentState.BUSY and (reason := screen.retry_reason(await self.pane.text())):
+        shown = await self.pane.text()
+        if self.board.state == AgentState.BUSY and (reason := screen.retry_reason(shown)):
             self.board.report_retries(api_problem(reason))
+        if self._will_restart and screen.input_box(shown):
+            self._will_restart = bool(screen.restart_time(shown))
+        if not self.board.turns_started:  # the offer can come a moment after the input box
+            await self._decline_auto_mode(shown)
         if (overdue := self._dialogs.overdue()) and await self.pane.has_keyboard_attached():
             self._dialogs.release(overdue[0])
 
@@ -197,8 +294,7 @@ class ClaudeCode(Driver):
             self.board.show_obstacle(NO_STATUS)
             return
         self._dialogs.follow(status)
-        if status.is_idle and (began := turns.working_since) and (status.since > began or now > began + TAKE_PROMPT_S):
-            turns.on_interrupt()  # by Escape, or by a hook of the person's that refused the prompt
+        turns.follow(status)
         if status.name == "idle" and now > max(status.since, self._last_hook_at) + HOOK_LAG_S:
             turns.on_no_tasks()
         if status.name == "waiting" and not self.board.requests():
@@ -208,8 +304,10 @@ class ClaudeCode(Driver):
                 self.board.show_obstacle(NEEDS_KEYBOARD)
             else:
                 self.board.show(AgentState.BUSY)
+        elif status.is_idle and not turns.working_since and not self._reading_limit:
+            self.board.show(AgentState.READY, will_restart=self._will_restart)
         else:
-            self.board.show(AgentState.READY if status.is_idle and not turns.working_since else AgentState.BUSY)
+            self.board.show(AgentState.BUSY)
 
     async def _on_hook(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         with contextlib.closing(writer):
@@ -220,14 +318,46 @@ class ClaudeCode(Driver):
                 if payload["hook_event_name"] == "PermissionRequest":
                     dialog = Dialog(payload, writer, self._last_hook_at)
                     await self._dialogs.hold(self._request(payload), dialog, reader)
+                elif payload["hook_event_name"] == "PreToolUse":
+                    self._before_tool(payload, writer)
                 else:
                     self._on_news(payload)
+                if payload["hook_event_name"] == "StopFailure" and "agent_id" not in payload:
+                    writer.close()
+                    await self._on_failure(payload)
             except (ValueError, LookupError, TypeError, AttributeError, asyncio.IncompleteReadError):
                 log.exception("a hook's payload was not understood")
+
+    def _before_tool(self, payload: Json, hook: asyncio.StreamWriter) -> None:
+        if self._turns.must_stop and payload.get("agent_id") not in self._turns.tasks:
+            hook.write(line(tools.end_turn()))
+            return
+        call = payload["tool_use_id"], payload["tool_name"], payload["tool_input"]
+        asked = self.guard.check(payload["session_id"], *call, payload.get("cwd"))
+        self._guarded = [each for each in self._guarded if not tools.is_same_call(each[0], payload)]
+        if asked and payload.get("permission_mode") != "bypassPermissions":
+            self._guarded.append((payload, asked))
+            hook.write(line(tools.ask_first(asked.effect)))
+        self._turns.on_hook(payload)
+
+    async def _on_failure(self, payload: Json) -> None:
+        """Only the screen says that Claude will continue by itself, and it does so a moment after the hook."""
+        restart_time = ""
+        if payload.get("error") == "rate_limit":
+            self._reading_limit = True
+            try:
+                shown = await self.pane.text_when(screen.restart_time, extra_s=HOOK_LAG_S - SCREEN_WAIT_S)
+                restart_time = screen.restart_time(shown or "")
+                self._will_restart = bool(restart_time) or await self._keyboard.box() is None
+            finally:
+                self._reading_limit = False
+        self.board.fail_turn(self._turns.failure(payload, restart_time))
+        await self.refresh()
 
     def _on_news(self, payload: Json) -> None:
         event = payload["hook_event_name"]
         if event in ("PostToolUse", "PostToolUseFailure"):
+            self.guard.ran(payload["tool_use_id"])
             self._dialogs.withdraw(lambda dialog: tools.is_same_call(dialog.payload, payload))
         elif event == "Stop":
             self._dialogs.withdraw(lambda dialog: "agent_id" not in dialog.payload)
@@ -239,4 +369,7 @@ class ClaudeCode(Driver):
             return tools.choice(given)
         if tool == tools.PLAN_TOOL:
             return Plan(new_id(), given.get("plan", ""))
+        for call, asked in self._guarded:
+            if tools.is_same_call(call, payload):
+                return replace(asked, id=new_id())
         return permission([(tool, given)], self.folder, payload.get("cwd"))

@@ -1,25 +1,32 @@
-"""What Claude Code runs for each hook: `hook.py SOCKET [wait]` hands the payload to the host.
+"""What an agent runs for each hook: `hook.py SOCKET [guard]` hands the payload to the host, and prints its answer.
 
-It runs many times a turn, under `python -I -S`, so it imports next to nothing. With no host it does nothing.
+It runs many times a turn, under `python -I -S`, so it imports next to nothing. With no host it does nothing, unless
+it is the guard, which then blocks the tool call.
 """
 
 import _socket
 import sys
 
+GUARD_TIMEOUT_S = 30  # below the agent's own limit, at which it would let the call through
+BLOCK = 2
 
-def forward(path: str, wait: bool) -> None:
+
+def forward(path: str, timeout_s: float | None) -> None:
     payload = sys.stdin.buffer.read().replace(b"\n", b" ")
     connection = _socket.socket(_socket.AF_UNIX, _socket.SOCK_STREAM)
-    connection.settimeout(3)
+    connection.settimeout(timeout_s or 3)
     connection.connect(path)
     connection.sendall(payload + b"\n")
-    connection.settimeout(None)
-    while wait and (decision := connection.recv(1 << 16)):
+    connection.settimeout(timeout_s)
+    while decision := connection.recv(1 << 16):
         sys.stdout.buffer.write(decision)
 
 
 if __name__ == "__main__":
-    try:  # noqa: SIM105 - contextlib takes longer to import than the rest takes to run
-        forward(sys.argv[1], wait="wait" in sys.argv[2:])
+    guards = "guard" in sys.argv[2:]
+    try:
+        forward(sys.argv[1], GUARD_TIMEOUT_S if guards else None)
     except OSError:
-        pass
+        if guards:
+            sys.stderr.write("Vybespk could not check this call, so it was not run. Ask the user to restart you.\n")
+            sys.exit(BLOCK)

@@ -17,7 +17,15 @@ FOOTERS = {
     "don't ask on": "dont_ask",
     "bypass permissions on": "bypass",
 }
-TRUST_YES = "Yes, I trust this folder"
+TRUST_YES = "Yes, I trust this"  # folder, or repository
+SUGGESTED_ROW = re.compile(r" +(?:❯ )?(?:/\S+  |\+ \S)|\[\d+ suggestions?\]")
+# In the footer: a vim mode, the list of shortcuts, or a subagent that has the focus.
+OVER_THE_BOX = re.compile(r"-- [A-Z ]+ --|/ for commands|◯ main|❯ [●◯]")
+RESTART_TIME = re.compile(r"Continuing automatically (.+?) · ")
+# Screen-reader mode draws no rules. The footer comes before the box, and a menu takes a key and then Enter.
+READER_MARK = "$\xa0"
+READER_FOOTER_ROWS = 5
+READER_MENU = re.compile(r"^(?:Enter y/n|Select with numbers)", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -25,6 +33,7 @@ class InputBox:
     text: str
     shell_mode: bool
     footer: str
+    has_suggestions: bool = False
 
     @property
     def mode(self) -> str:
@@ -40,16 +49,54 @@ def input_box(screen: str) -> InputBox | None:
     rows = plain(screen).splitlines()
     rules = [number for number, row in enumerate(rows) if RULE.match(row)]
     if len(rules) < 2:
-        return None
+        return _reader_box(rows)
     top, bottom = rules[-2:]
     if not rows[top + 1].startswith(("❯", "!", "  ")):
-        return None
+        return _reader_box(rows)
     footer = "\n".join(rows[bottom + 1 :])
     if rows[top + 1].startswith("  ") and not any(each in footer for each in FOOTERS):
         return None  # only a long text scrolls the mark out of the box
     suggested = SUGGESTION.search(screen.splitlines()[top + 1])
     text = "" if suggested else "\n".join(row[2:].rstrip() for row in rows[top + 1 : bottom])
-    return InputBox(text, rows[top + 1].startswith("!"), footer)
+    beside = rows[max(top - 1, 0) : top] + rows[bottom + 1 : bottom + 2]
+    return InputBox(text, rows[top + 1].startswith("!"), footer, any(map(SUGGESTED_ROW.match, beside)))
+
+
+def _reader_box(rows: list[str]) -> InputBox | None:
+    rows = "\n".join(rows).rstrip().splitlines()
+    marks = [number for number, row in enumerate(rows) if row.startswith(READER_MARK) or rows[number:] == ["$"]]
+    if not marks or READER_MENU.search("\n".join(rows)):
+        return None
+    footer = "\n".join(rows[: marks[-1]][-READER_FOOTER_ROWS:])
+    typed = "\n".join(row.rstrip() for row in rows[marks[-1] :])[len(READER_MARK) :].strip()
+    text, _, last = typed.rpartition("\n")
+    return InputBox(text, False, footer, True) if text and SUGGESTED_ROW.match(last) else InputBox(typed, False, footer)
+
+
+def cover(screen: str) -> str:
+    """Empty if Escape would reach the turn. Otherwise a text that changes once Escape has closed what is in the way."""
+    if box := input_box(screen):
+        return " ".join(OVER_THE_BOX.findall(box.footer) + ["suggestions"] * box.has_suggestions)
+    return plain(screen).strip().rpartition("\n")[2] or "blank"
+
+
+def is_inserting(screen: str) -> bool:
+    return (box := input_box(screen)) is not None and "-- INSERT --" in box.footer
+
+
+def takes_prompts(screen: str) -> bool:
+    """False if the box is hidden, or what is typed would go to a subagent."""
+    return input_box(screen) is not None and not re.search("[●◯]|VISUAL", cover(screen))
+
+
+def is_suspended(screen: str) -> bool:
+    return "Claude Code is suspended" in plain(screen) and input_box(screen) is None
+
+
+def restart_time(screen: str) -> str:
+    """When Claude will continue by itself after a usage limit, such as "at 4:15pm"."""
+    found = (box := input_box(screen)) and RESTART_TIME.search(box.footer)
+    return found[1] if found else ""
 
 
 def completed_command(screen: str, typed: str) -> str:
@@ -64,14 +111,25 @@ def asks_for_trust(screen: str) -> bool:
     return TRUST_YES in plain(screen) and input_box(screen) is None
 
 
-def trust_is_selected(screen: str) -> bool:
-    return re.search(rf"❯ (\d\. )?{TRUST_YES}", plain(screen)) is not None
+def keys_to_pick(screen: str, label: str) -> list[str]:
+    """In a menu, the next keys towards the option that starts with `label`. They end in Enter once it is reached."""
+    rows = plain(screen).splitlines()
+    option = re.compile(rf" *(?:❯ )?(?:(\w)\. )?{re.escape(label)}")
+    for number, found in [(number, found) for number, row in enumerate(rows) if (found := option.match(row))][-1:]:
+        if found[1] and READER_MENU.search(plain(screen)):
+            return [found[1], "Enter"]
+        for selected in [at for at, row in enumerate(rows) if row.lstrip().startswith("❯")][-1:]:
+            return ["Enter" if selected == number else "Down" if selected < number else "Up"]
+    return []
 
 
 def permission_dialog(screen: str) -> str:
     """Its text, if one is on the screen with the focus on its "Yes"."""
-    dialog = RULE.split(plain(screen))[-1]
-    return dialog if re.search(r"❯ 1\. Yes\s*$", dialog, re.MULTILINE) else ""
+    if READER_MENU.search(plain(screen)):
+        dialog, yes = plain(screen).rpartition("Permission Required:")[2], r"^1\. Yes\s*$"
+    else:
+        dialog, yes = RULE.split(plain(screen))[-1], r"❯ 1\. Yes\s*$"
+    return dialog if re.search(yes, dialog, re.MULTILINE) else ""
 
 
 def retry_reason(screen: str) -> str | None:

@@ -1,0 +1,47 @@
+"""The questions that Claude Code asks as it starts, other than trust. Escape says no to each."""
+
+import re
+from dataclasses import dataclass
+
+from voice_agent.agents.claude_code import screen
+from voice_agent.domain.agents import Permission
+
+AUTO_MODE_OFFER = "Make auto mode your default permission mode?"
+
+
+@dataclass(frozen=True)
+class OpeningQuestion:
+    pattern: str
+    effect: str  # with the pattern's groups
+    yes: str
+
+
+QUESTIONS = (
+    OpeningQuestion(
+        r"ANTHROPIC_API_KEY: .*\s+Do you want to use this API key\?",
+        "use the API key in your environment, which bills all its work to that key and not to a subscription",
+        "Yes",
+    ),
+    OpeningQuestion(
+        r"New MCP server found in this project: (.+)",
+        r"run this project's MCP server, \1",
+        "Use this MCP server",
+    ),
+    OpeningQuestion(
+        r"Allow external CLAUDE\.md file imports\?[\s\S]*?(?=Important:)",
+        "read instructions from files outside this project",
+        "Yes, allow external imports",
+    ),
+)
+
+
+def question(shown: str) -> tuple[Permission, str] | None:
+    """The request, and the label that says yes. Claude Code remembers the answer, so a yes needs "I'm sure"."""
+    for each in QUESTIONS:
+        if (found := re.search(each.pattern, shown)) and screen.input_box(shown) is None:
+            return Permission("", found.expand(each.effect).strip(), found[0].strip(), destructive=True), each.yes
+    return None
+
+
+def offers_auto_mode(shown: str) -> bool:
+    return AUTO_MODE_OFFER in shown and screen.input_box(shown) is None
