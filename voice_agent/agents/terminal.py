@@ -3,6 +3,7 @@
 import array
 import asyncio
 import fcntl
+import os
 import re
 import sys
 import termios
@@ -13,7 +14,7 @@ from dataclasses import dataclass
 from voice_agent.agents.board import Board
 from voice_agent.agents.driver import NEEDS_KEYBOARD, Driver, running
 from voice_agent.agents.files import Launch
-from voice_agent.domain.agents import AgentState
+from voice_agent.domain.agents import AgentState, Interruption
 from voice_agent.domain.failure import Failure
 from voice_agent.domain.protocols import AgentBusy
 
@@ -24,10 +25,15 @@ REPLY_QUIET_S = 1
 SILENCE_S = 3  # a program that prints nothing for this long is ready, though its reply may still come
 LATE_REPLY_S = 600
 READ_WAIT_S = 10
+STOP_WAIT_S = 5
 ENTER_DELAY_S = 0.3  # some programs take an Enter that comes right after other input for a new line
 MAX_COOKED_LINE_BYTES = 1023 if sys.platform == "darwin" else 4095
-QUESTION = re.compile(r"[\[(]y(es)?/no?[\])]|\(y\)es/\(n\)o|^\W*1\. yes\b", re.IGNORECASE)
+QUESTION = re.compile(
+    r"[\[(]y(es)?/no?(/\S+?)?[\])]|\(y\)es/\(n\)o|(?P<menu>^[^\w\n]*(1[.)] (yes|allow)\b|[❯›] (yes|no)$))",
+    re.IGNORECASE | re.MULTILINE,
+)
 QUESTION_ROWS = 6
+ECHO_LETTERS = 40
 
 
 @dataclass(frozen=True)
@@ -45,46 +51,74 @@ class Terminal(Driver):
         self._tasks = asyncio.TaskGroup()
         self._following: asyncio.Task[None] | None = None
         self._sent = ""
+        self._mark = Mark([], 0, "")
+        self._pid = 0
+        self._is_unentered = False  # our text is pasted, and Enter has not followed
 
     async def run(self) -> int:
         async with running(*self.launch.command, *self.launch.flags) as program, self._tasks:
+            self._pid = program.pid
             self._follow(None)
             status = await program.wait()
             self._stop_following()
         return status
 
     async def send(self, text: str) -> None:
+        await self._enter(text, " " + text if text[0] in "!/" else text)
+
+    async def run_slash_command(self, command: str) -> None:
+        await self._enter(command, command)
+
+    async def interrupt(self) -> Interruption:
+        rows = await self._rows()
+        if self.board.state == AgentState.BUSY and (self._asks(rows) or self._shows_prompt(rows)):
+            rows = await self._unless_still(rows)  # it may have just finished, or asked
+        if self.board.state != AgentState.BUSY:
+            self._refuse_over_question(rows)
+            if not self.board.turn and not self._runs_a_job(rows):
+                return Interruption(stopped=False)
+        await self.pane.press("C-c")
+        self.board.show(AgentState.BUSY)
+        self._follow(None)
+        is_quiet = await self.board.until(lambda: self.board.state != AgentState.BUSY, STOP_WAIT_S)
+        if not is_quiet or self.board.obstacle or self._runs_a_job(await self._rows()):
+            self._follow(self._mark if self.board.turn else None)
+            raise Failure("The agent has not stopped. Run `vybespk attach` to look, or `vybespk stop` to end it.")
+        self.board.drop_turn()
+        return Interruption(stopped=True)
+
+    async def _enter(self, text: str, typed: str) -> None:
+        """The only way in for text and Enter. The screen is checked for a question before each."""
         if _is_cooked() and max(map(len, text.encode().splitlines())) >= MAX_COOKED_LINE_BYTES:
             raise Failure(f"This program cannot read a line over {MAX_COOKED_LINE_BYTES} bytes, so nothing was sent.")
         idle = await self._rows()
         self._refuse_over_question(idle)
         self._stop_following()
-        self._sent = text
-        await self.pane.paste(" " + text if text[0] in "!/" else text)
+        self._sent, self._is_unentered = text, True
+        await self.pane.paste(typed)
         await self._until_read()
         await asyncio.sleep(ENTER_DELAY_S)
-        mark = Mark(await self._rows(), await self.pane.history_size(), idle[-1] if idle else "")
-        self._refuse_over_question(mark.rows)
-        await self._submit(text, mark)
-
-    async def run_slash_command(self, command: str) -> None:
-        await self.pane.paste(command)
-        await asyncio.sleep(ENTER_DELAY_S)
-        await self._submit(command, Mark(await self._rows(), await self.pane.history_size(), ""))
-
-    async def interrupt(self) -> list[str]:
-        if self.board.state == AgentState.BUSY:
-            await self.pane.press("C-c")
-            self.board.drop_turn()
-            self._follow(None)
-            await self.board.until(lambda: self.board.state != AgentState.BUSY, READ_WAIT_S)
-        return []
-
-    async def _submit(self, text: str, mark: Mark) -> None:
+        history_size = await self.pane.history_size()
+        self._mark = Mark(await self._rows(), history_size, idle[-1] if idle else "")
+        self._refuse_over_question(self._mark.rows)
         await self.pane.press("Enter")
+        self._is_unentered = False
         await self._until_read()
         self.board.start_turn(text)
-        self._follow(mark)
+        self._follow(self._mark)
+
+    async def _unless_still(self, rows: list[str]) -> list[str]:
+        """The screen once it moves, or once it has been still for long enough to settle the state."""
+        while self.board.state == AgentState.BUSY and (now := await self._rows()) == rows:
+            await asyncio.sleep(POLL_S)
+        return now if self.board.state == AgentState.BUSY else await self._rows()
+
+    def _shows_prompt(self, rows: list[str]) -> bool:
+        return bool(rows) and rows[-1] == self._mark.idle_row
+
+    def _runs_a_job(self, rows: list[str]) -> bool:
+        """A shell hands the terminal to the command that it runs, however silent that is."""
+        return os.tcgetpgrp(sys.stdin.fileno()) not in (os.getpgrp(), self._pid) and not self._shows_prompt(rows)
 
     def _follow(self, mark: Mark | None) -> None:
         self._stop_following()
@@ -106,7 +140,7 @@ class Terminal(Driver):
                 self.board.show_obstacle(NEEDS_KEYBOARD)
             elif mark is None:
                 break
-            elif (reply := await self._new_text(mark)) or (rows and rows[-1] == mark.idle_row):
+            elif (reply := await self._new_text(mark)) or self._shows_prompt(rows):
                 self.board.end_turn(reply)
                 break
             elif quiet_s > SILENCE_S:
@@ -126,11 +160,23 @@ class Terminal(Driver):
 
     def _asks(self, rows: list[str]) -> bool:
         """A menu near the bottom, or a yes-or-no on the last row. Our own prompt's echo is neither."""
-        matches = [(row, found) for row in rows[-QUESTION_ROWS:] if (found := QUESTION.search(row))]
+        shown = "\n".join(rows[-2 * QUESTION_ROWS :])
+        for found in QUESTION.finditer(shown):
+            before, after = shown[: found.end()], shown[found.end() :]
+            if found["menu"]:
+                is_open = after.count("\n") < QUESTION_ROWS
+            else:
+                is_open = "\n" not in after and (not _letters(after) or after.endswith(("?", ":", "]", ")")))
+                is_open |= self._is_unentered and _letters(after) == _letters(self._sent)  # it landed behind one
+            if is_open and not self._is_echo(before, after):
+                return True
+        return False
+
+    def _is_echo(self, before: str, after: str) -> bool:
         return any(
-            found[0].strip() not in self._sent
-            and (row.endswith(("?", ":", "]", ")")) if row == rows[-1] else "1." in found[0])
-            for row, found in matches
+            _letters(before).endswith(_letters(self._sent[: own.end()])[-ECHO_LETTERS:])
+            and _letters(after).startswith(_letters(self._sent[own.end() :])[:ECHO_LETTERS])
+            for own in QUESTION.finditer(self._sent)
         )
 
     def _refuse_over_question(self, rows: list[str]) -> None:
@@ -149,6 +195,11 @@ class Terminal(Driver):
                 termios.tcflush(sys.stdin, termios.TCIFLUSH)
         if time.monotonic() > deadline:
             raise Failure("The agent is not reading its input, so the prompt was not sent.")
+
+
+def _letters(text: str) -> str:
+    """Without the spaces and borders that an input box adds."""
+    return re.sub(r"\W", "", text)
 
 
 def _is_cooked() -> bool:

@@ -25,7 +25,7 @@ from voice_agent.agents.driver import Driver, api_problem, permission, running
 from voice_agent.agents.files import Launch, Session
 from voice_agent.agents.link import MAX_LINE_BYTES, Json
 from voice_agent.agents.prompts import not_a_command
-from voice_agent.domain.agents import AgentState, Allow, Answer, Deny
+from voice_agent.domain.agents import AgentState, Allow, Answer, Deny, Interruption
 from voice_agent.domain.failure import Failure
 from voice_agent.language.plain import printable
 
@@ -34,6 +34,8 @@ log = logging.getLogger(__name__)
 START_S = 120
 INTERRUPT_S = 15
 SILENCE_S = 30
+REFUSAL_S = 1  # the protocol has no receipt for a prompt, but an agent that won't take one says so at once
+INTERNAL_ERROR = -32603  # any other code is about the request itself
 CUT_SHORT = {
     "max_tokens": "ran out of room for its reply",
     "max_turn_requests": "reached its limit of steps for one turn",
@@ -53,6 +55,7 @@ class Acp(Driver):
         self._reply: list[str] = []
         self._heard = asyncio.Event()
         self._interrupted = False
+        self._offered: tuple[str, asyncio.Future[str]] | None = None  # a prompt, and why it was refused if it was
 
     async def run(self) -> int:
         command = (*self.launch.command, *self.launch.flags)
@@ -61,28 +64,29 @@ class Acp(Driver):
             return await self.follow(program, self._converse())
 
     async def send(self, text: str) -> None:
-        self.board.start_turn(text)
-        self._prompts.put_nowait(not_a_command(text))
+        await self._offer(text, not_a_command(text))
 
     async def run_slash_command(self, command: str) -> None:
-        self.board.start_turn(command)
-        self._prompts.put_nowait(command)
+        await self._offer(command, command)
 
-    async def interrupt(self) -> list[str]:
-        self._interrupted = self.board.state != AgentState.READY
+    async def interrupt(self) -> Interruption:
+        stopped = self._interrupted = self.board.state != AgentState.READY
         # An agent may ignore a cancel that comes before it has begun the turn.
         for _ in range(INTERRUPT_S):
             if self.board.state == AgentState.READY:
-                return []
+                return Interruption(stopped)
             await self._agent.cancel(self._session)
             self._withdraw_requests()
             await self.board.until(lambda: self.board.state == AgentState.READY, 1)
+        self._interrupted = False  # so its result is still told
         raise Failure("The agent has not stopped. Run `vybespk stop` to end it.")
 
     async def session_update(self, session_id: str, update: BaseModel, **extra: Any) -> None:
+        change = update.model_dump(by_alias=True, exclude_none=True)
+        if change["sessionUpdate"].startswith(("agent_", "tool_call", "plan")):
+            self._settle_offer()
         if not self.board.turn:  # the replay of a loaded conversation
             return
-        change = update.model_dump(by_alias=True, exclude_none=True)
         match change["sessionUpdate"]:
             case "agent_message_chunk":
                 self._reply.append(change["content"].get("text", ""))
@@ -98,6 +102,7 @@ class Acp(Driver):
     async def request_permission(
         self, session_id: str, tool_call: ToolCallUpdate, options: list[PermissionOption], **extra: Any
     ) -> RequestPermissionResponse:
+        self._settle_offer()
         call = self._calls.get(tool_call.tool_call_id, {}) | tool_call.model_dump(by_alias=True, exclude_none=True)
         folder = calls.working_folder(call) or calls.working_folder(self._calls.get(tool_call.tool_call_id, {}))
         request = permission(calls.tool_calls(call), self.folder, folder)
@@ -127,6 +132,22 @@ class Acp(Driver):
         if answer and (option := offered.get("allow_once" if isinstance(answer, Allow) else "reject_once")):
             return RequestPermissionResponse(outcome=AllowedOutcome(outcome="selected", option_id=option))
         return RequestPermissionResponse(outcome=DeniedOutcome(outcome="cancelled"))
+
+    async def _offer(self, text: str, prompt: str) -> None:
+        refusal = asyncio.get_running_loop().create_future()
+        self._offered = text, refusal
+        self._prompts.put_nowait(prompt)
+        await asyncio.wait([refusal], timeout=REFUSAL_S)
+        self._settle_offer()
+        if refusal.result():
+            raise Failure(f"The agent did not take the prompt: {refusal.result()}.")
+
+    def _settle_offer(self, refusal: str = "") -> None:
+        if self._offered:
+            (text, outcome), self._offered = self._offered, None
+            outcome.set_result(refusal)
+            if not refusal:
+                self.board.start_turn(text)
 
     async def _converse(self) -> None:
         with contextlib.suppress(ConnectionError):  # it has exited, which `follow` reports
@@ -162,10 +183,17 @@ class Acp(Driver):
             problem = CUT_SHORT.get(reason)
         except RequestError as error:
             log.warning("the turn failed: %s %s", error, error.data)
+            if self._offered and error.code != INTERNAL_ERROR:
+                self._settle_offer(str(error).rstrip(".") or "it gave no reason")
+                return
             reason, problem = "end_turn", api_problem(f"{error} {error.data}")
+        except ConnectionError:
+            self._settle_offer("it has exited")
+            raise
         finally:
             silence.cancel()
             self._withdraw_requests()
+        self._settle_offer()
         if self._interrupted or reason == "cancelled":
             self._interrupted, self._prompts = False, asyncio.Queue()
             self.board.drop_turn()
