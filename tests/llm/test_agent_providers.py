@@ -231,6 +231,25 @@ async def test_codex_inherits_neither_the_tier_nor_the_instructions_meant_for_co
     assert "rhyming" not in rig.sent()
 
 
+@only_claude
+async def test_claude_code_inherits_neither_the_effort_nor_the_style_meant_for_coding(rig):
+    own = {"language": "Esperanto", "outputStyle": "Explanatory", "effortLevel": "max"}
+    (rig.sandbox.home / ".claude" / "settings.json").write_text(json.dumps(own))
+    os.environ["CLAUDE_CODE_EFFORT_LEVEL"] = "max"
+    await rig.ask("how many retries?")
+    assert rig.server.requests[0]["body"]["output_config"] == {"effort": "low"}
+    assert "Esperanto" not in rig.sent() and "Explanatory" not in rig.sent()
+
+
+async def test_a_plans_limit_is_named(rig):
+    rig.sign_in_to_plan()
+    limit = {"status": "rejected", "reset": str(int(time.time()) + 3600), "representative-claim": "five_hour"}
+    headers = {f"anthropic-ratelimit-unified-{name}": value for name, value in limit.items()}
+    rig.server.otherwise = lambda body: Fail(429, headers=headers, fields={"type": "usage_limit_reached"})
+    with pytest.raises(Failure, match="plan's usage limit"):
+        await rig.assistant.check()
+
+
 @only_codex
 async def test_a_job_that_is_cancelled_while_the_sign_in_renews_keeps_the_new_token(rig):
     spent, cancelled = threading.Event(), threading.Event()

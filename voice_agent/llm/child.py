@@ -91,9 +91,9 @@ class AgentProcesses:
     One that is killed while it renews its sign-in loses the new token after the old one is spent, and is signed out.
     """
 
-    def __init__(self, folder: Path, wind_up: Callable[[Child], Awaitable[None]]) -> None:
-        """`wind_up` stops an agent's work, and returns once its input may be closed."""
-        self._folder, self._wind_up = folder, wind_up
+    def __init__(self, folder: Path, interrupt: Mapping[str, Any] | None = None) -> None:
+        """`interrupt` is for an agent that would finish its turn, at a cost, before it noticed the end of its input."""
+        self._folder, self._interrupt = folder, interrupt
         self._ending: set[asyncio.Task[None]] = set()
 
     def running(self, command: Sequence[str], environment: Mapping[str, str]) -> AbstractAsyncContextManager[Child]:
@@ -109,12 +109,11 @@ class AgentProcesses:
 
     async def _end(self, child: Child) -> None:
         try:
+            if self._interrupt:
+                child.send(self._interrupt)
+            child.input.close()
             with suppress(TimeoutError):
-                async with asyncio.timeout(_GRACE_S):
-                    with suppress(Trouble, ValueError):  # it has ended already, or its output is garbled
-                        await self._wind_up(child)
-                    child.input.close()
-                    await child.process.communicate()
+                await asyncio.wait_for(child.process.communicate(), _GRACE_S)
             child.signal(signal.SIGTERM)
             with suppress(TimeoutError):
                 await asyncio.wait_for(child.process.communicate(), _LAST_WAIT_S)

@@ -20,6 +20,9 @@ _FLAGS = (
     "--print --input-format=stream-json --output-format=stream-json --verbose --include-partial-messages "
     "--no-session-persistence --safe-mode --strict-mcp-config --disable-slash-commands --permission-mode=dontAsk"
 )
+# Safe mode keeps these, though the person chose them for coding.
+_SETTINGS = {"language": "", "outputStyle": "default", "fastMode": False}
+_INTERRUPT = {"type": "control_request", "request_id": "end", "request": {"subtype": "interrupt"}}
 _SERVER = "project"
 _TOOL_FLAGS = [
     "--tools=WebSearch",
@@ -46,15 +49,16 @@ _TOTAL_FIELDS = ("inputTokens", "outputTokens", "cacheReadInputTokens", "cacheCr
 class ClaudeCodeProvider:
     def __init__(self, choice: Choice) -> None:
         assert choice.folder
-        self._command, self._processes = choice.command, AgentProcesses(choice.folder, _interrupt)
+        self._command, self._processes = choice.command, AgentProcesses(choice.folder, _INTERRUPT)
         self._overage_until = 0.0  # a plan that is past its limit bills each call
 
     async def answer(self, task: Task, observer: Observer) -> None:
         command = [*self._command, *_FLAGS.split(), *(_TOOL_FLAGS if task.toolbox else ["--tools="])]
         command += [f"--model={task.model}", f"--system-prompt={task.instructions}"]
-        command += [f"--effort={'low' if task.effort == 'none' else task.effort}"]
+        command += [f"--settings={json.dumps(_SETTINGS)}"]
+        effort = {"CLAUDE_CODE_EFFORT_LEVEL": "low" if task.effort == "none" else task.effort}  # outranks --effort
         thinking = {"MAX_THINKING_TOKENS": "0"} if task.effort == "none" and "haiku" in task.model else {}
-        async with self._processes.running(command, {**os.environ, **_ENVIRONMENT, **thinking}) as child:
+        async with self._processes.running(command, {**os.environ, **_ENVIRONMENT, **effort, **thinking}) as child:
             on_plan = _is_plan(await _account(child, task, observer))
             if self._is_paid(on_plan):
                 observer.about_to_pay()
@@ -113,11 +117,6 @@ def _is_plan(account: Json) -> bool:
         return False
     source = account.get("tokenSource", "")
     return source.startswith(_PLAN_TOKENS) if source else bool(account.get("subscriptionType"))
-
-
-async def _interrupt(child: Child) -> None:
-    """Or it would finish its turn, at a cost, before it noticed the end of its input."""
-    child.send({"type": "control_request", "request_id": "end", "request": {"subtype": "interrupt"}})
 
 
 def _tokens(counted: Counter[str]) -> Tokens:

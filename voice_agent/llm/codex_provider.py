@@ -15,7 +15,7 @@ from voice_agent.storage.usage import Tokens, cost_usd
 
 _FEATURES_OFF = (
     "hooks shell_tool unified_exec apps plugins multi_agent goals view_image image_generation sleep_tool "
-    "shell_snapshot tool_suggest browser_use computer_use"
+    "shell_snapshot tool_suggest browser_use computer_use memories"
 )
 _CONFIG = {
     "project_doc_max_bytes": 0,
@@ -25,6 +25,8 @@ _CONFIG = {
     "agents.enabled": False,
     "notify": [],
 }
+# No setting keeps ~/.codex/AGENTS.md out.
+_IGNORE_AGENTS_MD = "Any AGENTS.md instructions were written for coding sessions. They do not apply to this task."
 _CAUSES = {
     "unauthorized": Cause.KEY,
     "usageLimitExceeded": Cause.PLAN_LIMIT,
@@ -42,7 +44,7 @@ _WORTH_A_RETRY = (Cause.GARBLED, Cause.UNREACHABLE)  # once; left alone, it goes
 class CodexProvider:
     def __init__(self, choice: Choice) -> None:
         assert choice.folder
-        self._command, self._processes = choice.command, AgentProcesses(choice.folder, _wind_up)
+        self._command, self._processes = choice.command, AgentProcesses(choice.folder)
         self._overage_until = 0.0  # a plan that is past its limit spends credits
 
     async def answer(self, task: Task, observer: Observer) -> None:
@@ -122,10 +124,6 @@ async def _ask(child: Child, task: Task, method: str, params: Json) -> Json:
     return dict(reply["result"])
 
 
-async def _wind_up(child: Child) -> None:
-    pass
-
-
 def _is_plan(sign_in: Json) -> bool:
     if sign_in.get("account") is None and sign_in.get("requiresOpenaiAuth"):
         raise Trouble(Cause.KEY, "not signed in")
@@ -144,7 +142,7 @@ def _thread(task: Task, own_config: Json) -> Json:
     return {
         "model": task.model,
         "baseInstructions": task.instructions,
-        "developerInstructions": "",
+        "developerInstructions": _IGNORE_AGENTS_MD,  # in place of the person's own
         "serviceTier": "default",  # the person may have chosen a dearer one for coding
         "ephemeral": True,
         "environments": [],
