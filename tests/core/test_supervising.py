@@ -190,15 +190,63 @@ def test_a_yes_cannot_reach_an_agent_that_took_anothers_place(talk):
     assert (talk.given(fx.Deliver), talk.draft) == ([], RETRY)
 
 
-@pytest.mark.parametrize(
-    ("words", "act"), [("Undo that turn.", Act.UNDO_TURN), ("Command, permission mode bypass.", Act.SET_MODE)]
-)
-def test_undo_and_unguarded_modes_need_i_am_sure(talk, words, act):
-    talk.say(words)
+def test_unguarded_modes_need_i_am_sure(talk):
+    talk.say("Command, permission mode bypass.")
     talk.say("Yes.")
     assert talk.given(fx.RunErrand) == []
     talk.say("Yes, I'm sure.")
-    assert [errand.intent.act for errand in talk.given(fx.RunErrand)] == [act]
+    assert [errand.intent.act for errand in talk.given(fx.RunErrand)] == [Act.SET_MODE]
+
+
+def preview(talk, text="Undo the agent's changes to poem"):
+    talk.post(ev.JobDone(talk.given(fx.RunErrand)[-1].job, text))
+    talk.listen()
+
+
+def carried_out(talk):
+    return [errand.intent.act for errand in talk.given(fx.RunErrand) if not errand.preview]
+
+
+@pytest.mark.parametrize(
+    ("words", "act"),
+    [
+        ("Undo that turn.", Act.UNDO_TURN),
+        ("Undo the whole turn.", Act.UNDO_WHOLE_TURN),
+        ("Undo those too.", Act.UNDO_WHOLE_TURN),
+        ("Redo that turn.", Act.REDO_TURN),
+    ],
+)
+def test_undo_names_the_files_and_needs_i_am_sure(talk, words, act):
+    talk.say(words)
+    talk.say("Yes, I'm sure.")
+    preview(talk)
+    assert "changes to poem?" in talk.said[-1]
+    talk.say("Yes.")
+    assert carried_out(talk) == []
+    talk.say("Yes, I'm sure.")
+    assert carried_out(talk) == [act]
+
+
+def test_the_whole_turn_can_be_asked_for_at_the_undo_question(talk):
+    for words in ("Undo that turn.", "Undo the whole turn."):
+        talk.say(words)
+        preview(talk)
+    talk.say("Yes, I'm sure.")
+    assert carried_out(talk) == [Act.UNDO_WHOLE_TURN]
+
+
+def test_a_preview_that_a_new_turn_overtook_asks_nothing(talk):
+    talk.say("Undo that turn.")
+    talk.start_turn()
+    preview(talk)
+    talk.say("Yes, I'm sure.")
+    assert carried_out(talk) == []
+
+
+def test_the_undo_question_names_its_agent_among_several(pair):
+    pair.say("Undo that turn.")
+    preview(pair)
+    assert "shop" in pair.said[-1].lower()
 
 
 def test_a_slash_command_is_confirmed_like_a_prompt(talk):
@@ -273,4 +321,4 @@ def test_a_guessed_carry_on_is_confirmed_first(talk):
     talk.start_turn()
     talk.say("Stop.")
     talk.say("Onwards and upwards, my friend.", Route.GO_ON)
-    assert (talk.sent, talk.said[-1]) == ([], "Tell it to carry on?")
+    assert (talk.sent, talk.said[-1]) == ([], "Tell Claude to carry on?")

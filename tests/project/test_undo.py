@@ -1,5 +1,5 @@
-import subprocess
-import time
+import json
+import re
 
 import pytest
 
@@ -9,67 +9,6 @@ from voice_agent.domain.failure import Failure
 from voice_agent.project.turns import TurnKeeper
 
 POEM = "".join(f"line {number}\n" for number in range(20))
-
-
-class Project:
-    def __init__(self, folder, paths):
-        self.folder, self.paths, self.keeper = folder, paths, TurnKeeper(paths)
-        self.agent, self.second = (AgentInfo(name, name, "claude_code", folder) for name in ("first", "second"))
-        self.stints = {self.agent: [], self.second: []}
-
-    def sh(self, script):
-        identity = "git config user.name Tests; git config user.email tests@example.com; "
-        script = f"git init -q; {identity}set -e; {script}"
-        return subprocess.run(["sh", "-c", script], cwd=self.folder, check=True, capture_output=True).stdout
-
-    def files(self):
-        found = [path for path in self.folder.rglob("*") if ".git" not in path.parts]
-        links = {path: path.readlink() for path in found if path.is_symlink()}
-        return {path: (path.read_bytes(), path.stat().st_mode) for path in found if path.is_file()} | links
-
-    def git_state(self):
-        refs = self.sh("git for-each-ref; git rev-parse HEAD; git stash list; git count-objects")
-        return refs, (self.folder / ".git/index").read_bytes()
-
-    async def begin(self, agent=None):
-        self.keeper.observe(agent or self.agent, ev.TurnStarted("", ""))
-        await self.keeper.caught_up()
-
-    async def end(self, agent=None, event=None):
-        agent = agent or self.agent
-        self.keeper.observe(agent, event or ev.TurnEnded("", "", ""), self.stints[agent].copy)
-        await self.keeper.caught_up()
-
-    def tool(self, script, edits="", agent=None):
-        began = time.time()
-        self.sh(script)
-        self.stints[agent or self.agent].append((began, time.time(), edits))
-
-    def person(self, script):
-        self.sh(f"sleep 0.03; {script}; sleep 0.03")
-
-    async def turn(self, script):
-        await self.begin()
-        self.tool(script)
-        await self.end()
-
-    async def undo(self):
-        return await self.keeper.undo(self.agent)
-
-
-@pytest.fixture
-def project(tmp_path, paths):
-    folder = tmp_path / 'Bob\'s "new" shop'
-    folder.mkdir()
-    project = Project(folder, paths)
-    (folder / "poem.txt").write_text(POEM)
-    (folder / "logo.png").write_bytes(bytes(range(256)))
-    (folder / "dos.txt").write_bytes(b"one\r\ntwo\r\n")
-    project.sh("""mkdir src; echo 'def pay(): pass' > src/app.py; echo 'echo hi' > run.sh; chmod +x run.sh
-        printf '.env\nbuild/\n' > .gitignore; echo '* text=auto' > .gitattributes; echo KEY=1 > .env
-        git add -A; git commit -qm start""")
-    yield project
-    project.keeper.close()
 
 
 @pytest.mark.parametrize(
@@ -86,6 +25,8 @@ def project(tmp_path, paths):
         "rm poem.txt; mkdir poem.txt; echo x > poem.txt/inner",
         "rm -r src; echo x > src",
         "echo more >> poem.txt; git commit -qam more",
+        "mv src lib; ln -s lib src",
+        "rm -r src; ln -s /tmp src",
     ],
 )
 async def test_undo_restores_every_byte_and_can_itself_be_undone(project, script):
@@ -153,8 +94,8 @@ async def test_what_the_person_edits_during_a_turn_stays(project, edits, ending)
     expected = project.files()
     expected[project.folder / "poem.txt"] = POEM.encode(), (project.folder / "poem.txt").stat().st_mode
     await project.end(event=ending)
-    assert "Meanwhile 2 other files" in await project.keeper.review(project.agent)
-    assert "I left 2 files" in await project.undo()
+    assert re.search("Meanwhile 2 other files.*Someone added notes.*Someone edited run", await project.review())
+    assert "I left notes dot txt and run dot sh" in await project.undo()
     assert project.files() == expected
 
 
@@ -233,20 +174,22 @@ async def test_an_interrupted_turn_can_be_undone_after_a_restart(project):
 @pytest.mark.parametrize("ending", [None, ev.AgentChanged("", AgentState.READY)])
 async def test_a_turn_that_was_not_watched_is_never_confused_with_the_one_before(project, ending):
     await project.turn("echo first >> poem.txt")
+    project.person("true")
     project.tool("echo second >> run.sh")
     await project.end(event=ending)
     with pytest.raises(Failure, match="no snapshot"):
         await project.undo()
 
 
-async def test_an_agent_whose_tools_are_unknown_owns_its_whole_turn(project):
+async def test_the_turn_of_an_agent_whose_tools_are_unknown_is_undone_only_as_a_whole(project):
     project.agent = AgentInfo("shell", "shell", "terminal", project.folder)
-    project.stints[project.agent] = []
     await project.begin()
     project.sh("echo theirs >> poem.txt")
     await project.end()
     await project.end(event=ev.AgentChanged("", AgentState.READY))
-    await project.undo()
+    with pytest.raises(Failure, match=r"poem.*undo the whole turn"):
+        await project.undo()
+    await project.undo(whole=True)
     assert (project.folder / "poem.txt").read_text() == POEM
 
 
@@ -278,3 +221,62 @@ async def test_old_snapshots_are_pruned(project, monkeypatch):
         await project.turn(f"echo {number} > counter.txt")
         sizes.append(len(list(project.paths.state.glob("snapshots-v1/*/objects/??/*"))))
     assert sizes[-1] == sizes[2]
+
+
+async def test_the_turn_after_a_folder_became_a_link_can_be_undone(project):
+    await project.turn("mv src lib; ln -s lib src")
+    before = project.files()
+    await project.turn("echo more >> src/app.py; echo more >> poem.txt")
+    await project.undo(whole=True)
+    assert project.files() == before
+
+
+async def test_a_snapshot_that_failed_is_not_blamed_on_not_listening(project):
+    await project.turn("echo first >> poem.txt")
+    index = (project.folder / ".git/index").read_bytes()
+    (project.folder / ".git/index").write_text("damaged")
+    await project.begin()
+    (project.folder / ".git/index").write_bytes(index)
+    await project.end()
+    with pytest.raises(Failure, match="git failed"):
+        await project.undo()
+
+
+@pytest.mark.parametrize(
+    "script",
+    ["rm -r private", "mv private public", "rm private/deep/key; echo x > private/deep/key", "rm private/tool"],
+)
+async def test_files_and_folders_come_back_with_their_modes(project, script):
+    project.sh("""mkdir -p private/deep; echo k > private/deep/key; echo t > private/tool; echo s > private/shared
+        chmod 600 private/deep/key; chmod 700 private private/tool; chmod 750 private/deep; chmod 664 private/shared""")
+
+    def modes():
+        return {path: path.stat().st_mode for path in project.folder.glob("p*/**/*")} | {
+            path: path.stat().st_mode for path in project.folder.glob("p*")
+        }
+
+    before = modes()
+    await project.turn(script)
+    after = modes()
+    await project.undo()
+    assert modes() == before
+    await project.keeper.redo(project.agent)
+    assert modes() == after
+
+
+@pytest.mark.parametrize("undone", [False, True])
+async def test_turns_stored_in_the_first_format_still_undo_and_redo(project, undone):
+    await project.turn("rm run.sh")
+    [file] = project.paths.state.glob("snapshots-v1/*/turns.json")
+    [turn] = json.loads(file.read_text())["turns"]
+    old = {key: turn[key] for key in ("agent", "t", "before", "after")} | {"others": 2, "shared": []}
+    old |= {"superseded": False, "undone_by": [turn["after"], turn["before"]] if undone else None}
+    file.write_text(json.dumps({"version": 1, "turns": [old]}))
+    project.keeper = TurnKeeper(project.paths)
+    assert "2 other files" in await project.review()
+    if undone:
+        project.sh("git checkout -q run.sh")
+        await project.keeper.redo(project.agent)
+        assert not (project.folder / "run.sh").exists()
+    await project.undo()
+    assert (project.folder / "run.sh").stat().st_mode & 0o777 == 0o755

@@ -1,10 +1,13 @@
 """When an agent's own tools were changing files. Undo goes by this, to leave what the person did in the same turn."""
 
+import os
 import time
 
+from voice_agent.agents.command_targets import targets
 from voice_agent.agents.files import AgentFiles
 from voice_agent.agents.link import Json
 from voice_agent.domain.agents import FileEdit, Permission, Request, ToolRun
+from voice_agent.domain.stints import Stint
 from voice_agent.language.risk.acts import Kind
 from voice_agent.language.risk.tools import acts_anywhere
 
@@ -31,17 +34,21 @@ class Stints:
 
     def end(self, run: ToolRun) -> None:
         if isinstance(run, FileEdit):
-            self._files.note_stint(time.time(), str(run.path))
+            removes = [] if os.path.lexists(run.path) else [str(run.path)]
+            self._files.note_stint(Stint(time.time() - LAG_S, time.time(), str(run.path), removes=removes))
         elif began := self._running.pop(run.command, None):
-            self._files.note_stint(began)
+            self._note(run.command, began)
 
     def cut_short(self) -> None:
-        if self._running:
-            self._files.note_stint(min(self._running.values()))
+        for command, began in self._running.items():
+            self._note(command, began)
         self.forget()
 
     def forget(self) -> None:
         self._running.clear()
+
+    def _note(self, command: str, began: float) -> None:
+        self._files.note_stint(Stint(began, time.time(), "", *targets(command)))
 
     def _asked_about(self, request: Request) -> list[str]:
         exact = " ".join(request.exact.split()) if isinstance(request, Permission) else ""

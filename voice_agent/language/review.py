@@ -1,8 +1,9 @@
 """A turn's diff, told aloud with the riskiest file first."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from enum import StrEnum, auto
 from pathlib import PurePosixPath
 
 from voice_agent.language.plain import printable
@@ -11,6 +12,7 @@ from voice_agent.language.spoken_code import count, listing
 
 FILES_TOLD = 6
 NAMES_TOLD = 3
+SAY_WHOLE = "say: undo the whole turn."
 # The first pattern that fits a path says what kind of file it is, and how much a change to it matters.
 KINDS = (
     (r"(^|/)\.env|secret|credential|\.(pem|key)$", 60, "which may hold secrets"),
@@ -29,6 +31,27 @@ WARNINGS = (
     (r"^\+.*\b(drop (table|column)|truncate table|delete from)\b", "It deletes stored data."),
 )
 DEFINITION = r"\b(?:def|class|function|func|fn|struct|interface|enum) +(?:\([^)\n]{0,80}\) *)?(\w+)"
+
+
+class Fate(StrEnum):
+    """What became of a file or folder that no snapshot holds, gravest first."""
+
+    DELETED = auto()
+    PART_DELETED = auto()
+    CHANGED = auto()
+    ADDED = auto()
+    MODE = auto()
+    UNCHECKED = auto()
+
+
+FATES = {
+    Fate.DELETED: "{names} {was} deleted",
+    Fate.PART_DELETED: "something in {names} was deleted",
+    Fate.CHANGED: "{names} changed",
+    Fate.ADDED: "{names} {was} added",
+    Fate.MODE: "the permissions of {names} changed",
+    Fate.UNCHECKED: "I could not check all of {names}",
+}
 
 
 @dataclass
@@ -55,37 +78,91 @@ class FileChange:
 
 
 def describe_changes(changes: Sequence[FileChange]) -> str:
-    if not changes:
-        return "That turn changed no files."
+    return f"That turn changed {count(len(changes), 'file')}. {_walk(changes, 'It', FILES_TOLD)}" if changes else ""
+
+
+def describe_untied(changes: Sequence[FileChange], unnamed: int, briefly: bool) -> str:
+    files = count(len(changes) + unnamed, "other file" if briefly else "file")
+    opening = f"Meanwhile {files} changed, and I can't tell whether the agent did that."
+    return sentences(opening, _walk(changes, "Someone", NAMES_TOLD if briefly else FILES_TOLD)) * bool(
+        changes or unnamed
+    )
+
+
+def no_changes(skipped_caches: bool) -> str:
+    return f"That turn changed no files{', not counting caches, logs and build output' * skipped_caches}."
+
+
+def names_aloud(paths: Sequence[str], at_most: int = NAMES_TOLD, unnamed: int = 0) -> str:
+    paths = list(dict.fromkeys(paths))
+    unnamed += len(paths[at_most:])
+    return listing([*map(_path_aloud, paths[:at_most]), *[count(unnamed, "other file")] * bool(unnamed)])
+
+
+def sentences(*parts: str) -> str:
+    return " ".join(filter(None, parts))
+
+
+def untracked(fates: Mapping[str, Fate]) -> str:
+    groups = {fate: [name for name in fates if fates[name] is fate] for fate in Fate}
+    clauses = [
+        FATES[fate].format(names=names_aloud(names, FILES_TOLD), was="were" if names[1:] else "was")
+        for fate, names in groups.items()
+        if names
+    ]
+    return f"Beyond what I can undo, {'; '.join(clauses)}." if clauses else ""
+
+
+def left(paths: Sequence[str], unnamed: int, partly: bool, done: bool) -> str:
+    """`partly`: the agent's own changes to some of these files are undone."""
+    names = names_aloud(paths, FILES_TOLD, unnamed)
+    what = f"some changes to {names}, which may be yours" if partly else f"{names}, where the changes may be yours"
+    offer = f"To undo that too, {SAY_WHOLE}" if paths and done else ""
+    return names and sentences(f"I left {what}." if done else f"I'll leave {what}.", offer)
+
+
+def undo_question(own: Sequence[str], doubtful: Sequence[str]) -> str:
+    """Without its question mark."""
+    sure = names_aloud([name for name in own if name not in doubtful], FILES_TOLD)
+    parts = [sure and f"the agent's changes to {sure}"]
+    parts += [f"the changes to {names_aloud(doubtful, FILES_TOLD)}, which may be yours"] * bool(doubtful)
+    return f"Undo {', and '.join(filter(None, parts))}"
+
+
+def mixed(paths: Sequence[str]) -> str:
+    cause = f"you, a script or another agent also edited {names_aloud(paths)} meanwhile"
+    return f"I changed nothing, because {cause}. To undo that as well, {SAY_WHOLE}"
+
+
+def nothing_to_undo(untied: Sequence[str], unnamed: int, fates: Mapping[str, Fate]) -> str:
+    if not (names := names_aloud(untied, FILES_TOLD, unnamed)):
+        return f"I changed nothing. {untracked(fates)}" if fates else "That turn has no file changes to undo."
+    cause = f"I changed nothing, because I can't tell whether the agent or you changed {names}."
+    return sentences(cause, untracked(fates), f"To undo it anyway, {SAY_WHOLE}" * bool(untied))
+
+
+def _walk(changes: Sequence[FileChange], who: str, in_detail: int) -> str:
     ranked = sorted(changes, key=FileChange.risk, reverse=True)
-    rest = [f"It also changed {names_aloud([each.name for each in ranked[FILES_TOLD:]])}."] * (len(ranked) > FILES_TOLD)
-    return " ".join([f"That turn changed {count(len(ranked), 'file')}.", *map(_describe, ranked[:FILES_TOLD]), *rest])
+    rest = names_aloud([each.name for each in ranked[in_detail:]])
+    return sentences(*(_describe(each, who) for each in ranked[:in_detail]), rest and f"{who} also changed {rest}.")
 
 
-def names_aloud(paths: Sequence[str]) -> str:
-    more = [count(len(paths) - NAMES_TOLD, "other file")] * (len(paths) > NAMES_TOLD)
-    return listing([*(_aloud(PurePosixPath(path).name) for path in paths[:NAMES_TOLD]), *more])
+def _path_aloud(path: str) -> str:
+    name = _aloud(PurePosixPath(path).name)
+    return f"the {name} folder" if path.endswith("/") else name
 
 
-def changed_by_others(files: int) -> str:
-    return f"Meanwhile {count(files, 'other file')} changed, which may be someone else's work." if files else ""
-
-
-def not_undone(files: int) -> str:
-    return f"I left {count(files, 'file')} that changed meanwhile, which may be someone else's work." if files else ""
-
-
-def _describe(change: FileChange) -> str:
+def _describe(change: FileChange, who: str) -> str:
     name, remark = names_aloud([change.name]), change.kind()[1]
     name += f", {remark}" if remark else ""
     if not change.new_name:
-        return f"It deleted {name}."
+        return f"{who} deleted {name}."
     if not change.old_name:
-        opening = f"It added {name}"
+        opening = f"{who} added {name}"
     elif change.old_name != change.new_name:
-        opening = f"It moved {names_aloud([change.old_name])} to {name}"
+        opening = f"{who} moved {names_aloud([change.old_name])} to {name}"
     else:
-        opening = f"It edited {name}"
+        opening = f"{who} edited {name}"
     sizes = [(change.lines_added, "added"), (change.lines_removed, "removed")]
     size = listing([f"{count(number, 'line')} {how}" for number, how in sizes if number])
     return " ".join([f"{opening}: {size}." if size else f"{opening}.", *_definitions(change.patch), *change.warnings()])

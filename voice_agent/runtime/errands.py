@@ -40,7 +40,15 @@ class Errands:
                 agent = await roster.start(project, cast(AgentKind | None, intent.text or None))
                 return f"Started {self._turn_to(agent)}. You're talking to it now."
             case Act.RESUME:
-                return f"Resumed the conversation in {self._turn_to(await roster.resume(intent.name, folder))}."
+                info = self._crew.info(errand.agent)
+                agent = await roster.resume(intent.name, folder, focus=info.id if info else None)
+                return f"Resumed the conversation in {self._turn_to(agent)}."
+            case Act.UNDO_TURN | Act.UNDO_WHOLE_TURN:
+                undo = self._crew.turns.preview_undo if errand.preview else self._crew.turns.undo
+                return await undo(self._crew.agent(errand.agent).info, whole=intent.act is Act.UNDO_WHOLE_TURN)
+            case Act.REDO_TURN:
+                redo = self._crew.turns.preview_redo if errand.preview else self._crew.turns.redo
+                return await redo(self._crew.agent(errand.agent).info)
             case _:
                 return await self._run_on(self._crew.agent(errand.agent), intent)
 
@@ -51,10 +59,6 @@ class Errands:
                 return read_screen(await agent.screen())
             case Act.WHAT_CHANGED:
                 return await self._crew.turns.review(agent.info)
-            case Act.UNDO_TURN:
-                return await self._crew.turns.undo(agent.info)
-            case Act.REDO_TURN:
-                return await self._crew.turns.redo(agent.info)
             case Act.WHICH_MODE:
                 return await agent.mode()
             case Act.SET_MODE:

@@ -54,6 +54,13 @@ SUPERVISING = (
     _supervise(Act.UNDO_TURN, f"""
         (undo|revert|roll back) ({_TURN}|what <worker> [just] (did|changed)|its [last] changes) | roll {_TURN} back
     """),
+    _supervise(Act.UNDO_WHOLE_TURN, f"""
+        (undo|revert|roll back) ((the|that) (whole|entire) (turn|term)|(all|the rest) of {_TURN})
+        (undo|revert|roll back) everything (from|in) {_TURN}
+    """),
+    _supervise(Act.UNDO_WHOLE_TURN, """
+        undo (the rest [too|as well]|(that|those|them|mine|those files|my changes) (too|as well|anyway)|it anyway)
+    """, When.NOT_DRAFTING),
     _supervise(Act.REDO_TURN, f"""
         (redo|restore|reapply) {_TURN} | redo | (undo|revert) the (undo|revert) | (bring|put) {_TURN} back
     """),

@@ -16,7 +16,7 @@ _FLAGS = "--no-index --exclude-standard -I --line-number --null --extended-regex
 _MATCH = re.compile(r"([^\0]*)\0(\d+)\0(.*)\n")
 _CLASSES = {"d": "[:digit:]", "s": "[:space:]", "w": "[:alnum:]_"}
 # Git uses the system's regex library. Apple's takes `\b` for the letter b, and GNU's rejects Apple's spelling.
-_WORD_ENDS = ({"<": "[[:<:]]", ">": "[[:>:]]", "b": "([[:<:]]|[[:>:]])"}, {})
+_WORD_ENDS: tuple[dict[str, str], ...] = ({"<": "[[:<:]]", ">": "[[:>:]]", "b": "([[:<:]]|[[:>:]])"}, {})
 _KEY_MATERIAL = re.compile(r"\s*[A-Za-z0-9+/]{60,}=*\s*")  # a line from the middle of a private key
 
 

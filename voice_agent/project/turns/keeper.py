@@ -2,26 +2,26 @@
 
 import asyncio
 import logging
-import math
 import shutil
 import subprocess
 import time
 from collections.abc import AsyncIterator, Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 
 from voice_agent.domain import events as ev
 from voice_agent.domain.agents import AgentInfo, AgentState
 from voice_agent.domain.failure import Failure
-from voice_agent.project.turns.authorship import Stint
+from voice_agent.domain.stints import Stint
 from voice_agent.project.turns.book import KEPT_FOR_S, TurnBook
 from voice_agent.project.turns.shadow import Shadow, repository_root
 from voice_agent.storage.paths import Paths
 
 # A model takes longer to make its first edit than a large snapshot takes, so a send need not wait that out.
 SEND_WAITS_S = 0.1
-ONE_LONG_COMMAND = ((0, math.inf, ""),)  # for an agent whose tools we cannot see
+SAMPLE_EVERY_S = 2
+REST_PER_SAMPLE = 20  # in a large repository, rest this many times as long as a sample takes
 log = logging.getLogger(__name__)
 
 
@@ -31,6 +31,8 @@ class TurnKeeper:
         self._worker = ThreadPoolExecutor(1, "snapshots")
         self._books: dict[Path, TurnBook] = {}
         self._warmed: set[Path] = set()
+        self._samplers: dict[str, asyncio.Task[None]] = {}
+        self._step_samples: dict[Path, Future[str | None]] = {}
         self._worker.submit(self._remove_abandoned)
 
     def warm(self, agent: AgentInfo) -> None:
@@ -50,35 +52,66 @@ class TurnKeeper:
             raise
 
     def observe(self, agent: AgentInfo, event: ev.AgentEvent, stints: Callable[[], Sequence[Stint]] = tuple) -> None:
-        def work() -> Sequence[Stint]:
-            return ONE_LONG_COMMAND if agent.kind == "terminal" else stints()
-
         match event:
             case ev.TurnStarted():
                 self._submit(agent, lambda book: book.begin(agent.id))
+                self._start_sampling(agent)
+            case ev.StepTaken():
+                if agent.folder not in self._step_samples or self._step_samples[agent.folder].done():
+                    self._step_samples[agent.folder] = self._submit(agent, TurnBook.sample)
+                self._start_sampling(agent)
             case ev.TurnEnded():
-                self._submit(agent, lambda book: book.end(agent.id, work()))
+                self.stop_sampling(agent.id)
+                self._submit(agent, lambda book: book.end(agent.id, stints()))
             case ev.AgentChanged(state=AgentState.READY | AgentState.STOPPED):
-                self._submit(agent, lambda book: book.pause(agent.id, work()))
+                self.stop_sampling(agent.id)
+                self._submit(agent, lambda book: book.pause(agent.id, stints()))
+
+    def stop_sampling(self, agent_id: str) -> None:
+        if sampler := self._samplers.pop(agent_id, None):
+            sampler.cancel()
 
     async def review(self, agent: AgentInfo) -> str:
-        return await self._ask(agent, TurnBook.review)
+        return await self._ask(agent, lambda book: book.review(agent.id))
 
-    async def undo(self, agent: AgentInfo) -> str:
-        return await self._ask(agent, TurnBook.undo)
+    async def preview_undo(self, agent: AgentInfo, whole: bool = False) -> str:
+        return await self._ask(agent, lambda book: book.preview_undo(agent.id, whole))
+
+    async def undo(self, agent: AgentInfo, whole: bool = False) -> str:
+        """`whole`: also the changes that can't be tied to the agent."""
+        return await self._ask(agent, lambda book: book.undo(agent.id, whole))
+
+    async def preview_redo(self, agent: AgentInfo) -> str:
+        return await self._ask(agent, lambda book: book.preview_redo(agent.id))
 
     async def redo(self, agent: AgentInfo) -> str:
-        return await self._ask(agent, TurnBook.redo)
+        return await self._ask(agent, lambda book: book.redo(agent.id))
 
     async def caught_up(self) -> None:
         """Return once every snapshot asked for so far has been taken."""
         await asyncio.wrap_future(self._worker.submit(lambda: None))
 
     def close(self) -> None:
+        for agent_id in list(self._samplers):
+            self.stop_sampling(agent_id)
         self._worker.shutdown(cancel_futures=True)
 
-    async def _ask(self, agent: AgentInfo, deed: Callable[[TurnBook, str], str]) -> str:
-        return await asyncio.wrap_future(self._submit(agent, lambda book: deed(book, agent.id))) or ""
+    def _start_sampling(self, agent: AgentInfo) -> None:
+        if agent.id not in self._samplers:
+            self._samplers[agent.id] = asyncio.create_task(self._keep_sampling(agent))
+
+    async def _keep_sampling(self, agent: AgentInfo) -> None:
+        took_s = 0.0
+        with suppress(Failure, OSError):  # it is not a repository
+            while True:
+                await asyncio.sleep(max(SAMPLE_EVERY_S, REST_PER_SAMPLE * took_s))
+                await self.caught_up()
+                began = time.monotonic()
+                await self._ask(agent, TurnBook.sample)
+                took_s = time.monotonic() - began
+
+    async def _ask(self, agent: AgentInfo, work: Callable[[TurnBook], str | None]) -> str:
+        return await asyncio.wrap_future(self._submit(agent, work)) or ""
 
     def _submit(self, agent: AgentInfo, work: Callable[[TurnBook], str | None]) -> Future[str | None]:
         """A failure reaches only those who ask: someone who never says "undo" need not hear of it."""
@@ -92,6 +125,9 @@ class TurnKeeper:
             except subprocess.CalledProcessError as error:
                 log.error("%s: %s", error, error.stderr)
                 raise Failure("Git could not use that turn's snapshot. The details are in listener.log.") from error
+            except OSError:
+                log.exception("Could not use the snapshots of %s", root)
+                raise
 
         return self._worker.submit(run)
 
