@@ -1,0 +1,26 @@
+"""`auto` with no key, from outside: the real listener, and the real Claude Code as the model."""
+
+import pytest
+
+from evals.harness.running import RunningListener
+from evals.harness.sandbox import Sandbox
+from voice_agent.storage.settings import load_settings
+
+QUESTION = "What is a mutex?"
+
+
+@pytest.fixture
+def sandbox():
+    with Sandbox("claude_code") as sandbox:
+        sandbox.env["ANTHROPIC_AUTH_TOKEN"] = sandbox.env.pop("ANTHROPIC_API_KEY")
+        sandbox.configure(llm={"provider": "auto"}, stt={"accurate_model": ""}, tts={"rate": 2.0})
+        yield sandbox
+
+
+def test_the_listener_asks_before_it_uses_the_agent_and_then_answers(sandbox):
+    with RunningListener(sandbox) as listener:
+        listener.wait_for("asking", listener.tell(QUESTION), kind="confirm")
+        assert not sandbox.api.requests
+        listener.wait_for("say", listener.tell("yes"), saying="OK")
+    assert QUESTION in sandbox.api.prompts()[0]
+    assert load_settings(sandbox.paths.settings_file).llm.use_agent == "yes"
