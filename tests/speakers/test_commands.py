@@ -3,12 +3,15 @@ import os
 import subprocess
 import sys
 
+import av
 import numpy as np
 import pytest
 from typer.testing import CliRunner
 
 from evals.harness.pulse import pulse_server
 from evals.harness.recordings import silence
+from evals.harness.running import RunningListener
+from evals.harness.sandbox import Sandbox
 from evals.harness.speech import JOHN, LJSPEECH, synthesise
 from voice_agent.audio.recordings import write_recording
 from voice_agent.cli.main import build_app
@@ -28,8 +31,12 @@ def enrolled(john_enrolled, paths, model):
 
 
 def test_someone_else_is_enrolled_from_a_file_and_then_recognised(enrolled, tmp_path):
-    write_recording(tmp_path / "her.wav", np.concatenate([synthesise(each, LJSPEECH) for each in SENTENCES_FOR_OTHERS]))
-    subprocess.run(["sox", tmp_path / "her.wav", "-r", "44100", "-c", "2", tmp_path / "her.flac"], check=True)
+    hers = np.concatenate([synthesise(each, LJSPEECH) for each in SENTENCES_FOR_OTHERS])
+    with av.open(tmp_path / "her.flac", "w") as recording:
+        stream = recording.add_stream("flac", 44100, layout="stereo")
+        frame = av.AudioFrame.from_ndarray(hers[None], "fltp", "mono")
+        frame.sample_rate = 16000
+        recording.mux(stream.encode(frame) + stream.encode())
     assert "as wife" in run("enroll", "Wife", tmp_path / "her.flac").stdout
 
     files = {"john.wav": synthesise(REQUEST, JOHN), "wife.wav": synthesise(REQUEST, LJSPEECH), "none.wav": silence(1)}
@@ -51,6 +58,17 @@ def test_whois_listens_to_the_microphone(enrolled):
         done = subprocess.run(command, env=os.environ | pulse.environment, capture_output=True, text=True)
     assert done.stdout.startswith("desk: "), done.stderr
     assert done.stdout.endswith(": me\n")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it would record from the Mac's real microphone")
+def test_a_listener_is_muted_before_the_sentences_are_read_aloud(model):
+    with Sandbox("terminal") as sandbox:
+        sandbox.env["PULSE_SERVER"] = f"unix:{sandbox.root}/none"  # so that the recording ends at once
+        sandbox.configure(speaker_id={"model": str(model)}, stt={"accurate_model": ""}, tts={"voice": "system"})
+        with RunningListener(sandbox):
+            told = sandbox.vybespk("enroll", check=False).stderr
+            assert "muted" in sandbox.vybespk("tell", REQUEST, check=False).stderr
+    assert "unmute" in told
 
 
 def test_a_first_argument_that_is_a_file_is_not_a_name(tmp_path, monkeypatch):

@@ -47,7 +47,7 @@ def enroll(
     files = arguments or []
     named = bool(files) and not _is_a_file(files[0])
     name, files = speakers.check_name(files[0] if named else ""), files[named:]
-    clips = _read(files) if files else _read_aloud(name, speakers, settings)
+    clips = _read(files) if files else _read_aloud(name, speakers, settings, paths)
     print(printable(speakers.enroll(name, clips)))
     request(paths, {"do": "reload"})
 
@@ -76,6 +76,7 @@ def whois(
     if problems:
         print(problems, file=sys.stderr)
     if seconds:
+        _mute_listener(paths)
         print(f"Listening for {seconds:g} seconds...", file=sys.stderr)
         microphone, samples = record(seconds, settings)
         speakers.use_microphone(microphone)
@@ -129,12 +130,13 @@ def _read(files: list[str]) -> "list[Samples]":
     return clips
 
 
-def _read_aloud(name: str, speakers: "Speakers", settings: "Settings") -> "list[Samples]":
+def _read_aloud(name: str, speakers: "Speakers", settings: "Settings", paths: "Paths") -> "list[Samples]":
     from voice_agent.audio.devices import record
     from voice_agent.language.enrolment import SENTENCES, SENTENCES_FOR_OTHERS
     from voice_agent.storage.voice_profiles import ME
 
     speakers.model()  # any download comes first, so that nobody reads for nothing
+    _mute_listener(paths)
     sentences = SENTENCES if name == ME else SENTENCES_FOR_OTHERS
     seconds = SECONDS_PER_SENTENCE * len(sentences)
     print(f"Recording for {seconds:.0f} seconds. Read these aloud, as you usually talk, and start again at the end.\n")
@@ -143,6 +145,14 @@ def _read_aloud(name: str, speakers: "Speakers", settings: "Settings") -> "list[
     print("Thank you. One moment...", flush=True)
     speakers.use_microphone(microphone)
     return [samples]
+
+
+def _mute_listener(paths: "Paths") -> None:
+    """It would take what is said to us for dictation. Only the person unmutes it, as they may have muted it before."""
+    from voice_agent.runtime.control import request
+
+    if request(paths, {"do": "tell", "text": "mute"}):
+        print('The listener is muted for this. Say "unmute" afterwards.', file=sys.stderr)
 
 
 def _print_verdict(source: str, samples: "Samples", speakers: "Speakers") -> None:
