@@ -244,7 +244,11 @@ class Codex(Driver):
         self._turns.thread, self._turns.goal = thread, ""
         self._turns.drop()
         self.board.remember(Session("" if is_new else thread))
+        mode = self._mode
         await self._subscribe(thread)
+        if self._started and is_new and modes.is_looser(self._mode, mode):  # /clear goes back to Codex's settings
+            await self._update(modes.settings_for(mode))
+            self._mode = mode
         self._has_guard = hook_setup.is_active(self._hook, await self._server.hooks(threadId=thread))
         if self._started:
             await self._require_guard()
@@ -339,7 +343,9 @@ class Codex(Driver):
         if approvals.asks_only_to_run(method, params) and self._held.take_consent(params["itemId"]):
             self._asked[number] = ""
             self._spawn(self._server.reply(number, {"decision": "accept"}))
-        elif approval := approvals.approval(method, params, self._steps.get(params.get("itemId", "")), self.folder):
+        elif approval := approvals.approval(
+            method, params, self._turns.steps.get(params.get("itemId", "")), self.folder
+        ):
             self._asked[number] = approval.request.id
             self.board.open(approval.request, partial(self._answer, number, approval))
 

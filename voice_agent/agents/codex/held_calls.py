@@ -72,7 +72,7 @@ class HeldCalls:
                     writer.write(b" ")
             await respond(Deny())
 
-        self._verdicts[asked.id] = verdict = asyncio.get_running_loop().create_future()
+        self._verdicts[asked.id] = verdict = asyncio.Future[Answer]()
         self._board.open(asked, respond)
         watching = [asyncio.create_task(at_keyboard()), asyncio.create_task(while_hook_lives())]
         try:

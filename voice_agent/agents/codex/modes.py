@@ -5,7 +5,7 @@ from voice_agent.agents.kinds import KINDS, split_flags
 from voice_agent.agents.link import Json
 from voice_agent.domain.agents import UNGUARDED_MODES
 
-# Mode -> the flags that start it, and the settings that switch to it.
+# Mode -> the flags that start it, and the settings that switch to it. The strictest is first.
 MODES = {
     "read_only": (["-s", "read-only", "-a", "on-request"], ":read-only", "on-request", "user"),
     "workspace": (["-s", "workspace-write", "-a", "on-request"], ":workspace", "on-request", "user"),
@@ -48,6 +48,10 @@ def opening_settings(launch: Launch, limits: Json, mode: str) -> Json:
 def settings_for(mode: str) -> Json:
     _, permissions, policy, reviewer = MODES[mode]
     return {"permissions": permissions, "approvalPolicy": policy, "approvalsReviewer": reviewer}
+
+
+def is_looser(mode: str, other: str) -> bool:
+    return list(MODES).index(mode) > list(MODES).index(other)
 
 
 def mode_of(settings: Json) -> str:

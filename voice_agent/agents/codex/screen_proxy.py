@@ -32,7 +32,7 @@ class ScreenProxy:
 
     async def ask(self, asked: Permission, thread: str, turn: str) -> bool:
         """Returns only if the keyboard answers. Cancelling closes the dialog."""
-        number, answered = OUR_ID + asked.id, asyncio.get_running_loop().create_future()
+        number, answered = OUR_ID + asked.id, asyncio.Future[bool]()
         dialog = {
             "threadId": thread,
             "turnId": turn,
