@@ -94,10 +94,10 @@ def test_setup_asks_tests_the_key_and_never_shows_it(vybespk, paths):
     assert "The Anthropic key works" in first.stdout
     assert "Agent           Codex" in first.stdout
     assert "did not pass" in second.stderr
-    assert load_key(paths, "anthropic").value == "sk-good-key"
+    assert load_key(paths, "anthropic", server.url).value == "sk-good-key" and not load_key(paths, "anthropic")
     settings = load_settings(paths.settings_file)
     assert (settings.agent.name, settings.llm.provider, settings.llm.decisions) == ("claude_code", "anthropic", "local")
-    shown = vybespk("setup", "show", OPENAI_API_KEY="sk-other-key").stdout
+    shown = vybespk("setup", "show", OPENAI_API_KEY="sk-other-key", ANTHROPIC_BASE_URL=server.url).stdout
     assert "keys.json" in shown
     assert "from OPENAI_API_KEY" in shown
     assert "-key" not in first.stdout + first.stderr + second.stdout + second.stderr + shown

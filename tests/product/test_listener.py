@@ -148,6 +148,7 @@ def test_a_model_answers_aloud_and_its_hang_leaves_the_rest_working(sandbox):
         server.script(Say("A mutex has one owner."), Hang())
         llm = {"provider": "anthropic", "base_url": server.url, "research_timeout_s": 5.0}
         sandbox.configure(llm=llm, stt={"accurate_model": ""})
+        sandbox.env["VYBESPK_LLM_API_KEY"] = sandbox.env["ANTHROPIC_API_KEY"]
         with RunningListener(sandbox) as listener:
             listener.wait_for("say", saying="Your questions and drafts go to")
             listener.tell("Sweetie, please go and put your shoes on.")

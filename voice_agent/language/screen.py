@@ -3,6 +3,7 @@
 import re
 
 from voice_agent.language.lines import sentence
+from voice_agent.language.credentials import masked
 from voice_agent.language.plain import printable
 from voice_agent.language.speakable import speakable
 
@@ -18,7 +19,7 @@ HINT_OR_TIMER = re.compile(
 
 
 def read_screen(screen: str) -> str:
-    shown = INPUT_BOX.sub("", printable(screen).rstrip())
+    shown = INPUT_BOX.sub("", masked(printable(screen)).rstrip())
     rows = [" ".join(DECORATION.sub(" ", row).split()) for row in shown.splitlines()]
     worded = [row for row in rows if any(map(str.isalpha, row)) and not HINT_OR_TIMER.search(row)]
     return " ".join(sentence(speakable(row)) for row in worded[-LINES_READ:]) or "The screen is empty."

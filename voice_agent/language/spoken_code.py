@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from itertools import zip_longest
 from pathlib import PurePosixPath
 
+from voice_agent.language.credentials import masked
 from voice_agent.language.quantities import SMALL_NUMBERS
 
 MAX_NAME_WORDS = 7
@@ -27,7 +28,7 @@ def is_hash(word: str) -> bool:
 
 def identifier_words(name: str) -> str:
     """`getUserById` is "get user by id", and `MAX_RETRIES` is "max retries"."""
-    words = _PUNCTUATION.sub(" ", _HUMP.sub(" ", _HASH.sub("", name[:200]))).split()
+    words = _PUNCTUATION.sub(" ", _HUMP.sub(" ", _HASH.sub("", masked(name[:200])))).split()
     shouting = len(words) > 1 and name.isupper()
     keeps_case = [word.isupper() and len(word) <= (3 if shouting else 5) and not _is_word(word) for word in words]
     return " ".join(word if keep else word.lower() for word, keep in zip(words, keeps_case, strict=True))
