@@ -5,7 +5,10 @@ import string
 import pytest
 
 from voice_agent.language.credentials import masked, may_hold_secret
+from voice_agent.language.risk import assess
+from voice_agent.language.screen import read_screen
 from voice_agent.language.speakable import speakable
+from voice_agent.language.steps import describe_step
 from voice_agent.storage.logs import log_to
 
 # Each has `@@` where its secret goes.
@@ -26,6 +29,8 @@ ANNOUNCED = [
     "psql --password @@ shop",
     "deploy --token=@@ --force",
     "mysql -u root -p@@ shop",
+    "docker login -u me -p @@ example.com",
+    "redis-cli -a @@ ping",
     "curl -u admin:@@ localhost",
     "postgres://app:@@@db/shop",
     "https://example.com/a?access_token=@@&page=2",
@@ -92,6 +97,19 @@ def test_nearly_every_random_key_is_masked_with_nothing_to_announce_it():
     generator = random.Random(0)
     keys = ["".join(generator.choices(string.ascii_letters + string.digits, k=40)) for _ in range(1000)]
     assert sum(key in masked(f"Use {key} for it.") for key in keys) <= 20
+
+
+@pytest.mark.parametrize(
+    "command", ["tool login --password swordfish", "tool sk-ant-swordfish", "npm run sk-ant-swordfish"]
+)
+def test_a_command_is_described_without_its_secret(command, tmp_path):
+    tool = "Bash", {"command": command}
+    assert "swordfish" not in assess(*tool, tmp_path).effect + describe_step(*tool)
+
+
+def test_a_secret_that_spans_rows_of_the_screen_is_not_read():
+    screen = "The password is:\nswordfish7\n-----BEGIN PRIVATE KEY-----\nswordfish\n-----END PRIVATE KEY-----"
+    assert "swordfish" not in read_screen(screen)
 
 
 def test_a_log_masks_its_messages_and_tracebacks(paths):

@@ -134,3 +134,15 @@ def test_the_first_format_opens_whole_but_for_its_secrets(paths):
     found = History(paths, keep_days=30).search(["cache"], 5)
     assert {each.text for each in found} == {texts[0], "Use DB_PASSWORD=[hidden] for the cache."}
     assert b"swordfish" not in on_disk(paths)
+
+
+def test_a_full_disk_is_not_taken_for_damage(history, monkeypatch):
+    def connect(path, connect=sqlite3.connect):
+        database = connect(path)
+        database.execute("PRAGMA max_page_count = 1")  # SQLite's own way to be out of room
+        return database
+
+    monkeypatch.setattr(sqlite3, "connect", connect)
+    with pytest.raises(OSError, match="No space left"):
+        history.add((time.time(), "prompt", "shop", "Words. " * 10_000))
+    assert len(history.recent(10)) == 5

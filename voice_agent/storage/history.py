@@ -3,6 +3,7 @@
 `spoken.log` repeats much of it, so that expires and is cleared along with it.
 """
 
+import errno
 import sqlite3
 import time
 from collections.abc import Iterator, Sequence
@@ -117,7 +118,11 @@ class History:
                 self._delete_expired(database)
                 yield database
         except sqlite3.Error as error:
-            raise Failure(f"The history can't be used ({error}). If it is damaged: vybespk history --clear.") from error
+            if getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_FULL:
+                raise OSError(errno.ENOSPC, "No space left on device", str(self._path)) from error
+            damaged = not isinstance(error, sqlite3.OperationalError)  # and not just locked or unwritable
+            advice = " It is damaged, so run vybespk history --clear." if damaged else ""
+            raise Failure(f"The history can't be used ({error}).{advice}") from error
 
     def _delete_expired(self, database: sqlite3.Connection) -> None:
         """Age is judged by a reading of the clock that has stood for a day, so one jump forward erases nothing."""
