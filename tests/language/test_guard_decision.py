@@ -225,6 +225,7 @@ def test_ordinary_work_is_let_through(shop):
         ("rm -rf data .env", "delete the data folder and dot env"),
         ("echo x > notes.txt", "overwrite notes dot txt"),
         ("ls >! notes.txt && git push", "overwrite notes dot txt and push to the remote"),
+        (f"apply_patch '{patch('*** Delete File: notes.txt')}'", "delete notes dot txt"),
         ("git reset --hard", "discard all uncommitted changes"),
     ],
 )

@@ -26,7 +26,7 @@ class Guard:
         self._records: dict[str, Record] = {}
         self._open: dict[str, tuple[Record, Before]] = {}
         # Loads the rules now, so that the first call does not wait for them.
-        forecast("Bash", {"command": "git status > /dev/null; npm test"}, project, project, lambda _: False)
+        forecast("Bash", {"command": "git status > /dev/null; npm test"}, self._folder, self._folder, lambda _: False)
 
     def check(self, conversation: str, call_id: str, tool: str, given: Json, cwd: str | None) -> Permission | None:
         """The request to put to the person before this call runs, or None to let it through. It never raises."""

@@ -22,7 +22,6 @@ from voice_agent.language.risk.rulebook import Pattern, is_listed, patterns, tab
 MAX_ARCHIVE_BYTES = 500_000
 MAX_MEMBERS = 200
 
-PATCH_FILE = re.compile(r"^[ \t]*\*\*\* (Add File|Update File|Delete File|Move to): *(.+)", re.MULTILINE)
 _DELETED_IN_DIFF = re.compile(r"^--- (?:a/)?([^\t\n]+).*\n\+\+\+ /dev/null", re.MULTILINE)
 
 
@@ -122,22 +121,6 @@ def _diff(call: Call) -> None:
         call.place.note(How.REMOVE, name)
 
 
-def note_patch(patch: str, place: Place) -> None:
-    """A patch in Codex's format."""
-    updated = ""
-    for change, name in PATCH_FILE.findall(patch):
-        how = {"Add File": How.OVERWRITE, "Delete File": How.REMOVE, "Move to": How.MOVE}.get(change, How.NAME)
-        place.note(how, name.strip(), updated)
-        updated = name.strip()
-
-
-def _apply_patch(call: Call) -> None:
-    patch = call.document or "".join(call.words)
-    note_patch(patch, call.place)
-    if not PATCH_FILE.search(patch):
-        call.place.note_unread()
-
-
 def _outputs(call: Call) -> None:
     arguments = call.arguments
     outputs = [*arguments.in_role("output"), *(word[3:] for word in call.words if word.startswith("of="))]
@@ -208,7 +191,6 @@ _READERS = {
     **dict.fromkeys(("node", "bun", "deno", "tsx", "ruby", "perl", "php", "awk"), _inline_code),
     **dict.fromkeys(("mv", "cp", "ln", "rsync", "scp", "install", "ditto"), _transfer),
     **dict.fromkeys(("curl", "wget", "sort", "dd", "shuf", "iconv", "base64"), _outputs),
-    **dict.fromkeys(("apply_patch", "applypatch"), _apply_patch),
     **dict.fromkeys(("mkdir", "mktemp"), _new_folders),
     **dict.fromkeys(("sqlite3", "duckdb"), _database),
     "git": _git,

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
+from voice_agent.language.credentials import masked
 from voice_agent.language.risk.acts import UNKNOWN, Act, Kind, unchecked
 from voice_agent.language.risk.calls import Call
 from voice_agent.language.risk.places import OUTSIDE, Place
@@ -105,8 +106,9 @@ def command_words(call: Call) -> str:
     if UNKNOWN in call.program:
         return "a command chosen as it runs"
     words = [file_words(call.program)]
+    not_secret = masked(" ".join([call.program, *call.words])[:2000]).split()
     for word in call.arguments.operands[:3]:
-        if not _PLAIN_WORD.fullmatch(word) or is_hash(word):
+        if not _PLAIN_WORD.fullmatch(word) or is_hash(word) or word not in not_secret:
             break
         words.append(identifier_words(word))
     return " ".join(words)

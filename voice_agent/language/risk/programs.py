@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from pathlib import PurePath
 
-from voice_agent.language.risk import databases, files, git, interpreters, network, tasks, text_tools, wrappers
+from voice_agent.language.risk import databases, files, git, interpreters, network, patches, tasks, text_tools, wrappers
 from voice_agent.language.risk.acts import UNKNOWN, Act, Kind
 from voice_agent.language.risk.calls import Call
 from voice_agent.language.risk.changes import note_changes
@@ -15,7 +15,7 @@ from voice_agent.language.risk.rulebook import is_listed
 
 _READERS: dict[str, Callable[[Call], Iterable[Act]]] = {
     program: reader
-    for module in (databases, files, git, interpreters, network, tasks, text_tools, wrappers)
+    for module in (databases, files, git, interpreters, network, patches, tasks, text_tools, wrappers)
     for programs, reader in module.READERS.items()
     for program in programs.split()
 }

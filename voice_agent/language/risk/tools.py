@@ -10,10 +10,10 @@ from typing import Any
 
 from voice_agent.language.credentials import holds_credential
 from voice_agent.language.risk.acts import Act, Kind, Unreadable, unchecked
-from voice_agent.language.risk.changes import PATCH_FILE, note_patch
 from voice_agent.language.risk.databases import querying
 from voice_agent.language.risk.journal import How
 from voice_agent.language.risk.network import fetching
+from voice_agent.language.risk.patches import patching
 from voice_agent.language.risk.places import SECRETS, Place, aims_at_secret
 from voice_agent.language.risk.rulebook import is_listed, name_words, table
 from voice_agent.language.risk.shell import MAX_COMMAND_CHARS, judge_script
@@ -22,7 +22,6 @@ from voice_agent.language.spoken_code import identifier_words
 ToolInput = Mapping[str, Any]
 
 SHELL_TOOLS = ("Bash", "Monitor", "shell", "local_shell", "shell_command", "exec_command")
-_PATCH_VERBS = {"Add File": "create", "Update File": "edit", "Move to": "move a file to"}
 _PATH_KEYS = ("path", "file_path", "file", "filename")
 _WRITING_METHODS = ("post", "put", "patch", "delete")
 
@@ -87,15 +86,7 @@ def _edit(tool_input: ToolInput, place: Place) -> Iterator[Act]:
 
 
 def _patch(tool_input: ToolInput, place: Place) -> Iterator[Act]:
-    patch = text_field(tool_input, "command", "input", "patch")
-    if not (changes := PATCH_FILE.findall(patch)):
-        raise Unreadable
-    note_patch(patch, place)
-    for change, name in changes:
-        path = _path(name.strip())
-        yield from [place.deleting([path])] if change == "Delete File" else place.writing(path, _PATCH_VERBS[change])
-        if change == "Move to" and place.is_file(path):
-            yield Act(Kind.DELETE, f"overwrite {place.name(path)}")
+    yield from patching(text_field(tool_input, "command", "input", "patch"), place)
 
 
 def _read(tool_input: ToolInput, place: Place) -> Iterator[Act]:
