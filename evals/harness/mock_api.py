@@ -103,6 +103,8 @@ def read_responses(body: Json) -> tuple[list[str], list[Any]]:
             texts, results = [], []
         elif kind.endswith("_call_output"):
             results.append(item.get("output"))
+        elif kind == "agent_message" and "NEW_TASK" in json.dumps(item):  # a subagent's task
+            texts += [b["encrypted_content"] for b in blocks(item) if "encrypted_content" in b]
         elif item.get("role") == "user":
             texts += [b["text"] for b in blocks(item) if "text" in b]
     return texts, results

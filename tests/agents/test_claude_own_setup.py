@@ -66,12 +66,22 @@ async def test_a_stop_works_from_every_screen_and_keeps_what_was_typed(start, li
             run.press(key)
             await run.shows(effect)
         run.sandbox.tmux("copy-mode", "-t", run.agent.info.id)
-        began = time.monotonic()
         assert await run.agent.interrupt() == Interruption(stopped=True), name
-        print(f"{name}: {time.monotonic() - began:.2f} s")
         assert await run.agent.state() == AgentState.READY, name
         assert kept is None or typed(run) == kept, name
         assert ("-- INSERT --" in run.screen()) == lived_in, name
+        await empty_the_box(run)
+
+    for prompt in ("MOCK_BASH touch made", "MOCK_ASK", "MOCK_WAIT 60"):
+        await run.reaches(AgentState.READY)
+        run.press("half typed")
+        await run.shows("half typed")
+        await run.send(prompt)
+        await (
+            run.until(lambda: "WAIT" in run.sandbox.api.prompts()[-1]) if "WAIT" in prompt else run.next(RequestOpened)
+        )
+        assert (await run.agent.interrupt()).stopped, prompt
+        assert (typed(run), await run.agent.requests()) == ("half typed", []), prompt
         await empty_the_box(run)
 
     await begin_work(run)
@@ -92,10 +102,11 @@ async def test_a_stop_works_from_every_screen_and_keeps_what_was_typed(start, li
 async def test_a_stop_that_no_key_can_deliver_says_so_and_lets_no_tool_run(open_sandbox, launch):
     sandbox = open_sandbox("claude_code")
     editor = sandbox.home / "editor"
-    editor.write_text("#!/bin/sh\nprintf '\\033[2JEditing'; until test -e ~/close; do sleep 0.1; done\n")
+    wait = "until test -e ~/close; do sleep 0.1; done"
+    editor.write_text(f"#!/bin/sh\nstty -icanon -echo min 0; printf '\\033[2JEditing'; {wait}; cat > ~/keys\n")
     editor.chmod(0o755)
     os.environ["EDITOR"] = str(editor)
-    gate = {"type": "command", "command": "until test -e ~/close; do sleep 0.1; done"}
+    gate = {"type": "command", "command": wait}
     sandbox.configure_claude(hooks={"PostToolUse": [{"hooks": [gate]}]})
     run = await launch(sandbox, flags=["--allowedTools", "Bash"])
     await run.send("MOCK_BASH touch first")
@@ -107,7 +118,23 @@ async def test_a_stop_that_no_key_can_deliver_says_so_and_lets_no_tool_run(open_
         await run.agent.interrupt()
     (sandbox.home / "close").touch()
     await run.reaches(AgentState.READY)
-    assert not (sandbox.project / "second").exists()
+    assert not (sandbox.project / "second").exists() and not run.seen(TurnEnded)
+    assert (sandbox.home / "keys").read_text().count("\x1b") == 1
+    sandbox.api.outage = None
+    await run.turn("MOCK_BASH touch third")
+    assert (sandbox.project / "third").exists()
+
+
+async def test_a_stop_works_when_escape_is_bound_to_something_else(open_sandbox, launch):
+    sandbox = open_sandbox("claude_code", lived_in=False)
+    bindings = {"bindings": [{"context": "Chat", "bindings": {"escape": None, "ctrl+x ctrl+x": "chat:cancel"}}]}
+    (sandbox.home / ".claude" / "keybindings.json").write_text(json.dumps(bindings))
+    run = await launch(sandbox)
+    await begin_work(run)
+    run.press("half typed")
+    await run.shows("half typed")
+    assert (await run.agent.interrupt()).stopped
+    assert typed(run) == "half typed"
 
 
 OWN_HOOK = r"""

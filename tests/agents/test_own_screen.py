@@ -1,6 +1,7 @@
 """Claude Code and Codex, whose own screens and keyboards stay in use beside us."""
 
 import json
+import sys
 
 import pytest
 
@@ -48,7 +49,9 @@ async def test_the_keyboard_can_answer_first(start, kind):
     assert not await run.agent.answer(request.id, Allow())
     assert (await run.turn("MOCK_SAY Next.")).reply == "Next."
     assert not (project / "denied").exists()
-    await run.until(lambda: not any("hook.py" in line for line in run.command_lines()))
+    await run.until(
+        lambda: not any(each.startswith(sys.executable) and "hook.py" in each for each in run.command_lines())
+    )
 
 
 async def test_half_typed_text_and_copy_mode_do_not_disturb_a_prompt(start, kind):
@@ -177,9 +180,9 @@ async def test_a_conversation_resumes_in_its_own_folder(open_sandbox, kind):
 
         await run.send("MOCK_SLOW 60")
         with pytest.raises(Failure, match="busy"):
-            await roster.resume("billing", shop)
+            await roster.resume("billing", shop, name="shop")
         await run.agent.interrupt()
-        assert (await roster.resume("the billing session", shop)).info.folder == sandbox.project
+        assert (await roster.resume("the billing session", shop, name="shop")).info.folder == sandbox.project
         await run.turn("And now?")
         assert "marmalade" in json.dumps(last_call(run)["body"])
         assert not run.seen(TurnFailed)

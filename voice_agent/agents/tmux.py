@@ -47,12 +47,17 @@ class Pane:
         return await tmux("capture-pane", "-t", self._id, "-peJ" if styled else "-pJ", "-S", str(-history))
 
     async def text_when(
-        self, condition: Callable[[str], object], *, styled: bool = False, history: int = 0, extra_s: float = 0
+        self,
+        condition: Callable[[str], object],
+        *,
+        styled: bool = False,
+        history: int = 0,
+        wait_s: float = SCREEN_WAIT_S,
     ) -> str | None:
         """The screen as soon as it meets the condition, or None if it doesn't in time."""
         began = time.monotonic()
         while not condition(shown := await self.text(styled=styled, history=history)):
-            if (waited_s := time.monotonic() - began) > SCREEN_WAIT_S + extra_s:
+            if (waited_s := time.monotonic() - began) > wait_s:
                 return None
             await asyncio.sleep(min(0.005 + waited_s / 10, 0.25))
         return shown

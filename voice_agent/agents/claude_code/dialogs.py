@@ -57,7 +57,7 @@ class Dialogs:
         def gone(dialog: Dialog) -> bool:
             if dialog.released_at is None:
                 return not dialog.is_hidden and status.since > dialog.opened_at
-            return status.since > dialog.released_at or time.time() > dialog.released_at + DIALOG_OPENS_S
+            return status.since > dialog.released_at or time.monotonic() > dialog.released_at + DIALOG_OPENS_S
 
         if status.name != "waiting":
             self.withdraw(gone)
@@ -71,11 +71,13 @@ class Dialogs:
 
     def overdue(self) -> list[Dialog]:
         return [
-            each for each in self._open.values() if each.is_hidden and time.time() > each.opened_at + SUBAGENT_HOLD_S
+            each
+            for each in self._open.values()
+            if each.is_hidden and time.monotonic() > each.opened_at + SUBAGENT_HOLD_S
         ]
 
     def release(self, dialog: Dialog) -> None:
-        dialog.released_at = time.time()
+        dialog.released_at = time.monotonic()
         dialog.hook.close()
 
     async def _answer(self, request_id: str, answer: Answer) -> bool:
@@ -91,6 +93,6 @@ class Dialogs:
 
     def _close(self, request_id: str) -> None:
         if dialog := self._open.pop(request_id, None):
-            self.last_closed_at = time.time()
+            self.last_closed_at = time.monotonic()
             dialog.hook.close()
             self._board.close(request_id)

@@ -32,7 +32,6 @@ from voice_agent.agents.files import Launch
 from voice_agent.agents.kinds import MODEL_FLAGS, split_flags
 from voice_agent.agents.link import MAX_LINE_BYTES, Json, line
 from voice_agent.agents.prompts import not_a_command
-from voice_agent.agents.tmux import SCREEN_WAIT_S
 from voice_agent.domain.agents import AgentState, Allow, Answer, Interruption, Permission, Plan, Request
 from voice_agent.domain.failure import Failure
 from voice_agent.domain.protocols import AgentBusy
@@ -156,27 +155,32 @@ class ClaudeCode(Driver):
             return Interruption(stopped=False)
         # Escape does nothing to background tasks.
         working = bool(turns.working_since) or (status.name == "busy" and not turns.tasks)
-        turns.must_stop, ended_before, was_armed = bool(turns.working_since), turns.ended_by_itself, False
+        ended_before, was_armed = turns.ended_by_itself, False
+        turns.must_stop = working
         self._dialogs.deny_hidden()
 
         def is_at_rest(shown: str, reached_turn: bool) -> bool:
             nonlocal was_armed
             now, box = self._status() or status, screen.input_box(shown)
+            turns.must_stop = working  # also for the turn of a queued prompt
             was_armed |= bool(screen.restart_time(shown))
             if screen.restart_time(shown) or (self._will_restart and not box):
                 return False
             if now.name == "busy" and turns.tasks:  # a background subagent keeps it busy, so only the footer tells
                 return not turns.working_since or bool(reached_turn and box and "esc to interrupt" not in box.footer)
             # A queued prompt begins a turn of its own a moment after Escape, and no hook says so.
-            return now.is_idle and not (turns.was_queued and working and 0 < time.time() - now.since < QUEUED_START_S)
+            return now.is_idle and not (
+                turns.was_queued and working and 0 < time.monotonic() - now.since < QUEUED_START_S
+            )
 
         await self._until_status_shows_the_turn()
         await self._wake()
         if not await escape_until(self.pane, is_at_rest):
+            turns.working_since = turns.working_since or time.monotonic()  # so that its end lifts must_stop
             raise Failure(NOT_STOPPED)
         await self.refresh()
         stopped = working and turns.ended_by_itself == ended_before
-        self._will_restart = False
+        self._will_restart = turns.must_stop = False
         if stopped:
             turns.on_interrupt()
             await self._remove_returned_prompt()
@@ -225,7 +229,7 @@ class ClaudeCode(Driver):
     async def _until_status_shows_the_turn(self) -> None:
         """Just after a prompt the file still says idle, which would pass for having stopped."""
         began = self._turns.working_since or 0
-        while time.time() < began + HOOK_LAG_S and (status := self._status()) and status.is_idle:
+        while time.monotonic() < began + HOOK_LAG_S and (status := self._status()) and status.is_idle:
             await asyncio.sleep(POLL_S[AgentState.BUSY])
 
     def _status(self) -> Status | None:
@@ -236,6 +240,8 @@ class ClaudeCode(Driver):
 
     async def _follow(self) -> None:
         await self.until_started(self._has_started, screen.asks_for_trust, self._answer_trust)
+        if opening.auto_mode_offer_is_due():  # it can come after the input box, and a prompt's Enter would accept it
+            await self._decline_auto_mode(await self.pane.text_when(opening.offers_auto_mode, wait_s=HOOK_LAG_S) or "")
         self._started, looked_at = True, 0.0
         while True:
             await self.refresh()
@@ -283,13 +289,13 @@ class ClaudeCode(Driver):
             self.board.report_retries(api_problem(reason))
         if self._will_restart and screen.input_box(shown):
             self._will_restart = bool(screen.restart_time(shown))
-        if not self.board.turns_started:  # the offer can come a moment after the input box
+        if not self.board.turns_started:  # on a slow machine the offer comes later still
             await self._decline_auto_mode(shown)
         if (overdue := self._dialogs.overdue()) and await self.pane.has_keyboard_attached():
             self._dialogs.release(overdue[0])
 
     def _settle(self, status: Status) -> None:
-        now, turns = time.time(), self._turns
+        now, turns = time.monotonic(), self._turns
         if not status.is_known:
             self.board.show_obstacle(NO_STATUS)
             return
@@ -313,7 +319,7 @@ class ClaudeCode(Driver):
         with contextlib.closing(writer):
             try:
                 payload = json.loads(await reader.readuntil())
-                self._last_hook_at = time.time()
+                self._last_hook_at = time.monotonic()
                 self._stirred.set()
                 if payload["hook_event_name"] == "PermissionRequest":
                     dialog = Dialog(payload, writer, self._last_hook_at)
@@ -346,7 +352,7 @@ class ClaudeCode(Driver):
         if payload.get("error") == "rate_limit":
             self._reading_limit = True
             try:
-                shown = await self.pane.text_when(screen.restart_time, extra_s=HOOK_LAG_S - SCREEN_WAIT_S)
+                shown = await self.pane.text_when(screen.restart_time, wait_s=HOOK_LAG_S)
                 restart_time = screen.restart_time(shown or "")
                 self._will_restart = bool(restart_time) or await self._keyboard.box() is None
             finally:

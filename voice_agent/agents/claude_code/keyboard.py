@@ -1,7 +1,6 @@
 """Typing into Claude Code. Every key is pressed only after the screen has shown where it will land."""
 
 import asyncio
-import logging
 import re
 import unicodedata
 from collections.abc import Callable, Iterator
@@ -9,10 +8,8 @@ from collections.abc import Callable, Iterator
 from voice_agent.agents.claude_code import screen
 from voice_agent.agents.claude_code.interrupt import escape_until
 from voice_agent.agents.claude_code.screen import InputBox, input_box
-from voice_agent.agents.tmux import Pane
+from voice_agent.agents.tmux import SCREEN_WAIT_S, Pane
 from voice_agent.domain.failure import Failure
-
-log = logging.getLogger(__name__)
 
 # A larger paste reaches the model wrapped in a tag which says that it may not be the user's words.
 PIECE = re.compile(r"[^\n]{1,350}|\n[^\n]{0,349}")
@@ -128,7 +125,9 @@ class Keyboard:
         return await self._text_when(lambda shown: input_box(shown) != box) is not None
 
     async def _text_when(self, condition: Callable[[str], bool], extra_s: float = 0) -> str | None:
-        return await self._pane.text_when(condition, styled=True, history=self._scrolled, extra_s=extra_s)
+        return await self._pane.text_when(
+            condition, styled=True, history=self._scrolled, wait_s=SCREEN_WAIT_S + extra_s
+        )
 
     async def _box_when(self, condition: Callable[[InputBox], bool], extra_s: float = 0) -> InputBox:
         def holds(shown: str) -> bool:
@@ -136,7 +135,6 @@ class Keyboard:
 
         if box := input_box(await self._text_when(holds, extra_s) or ""):
             return box
-        log.warning("an unexpected screen:\n%s", await self._pane.text())
         raise Failure(UNKNOWN_SCREEN)
 
 

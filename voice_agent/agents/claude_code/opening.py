@@ -1,9 +1,14 @@
 """The questions that Claude Code asks as it starts, other than trust. Escape says no to each."""
 
+import contextlib
+import json
+import os
 import re
 from dataclasses import dataclass
+from pathlib import Path
 
 from voice_agent.agents.claude_code import screen
+from voice_agent.agents.conversations import claude_home
 from voice_agent.domain.agents import Permission
 
 AUTO_MODE_OFFER = "Make auto mode your default permission mode?"
@@ -41,6 +46,15 @@ def question(shown: str) -> tuple[Permission, str] | None:
         if (found := re.search(each.pattern, shown)) and screen.input_box(shown) is None:
             return Permission("", found.expand(each.effect).strip(), found[0].strip(), destructive=True), each.yes
     return None
+
+
+def auto_mode_offer_is_due() -> bool:
+    """It is made once, to a person who has a default mode of their own."""
+    with contextlib.suppress(OSError, ValueError, LookupError, TypeError, AttributeError):
+        state = json.loads((Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home()) / ".claude.json").read_bytes())
+        mode = json.loads((claude_home() / "settings.json").read_bytes())["permissions"]["defaultMode"]
+        return mode != "auto" and not state.get("hasSeenAutoDefaultNudge")
+    return False
 
 
 def offers_auto_mode(shown: str) -> bool:

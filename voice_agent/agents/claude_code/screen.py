@@ -18,13 +18,14 @@ FOOTERS = {
     "bypass permissions on": "bypass",
 }
 TRUST_YES = "Yes, I trust this"  # folder, or repository
-SUGGESTED_ROW = re.compile(r" +(?:❯ )?(?:/\S+  |\+ \S)|\[\d+ suggestions?\]")
+SUGGESTED_ROW = re.compile(r" +(?:❯ )?(?:/\S+  |\+ \S)")
 # In the footer: a vim mode, the list of shortcuts, or a subagent that has the focus.
 OVER_THE_BOX = re.compile(r"-- [A-Z ]+ --|/ for commands|◯ main|❯ [●◯]")
 RESTART_TIME = re.compile(r"Continuing automatically (.+?) · ")
 # Screen-reader mode draws no rules. The footer comes before the box, and a menu takes a key and then Enter.
 READER_MARK = "$\xa0"
 READER_FOOTER_ROWS = 5
+READER_ANNOUNCEMENT = re.compile(r"\n\[(?:\d+ suggestions?|[a-z' ]+ on)\]$")
 READER_MENU = re.compile(r"^(?:Enter y/n|Select with numbers)", re.MULTILINE)
 
 
@@ -63,14 +64,15 @@ def input_box(screen: str) -> InputBox | None:
 
 
 def _reader_box(rows: list[str]) -> InputBox | None:
-    rows = "\n".join(rows).rstrip().splitlines()
+    shown = "\n".join(rows).rstrip()
+    announced = READER_ANNOUNCEMENT.search(shown)
+    rows = shown.removesuffix(announced[0] if announced else "").splitlines()
     marks = [number for number, row in enumerate(rows) if row.startswith(READER_MARK) or rows[number:] == ["$"]]
-    if not marks or READER_MENU.search("\n".join(rows)):
+    if not marks or READER_MENU.search(shown):
         return None
     footer = "\n".join(rows[: marks[-1]][-READER_FOOTER_ROWS:])
-    typed = "\n".join(row.rstrip() for row in rows[marks[-1] :])[len(READER_MARK) :].strip()
-    text, _, last = typed.rpartition("\n")
-    return InputBox(text, False, footer, True) if text and SUGGESTED_ROW.match(last) else InputBox(typed, False, footer)
+    text = "\n".join(row.rstrip() for row in rows[marks[-1] :])[len(READER_MARK) :].strip()
+    return InputBox(text, False, footer, bool(announced and "suggestion" in announced[0]))
 
 
 def cover(screen: str) -> str:

@@ -1,6 +1,7 @@
 """The file in which Claude Code keeps its own state. It alone tells of an Escape or a keyboard's answer."""
 
 import json
+import time
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,7 +12,7 @@ from voice_agent.agents.driver import family_of
 @dataclass(frozen=True)
 class Status:
     name: str  # idle, busy, waiting, or shell when only a background command runs
-    since: float
+    since: float  # on the monotonic clock
     waiting_for: str = ""
 
     @property
@@ -28,6 +29,8 @@ class StatusFile:
         self._pid = pid
         self._file: Path | None = None
         self._last: Status | None = None
+        self._stamp: float | None = None
+        self._since = 0.0
 
     def read(self) -> Status | None:
         # `claude` may be a script that starts the real program.
@@ -38,7 +41,9 @@ class StatusFile:
         if self._file:
             try:
                 content = json.loads(self._file.read_bytes())
-                self._last = Status(content["status"], content["statusUpdatedAt"] / 1000, content.get("waitingFor", ""))
+                if (stamp := content["statusUpdatedAt"] / 1000) != self._stamp:  # once, as the clock may be set later
+                    self._stamp, self._since = stamp, time.monotonic() - max(time.time() - stamp, 0)
+                self._last = Status(content["status"], self._since, content.get("waitingFor", ""))
             except (OSError, ValueError, KeyError):
                 pass  # caught while it was being written
         return self._last

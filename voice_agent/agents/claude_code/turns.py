@@ -78,8 +78,8 @@ class Turns:
             case "Stop":
                 if not payload.get("stop_hook_active"):  # a queued prompt has had a turn of its own
                     self._confirm_stop()
-                self._stop, self._transcript = (payload, time.time()), Transcript(payload)
-                self.working_since = self.working_since or time.time()
+                self._stop, self._transcript = (payload, time.monotonic()), Transcript(payload)
+                self.working_since = self.working_since or time.monotonic()
             case "StopFailure" if "agent_id" not in payload:
                 self.ended_by_itself += 1
                 self._rest()
@@ -100,7 +100,7 @@ class Turns:
             self._confirm_stop()
         self._read_transcript()
         began = self.working_since
-        if status.is_idle and began and (status.since > began or time.time() > began + TAKE_PROMPT_S):
+        if status.is_idle and began and (status.since > began or time.monotonic() > began + TAKE_PROMPT_S):
             self._confirm_stop()
             if self.working_since:
                 self.on_interrupt()  # by Escape, or by a hook of the person's that refused the prompt
@@ -117,7 +117,7 @@ class Turns:
 
     def tell_interim_reply(self) -> None:
         """A server may never end, and the person would hear nothing."""
-        if self._held and not self._interim_told and time.time() > self._held[1] + INTERIM_REPLY_S:
+        if self._held and not self._interim_told and time.monotonic() > self._held[1] + INTERIM_REPLY_S:
             self._interim_told = True
             running = " and ".join(self.task_names())
             self._board.notice(f"still has this running in the background: {running}. So far: {gist(self._held[0])}")
@@ -157,7 +157,7 @@ class Turns:
         return bool(self.sending and self.sending.submitted and not (self.sending.taken or self.sending.refusal))
 
     def _on_prompt(self, prompt: str) -> None:
-        self.was_queued, self.working_since = bool(self.working_since), time.time()
+        self.was_queued, self.working_since = bool(self.working_since), time.monotonic()
         given = PASTE_WRAPPER.sub("", prompt).strip()
         if prompt.startswith(TASK_NOTIFICATION):
             self._held = None
@@ -194,7 +194,7 @@ class Turns:
         self.tasks = {task["id"]: task for task in payload.get("background_tasks", []) if task["status"] == "running"}
         reply = payload.get("last_assistant_message") or ""
         if self.tasks.keys() - self._older_tasks:
-            self._held = reply, time.time()
+            self._held = reply, time.monotonic()
         else:
             self._finish(reply)
 
