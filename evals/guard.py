@@ -91,7 +91,7 @@ def time_hooks(kind: AgentKind, rounds: int) -> float:
         sandbox.vybespk("start")
         sandbox.vybespk("send", "MOCK_SAY hello")  # returns once the agent is up
         (folder,) = (path for path in (sandbox.paths.state / "agents").iterdir() if path.is_dir())
-        socket, times = AgentFiles(sandbox.paths, folder.name).program_socket, []
+        socket, times, starts = AgentFiles(sandbox.paths, folder.name).program_socket, [], []
         if kind == "codex":
             socket = socket.with_suffix("").with_suffix(".hook.sock")
         for number, command in enumerate(LET_THROUGH * rounds):
@@ -105,6 +105,10 @@ def time_hooks(kind: AgentKind, rounds: int) -> float:
                 if "ecision" in done.stdout:
                     raise RuntimeError(f"{command} was not let through: {done.stdout}")
             times.append(1000 * (time.perf_counter() - began))
+            began = time.perf_counter()
+            for _ in HOOKS[kind]:
+                subprocess.run(["sh", "-c", hook_command(sandbox.root / "no.sock")], input=b"{}", check=True)
+            starts.append(1000 * (time.perf_counter() - began))
         # A host that failed to judge the calls would be quick too.
         (sandbox.project / "notes.txt").write_text("work")
         text = json.dumps(payload | {"hook_event_name": "PreToolUse", "tool_input": {"command": "rm notes.txt"}})
@@ -115,6 +119,7 @@ def time_hooks(kind: AgentKind, rounds: int) -> float:
                 raise RuntimeError("The guard is not at work in this host.")
     slow = quantiles(times, n=20)[-1]
     print(f"{kind}: median {median(times):.1f} ms, 95% {slow:.1f} ms, most {max(times):.1f} ms, of {len(times)} calls")
+    print(f"    of the median, {median(starts):.1f} ms is starting the hook program")
     return slow
 
 
