@@ -14,11 +14,12 @@ NEW_MODEL = "Try new model"
 SAME_MODEL = "Use existing model"
 
 
-def hook_review(pane: Pane, hooks: list[Json]) -> tuple[Request, Responder]:
+def hook_review(pane: Pane, hooks: list[Json]) -> tuple[Request, Responder] | None:
     async def respond(answer: Answer) -> bool:
         return await screen.pick(pane, TRUST_HOOKS if isinstance(answer, Allow) else SKIP_HOOKS)
 
-    new = [each for each in hooks if hook_setup.needs_review(each)]
+    if not (new := [each for each in hooks if hook_setup.needs_review(each)]):
+        return None  # they have just been trusted, and the menu is about to go
     effect = f"trust {count_in_words(len(new), 'new or changed hook')} from now on, to run outside its sandbox"
     exact = "\n".join(each.get("command") or f"{each['handlerType']} in {each['sourcePath']}" for each in new)
     return Permission("", effect, exact, destructive=True), respond
