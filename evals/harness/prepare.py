@@ -1,6 +1,7 @@
 """Fetches the models, agent CLIs and tmux that tests use, so that no test has to wait for a download."""
 
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import Any
 
 from evals.harness.cache import MODELS
 from evals.harness.sandbox import PACKAGES, install, install_new_tmux
@@ -12,7 +13,7 @@ from voice_agent.storage.settings import default_settings
 if __name__ == "__main__":
     store = ModelStore(MODELS)
     with ThreadPoolExecutor(3) as pool:
-        fetching = [
+        fetching: list[Future[Any]] = [
             *(pool.submit(model.fetch, store) for model in needed_models(default_settings())),
             *(pool.submit(store.voice, voice) for voice in VOICES),
             *(pool.submit(install, kind) for kind in PACKAGES),

@@ -200,6 +200,12 @@ async def test_a_plans_limit_is_told_with_its_time_and_a_stop_cancels_the_restar
     await run.until(lambda: not run.seen(AgentChanged)[-1].will_restart)
     assert await run.agent.interrupt() == Interruption(stopped=False)
 
+    await roster_of(sandbox).restart(run.agent.info.id)
+    await run.send(f"MOCK_LIMIT {resets + 3 * 86400}")
+    day = time.strftime("%b %-d", time.gmtime(resets + 3 * 86400))
+    assert f"resets on {day}" in (await run.next(TurnFailed)).problem
+    await run.reaches(AgentState.READY)
+
 
 @pytest.mark.parametrize("screen_reader", [False, True])
 async def test_opening_questions_are_put_to_the_person(open_sandbox, launch, screen_reader):

@@ -6,12 +6,12 @@ import json
 import logging
 import signal
 import time
-from dataclasses import replace
 
 import psutil
 
 from voice_agent.agents.board import Board, Responder
 from voice_agent.agents.claude_code import opening, screen, tools
+from voice_agent.agents.claude_code.calls import ToolCalls
 from voice_agent.agents.claude_code.command import command_line, starting_mode
 from voice_agent.agents.claude_code.dialogs import Dialog, Dialogs
 from voice_agent.agents.claude_code.interrupt import escape_until
@@ -24,15 +24,13 @@ from voice_agent.agents.driver import (
     Driver,
     api_problem,
     family_of,
-    new_id,
-    permission,
     running,
 )
 from voice_agent.agents.files import Launch
 from voice_agent.agents.kinds import MODEL_FLAGS, split_flags
 from voice_agent.agents.link import MAX_LINE_BYTES, Json, line
 from voice_agent.agents.prompts import not_a_command
-from voice_agent.domain.agents import AgentState, Allow, Answer, Interruption, Permission, Plan, Request
+from voice_agent.domain.agents import AgentState, Allow, Answer, Interruption, Request
 from voice_agent.domain.failure import Failure
 from voice_agent.domain.protocols import AgentBusy
 
@@ -70,7 +68,7 @@ class ClaudeCode(Driver):
         self._stirred = asyncio.Event()
         self._last_hook_at = 0.0
         self._mode = starting_mode(launch)
-        self._guarded: list[tuple[Json, Permission]] = []  # calls that the guard has made Claude ask about
+        self._calls = ToolCalls(self.guard, self.folder)
         self._will_restart = False  # by itself, once a usage limit has passed
         self._reading_limit = False
 
@@ -169,9 +167,8 @@ class ClaudeCode(Driver):
             if now.name == "busy" and turns.tasks:  # a background subagent keeps it busy, so only the footer tells
                 return not turns.working_since or bool(reached_turn and box and "esc to interrupt" not in box.footer)
             # A queued prompt begins a turn of its own a moment after Escape, and no hook says so.
-            return now.is_idle and not (
-                turns.was_queued and working and 0 < time.monotonic() - now.since < QUEUED_START_S
-            )
+            may_go_on = working and turns.was_queued and time.monotonic() < now.since + QUEUED_START_S
+            return now.is_idle and not may_go_on
 
         await self._until_status_shows_the_turn()
         await self._wake()
@@ -182,6 +179,7 @@ class ClaudeCode(Driver):
         stopped = working and turns.ended_by_itself == ended_before
         self._will_restart = turns.must_stop = False
         if stopped:
+            turns.sending = None
             turns.on_interrupt()
             await self._remove_returned_prompt()
         await self.refresh()
@@ -323,7 +321,7 @@ class ClaudeCode(Driver):
                 self._stirred.set()
                 if payload["hook_event_name"] == "PermissionRequest":
                     dialog = Dialog(payload, writer, self._last_hook_at)
-                    await self._dialogs.hold(self._request(payload), dialog, reader)
+                    await self._dialogs.hold(self._calls.request(payload), dialog, reader)
                 elif payload["hook_event_name"] == "PreToolUse":
                     self._before_tool(payload, writer)
                 else:
@@ -338,21 +336,22 @@ class ClaudeCode(Driver):
         if self._turns.must_stop and payload.get("agent_id") not in self._turns.tasks:
             hook.write(line(tools.end_turn()))
             return
-        call = payload["tool_use_id"], payload["tool_name"], payload["tool_input"]
-        asked = self.guard.check(payload["session_id"], *call, payload.get("cwd"))
-        self._guarded = [each for each in self._guarded if not tools.is_same_call(each[0], payload)]
-        if asked and payload.get("permission_mode") != "bypassPermissions":
-            self._guarded.append((payload, asked))
-            hook.write(line(tools.ask_first(asked.effect)))
+        if verdict := self._calls.before(payload):
+            hook.write(line(verdict))
         self._turns.on_hook(payload)
 
     async def _on_failure(self, payload: Json) -> None:
         """Only the screen says that Claude will continue by itself, and it does so a moment after the hook."""
         restart_time = ""
-        if payload.get("error") == "rate_limit":
+        if payload.get("error") == "rate_limit" and "API Error" not in (payload.get("last_assistant_message") or ""):
             self._reading_limit = True
             try:
-                shown = await self.pane.text_when(screen.restart_time, wait_s=HOOK_LAG_S)
+                shown = await self.pane.text_when(
+                    lambda now: screen.restart_time(now) or screen.offers_limit_options(now), wait_s=HOOK_LAG_S
+                )
+                if screen.offers_limit_options(shown or ""):  # for a reset that is days away. Escape arms nothing
+                    await self._keyboard.answer_menu(screen.offers_limit_options, None)
+                    await self.pane.text_when(screen.input_box)
                 restart_time = screen.restart_time(shown or "")
                 self._will_restart = bool(restart_time) or await self._keyboard.box() is None
             finally:
@@ -363,19 +362,8 @@ class ClaudeCode(Driver):
     def _on_news(self, payload: Json) -> None:
         event = payload["hook_event_name"]
         if event in ("PostToolUse", "PostToolUseFailure"):
-            self.guard.ran(payload["tool_use_id"])
+            self._calls.after(payload)
             self._dialogs.withdraw(lambda dialog: tools.is_same_call(dialog.payload, payload))
         elif event == "Stop":
             self._dialogs.withdraw(lambda dialog: "agent_id" not in dialog.payload)
         self._turns.on_hook(payload)
-
-    def _request(self, payload: Json) -> Request:
-        tool, given = payload["tool_name"], payload["tool_input"]
-        if tool == tools.QUESTION_TOOL:
-            return tools.choice(given)
-        if tool == tools.PLAN_TOOL:
-            return Plan(new_id(), given.get("plan", ""))
-        for call, asked in self._guarded:
-            if tools.is_same_call(call, payload):
-                return replace(asked, id=new_id())
-        return permission([(tool, given)], self.folder, payload.get("cwd"))

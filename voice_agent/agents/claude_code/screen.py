@@ -95,6 +95,10 @@ def is_suspended(screen: str) -> bool:
     return "Claude Code is suspended" in plain(screen) and input_box(screen) is None
 
 
+def offers_limit_options(screen: str) -> bool:
+    return "Stop and wait for limit to reset" in plain(screen) and input_box(screen) is None
+
+
 def restart_time(screen: str) -> str:
     """When Claude will continue by itself after a usage limit, such as "at 4:15pm"."""
     found = (box := input_box(screen)) and RESTART_TIME.search(box.footer)
