@@ -19,7 +19,7 @@ from evals.harness.recordings import Recording, kitchen_noise, load_manifest, mi
 from voice_agent.audio.speakers import PIPED, embedding
 from voice_agent.audio.speakers.embedding import Embed, SpeakerModel, Vectors
 from voice_agent.audio.speakers.enrolment import build_profile, usable_speech
-from voice_agent.audio.speakers.verdict import Voice, compare, decide, measure
+from voice_agent.audio.speakers.verdict import Voice, compare, decide, holds_another, measure, measure_ends
 from voice_agent.domain.failure import Failure
 from voice_agent.domain.intents import Speaker
 from voice_agent.domain.protocols import SAMPLE_RATE, Samples
@@ -38,6 +38,7 @@ class Trial:
     speaker: str
     condition: str
     voice: Voice | None
+    ends: list[Voice]
 
 
 Verdicts = dict[tuple[str, bool], list[Speaker]]  # by condition, and whether it was the enrolled person
@@ -66,7 +67,8 @@ def run(audio: Path, embed: Embed, seed: int) -> Verdicts:
     if not people:
         raise Failure(f"No manifest under {audio} has clips with the role enrol.")
     trials = [
-        Trial(who, condition, measure(samples, embed)) for who, condition, samples in _hear(audio, recordings, seed)
+        Trial(who, condition, measure(samples, embed), measure_ends(samples, embed))
+        for who, condition, samples in _hear(audio, recordings, seed)
     ]
     verdicts: Verdicts = defaultdict(list)
     for person in people:
@@ -80,7 +82,8 @@ def run(audio: Path, embed: Embed, seed: int) -> Verdicts:
 
 def _judge(trial: Trial, profile: VoiceProfile) -> Speaker:
     microphone = "another" if trial.condition == "new room" else PIPED
-    return decide(compare(trial.voice, [profile], microphone)) if trial.voice else Speaker.UNSURE
+    verdict = decide(compare(trial.voice, [profile], microphone)) if trial.voice else Speaker.UNSURE
+    return Speaker.UNSURE if verdict is Speaker.ME and holds_another(trial.ends, [profile], microphone) else verdict
 
 
 def _hear(audio: Path, recordings: list[Recording], seed: int) -> Iterator[tuple[str, str, Samples]]:
