@@ -52,12 +52,10 @@ async def test_a_subagents_request_is_asked_and_its_work_is_named(start):
     assert await run.agent.answer(request.id, Allow())
     assert [each.command for each in (await run.next(TurnEnded)).runs] == ["touch made"]
 
-    await run.reaches(AgentState.READY)
-    ended = transcript(run).count("turn_duration")
     await run.send("MOCK_AGENT MOCK_SLOW 60")
     await run.until(lambda: "MOCK_SLOW 60" in run.sandbox.api.prompts())
     await run.shows("Waiting for 1 background agent")
-    await run.until(lambda: transcript(run).count("turn_duration") > ended)
+    await run.until(lambda: "turn_duration" in transcript(run).partition("MOCK_SLOW 60")[2])
     assert await run.agent.interrupt() == Interruption(stopped=False, tasks=("Look around",))
     run.press("-l", "MOCK_SLOW 50")
     await run.shows("MOCK_SLOW 50")

@@ -41,7 +41,7 @@ async def escape_until(pane: Pane, done: Done) -> bool:
         while time.monotonic() < deadline:
             await asyncio.sleep(POLL_S)
             shown = await pane.text(styled=True)
-            if done(shown, bare_presses > 0) or screen.cover(shown) != cover:
+            if screen.cover(shown) != cover or (not cover and done(shown, True)):
                 break
         if cover and shown == before and not done(shown, bare_presses > 0):
             shown = await pane.text_when(before.__ne__, styled=True, wait_s=DEAF_S) or ""
