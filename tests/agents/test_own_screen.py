@@ -56,7 +56,8 @@ async def test_the_keyboard_can_answer_first(start, kind):
 
 async def test_half_typed_text_and_copy_mode_do_not_disturb_a_prompt(start, kind):
     run = await start(kind)
-    run.press("-l", "half typed")
+    # As a paste, because Codex reads an Enter just after a burst of keys as a new line.
+    run.sandbox.tmux("set-buffer", "half typed", ";", "paste-buffer", "-p", "-t", run.agent.info.id)
     await run.shows("half typed")
     run.sandbox.tmux("copy-mode", "-t", run.agent.info.id)
     await run.turn("one\ntwo")
