@@ -36,6 +36,16 @@ ANNOUNCED = [
     "https://example.com/a?access_token=@@&page=2",
     "SECRET_KEY_BASE=@@",
     "token: password=@@",
+    "DB_PASSWORD_PROD=@@",
+    "API_KEY_2=@@",
+    "DB_PASSWORD = @@ in the file",
+    "MYSQL_ROOT_PASSWORD: @@  # local only",
+    "I changed JWT_SECRET to `@@`.",
+    "Log in as `admin` with password `@@`.",
+    "ALTER USER app WITH PASSWORD '@@';",
+    "CREATE USER app IDENTIFIED BY '@@';",
+    "<password>@@</password>",
+    "Server=db;Uid=sa;Pwd=@@;",
 ]
 IN_PROSE = [
     "The password is @@.",
@@ -46,6 +56,8 @@ IN_PROSE = [
     "STRIPE_KEY=@@",
     "| API key | @@ |",
     "The password is:\n\n@@",
+    "Here is the token:\n\n```text\n@@\n```",
+    "GITHUB_PAT=@@",
 ]
 HARMLESS = [
     "The password is wrong, and the token is expired.",
@@ -64,6 +76,22 @@ HARMLESS = [
     "sha512-Zq7xWv3Kp9Lm2Nc8Bv5Xz1Qw4Er6Ty0UiOpAsDfGhJkL== and /var/folders/Zq7xWv3Kp9Lm2Nc8Bv5Xz1Qw4Er6Ty0U/T",
     "See src/auth/OAuth2TokenStore/v2/Index and AbstractOAuth2ConnectionFactoryBuilderV2.",
     "mysql -u root -p shop, ssh -p 2222 host, http://localhost:3000/@me",
+    "Move the API key to 1Password, and upload the secret to k8s-prod.",
+    "The secret is base64-encoded, the token was 2026-01-02, and the password was auth.py:120.",
+    "login(user, password=typed) at http://localhost:3000?user=a@example.com",
+    "Clone https://<token>@example.com/shop, then fill in:\nAPI_KEY=\nDEBUG=1",
+    "2024-01-02_Report-v2_FINAL-a1b2c3 and test_getUserById_returns404_whenNotFound",
+]
+HEX, MIXED = "9944b09199c62bcf9418ad846dd0e4bb", "aB3dE5fG7hI9jK1lM3nO5pQ7"
+SHAPED = [
+    ("SESSION=@@", MIXED + MIXED),
+    ("Use @@ for it.", f"GOCSPX-{MIXED}_x9"),
+    ("git clone https://@@@example.com/shop", HEX),
+    ("https://example.com/map?key=@@&zoom=2", HEX),
+    ("Cookie: sessionid=@@; theme=dark", HEX),
+    ("https://hooks.slack.com/services/@@", f"T01/B02/{MIXED}"),
+    ("postgres://app:@@@db/shop", "sw/ord+fish="),
+    ("DB_PASSWORD=@@", "yourdog99"),
 ]
 
 
@@ -71,6 +99,7 @@ HARMLESS = [
     ("template", "secret"),
     [(each, secret) for each in ANNOUNCED for secret in ("swordfish", "Tr0ub4dor!x9")]
     + [(each, "Tr0ub4dor!x9") for each in IN_PROSE]
+    + SHAPED
     + [("APP_SECRET=@@", secret) for secret in ("supersecret", "correct.horse", "$3cRet/x", "a+b/Cd==", "p&ss(x9")],
 )
 def test_only_the_secret_is_masked(template, secret):
@@ -87,7 +116,15 @@ def test_words_code_hashes_and_paths_are_left_alone(text):
 
 @pytest.mark.parametrize(
     "start",
-    ["TOKEN=abc;", "TOKEN=abc&&", "TOKEN=abc|", "echo '-----BEGIN PRIVATE KEY-----';", "echo 'password=';"],
+    [
+        "TOKEN=abc;",
+        "TOKEN=abc&&",
+        "TOKEN=abc|",
+        "TOKEN= ",
+        "TOKEN=\n",
+        "echo '-----BEGIN PRIVATE KEY-----';",
+        "echo 'password=';",
+    ],
 )
 def test_masking_hides_no_part_of_a_command(start):
     assert "rm -rf data" in masked(f"{start}rm -rf data; echo 'done'")

@@ -18,13 +18,20 @@ _CREDENTIAL = re.compile(
     r"|(?<![\w-])(?:vyb_[\w-]{40,}|SG\.[\w-]{20,}\.[\w-]{20,}|\d{8,10}:AA[\w-]{30,})"
     r"|\b(?:AKIA|ASIA)[A-Z\d]{12,16}\b"
     r"|(?<![\w-])eyJ[\w-]{10,}(?:\.[\w-]+){0,2}"
-    r"|(?P<kept>://[^\s/:@]{0,100}:)[^\s/]{1,200}(?=@)",
+    r"|(?P<kept>://[^\s/:@]{0,100}:)(?!\d+[/?])(?:[^\s/]{1,200}|[\w/+=]{1,200})(?=@)",
     re.DOTALL,
+)
+# A request that carries one of these is going to the service that issued it, so it is masked but no cause for alarm.
+_IN_A_REQUEST = re.compile(
+    r"(?P<kept>://(?=[\w-]{20,200}@)|hooks\.slack\.com/services/|discord\.com/api/webhooks/"
+    r"|[?&](?:key|sig|signature)=|\bsession_?id=)(?=[\w%+/=-]{0,60}\d)[\w%+/=-]{20,}"
 )
 # Names that end in one of these hold a secret: `DB_PASSWORD` and `apiKey`, but not `max_tokens` or `TOKEN_URL`.
 _SECRET_NAME = r"""
-    (?: pass(?:word|wd|phrase|code) | secret | token | (?<=_)(?:pass|pwd?)
-      | (?:api|secret|access|private|auth|signing|encryption|master|licen[cs]e|account)[_ -]?key(?:_base)? )"""
+    (?: pass(?:word|wd|phrase|code) | secret | token | (?<=_)(?:pass|pwd?) | (?<=;)pwd
+      | (?:api|secret|access|private|auth|signing|encryption|master|licen[cs]e|account)[_ -]?key(?:_base)? )
+    (?: _(?:\d|prod|production|staging|dev|test|live|local|old|new) )?"""
+_UNSURE_NAMES = ("_KEY", "_PAT", "_CREDENTIALS")  # a cache has keys too
 # An unquoted value ends where a shell would end it, so that no part of a command is hidden along with it.
 _VALUE = r"""
     (?: (?P<quote>\\?["'`]) (?P<quoted>(?:(?!(?P=quote)|\$\().){1,200}+) (?=(?P=quote))
@@ -32,11 +39,13 @@ _VALUE = r"""
 _ANNOUNCED = [
     re.compile(before + _VALUE, re.IGNORECASE | re.VERBOSE)
     for before in (
-        rf"""(?P<name>{_SECRET_NAME}|(?-i:_KEY)) \\?["'`*\]]{{0,3}}
-             (?P<link> =(?!=) | [ \t]{{0,20}}(?::=|=>|[:=|])(?![:=])\**\s{{0,20}}
+        rf"""(?P<name>{_SECRET_NAME}|(?-i:{"|".join(_UNSURE_NAMES)})) \\?["'`*\]]{{0,3}}
+             (?P<link> =(?!=) | [ \t]{{0,20}}(?::=|=>|=(?![ \t]*[\r\n])|[:|])(?![:=])\**\s{{0,20}}
                | (?:\ (?:for|of)(?:\ \S{{1,40}}){{1,3}}?)?
                  \ (?:is|was|to|equals|as)(?:\ (?:now|still|set\ to))?:?\s{{1,20}}
-               | \ ) (?:\*\*)?""",
+               | \ ) (?:\*\*|```\w*\n)?""",
+        rf"<(?P<name>{_SECRET_NAME}) (?P<link>>) (?=[^<]{{1,200}}</)",
+        r"(?P<name>\bidentified\ by) (?P<link>\ ) (?=')",
         r"\b (?P<name>bearer|authorization:\ basic) (?P<link>\ )",
         r"(?P<name>\bcurl\b[^\n|;]{0,200}?\ (?:-u|--user))[ =] [\"']?[^\s:\"']{0,100} (?P<link>:)",
         r"(?P<name>\b(?:mysql\w*|mariadb)\b[^\n|;]{0,200}?\ (?-i:-p)) (?P<link>)",
@@ -44,18 +53,26 @@ _ANNOUNCED = [
     )
 ]
 _PLACEHOLDER = re.compile(
-    r"""\$(?:[{(].*|(?-i:[A-Z_\d]+|[a-z_]+)) | [<{\[].* | %.*[%s] | \W* | [\w-]*(?:\.\.\.|…) | your[\w-]* | x+ | \d{1,3}
-      | true | false | yes | no | null | nil | none | undefined | (?:secret)?str(?:ing)? | read | write | required
-      | \w+://.* | (?:~|\.\.?)?/[a-z._][a-z\d_./-]*
+    r"""\$(?:[{(].*|(?-i:[A-Z_\d]+|[a-z_]+)) | [<{\[].* | %.*[%s] | \W* | [\w-]*(?:\.\.\.|…) | your[a-z_-]* | x+
+      | \d{1,3} | true | false | yes | no | null | nil | none | undefined | (?:secret)?str(?:ing)?
+      | read | write | required | \w+://.* | (?:~|\.\.?)?/[a-z._][a-z\d_./-]*
       | [\s,)].* | (?=.*\s).*[;|&].*  # what lies between two strings
     """,
     re.IGNORECASE | re.VERBOSE,
 )
 _CODE = re.compile(r"[$(*].*|[\w.?!]+[(\[].*|[a-z_]+=[^=].*|[A-Z]+(?:_[A-Z\d]+)+|\w+(?:(?:\??\.|::|/)[A-Za-z_][\w-]*)+")
 _TECHNICAL_TERM = re.compile(
-    r"(?:sha|base|utf|[hre]s|aes|ed|oauth|argon|pbkdf|md|u?int|[iuv])-?\d+[a-z]{0,2}|\d+-[a-z]+|[\d.]+\.\d+", re.I
+    r"(?:sha|base|utf|[hre]s|aes|ed|oauth|argon|pbkdf|md|u?int|[iuv])-?\d+[a-z]{0,2}(?:-[a-z]+)?"
+    r"|\d+-[a-z]+|[\d.]+\.\d+|\d{4}-\d\d-\d\d|[\w./-]+\.[a-z]{1,4}:\d+",
+    re.IGNORECASE,
 )
-_RANDOM_RUN = re.compile(r"(?<![\w/+.=-])(?<!base64,)(?<!sha256:)[A-Za-z\d][A-Za-z\d/+]{29,}+={0,2}(?![\w-])", re.I)
+_SETTING = re.compile(r"\b(?:(?:re)?set|chang|updat|rotat)(?:e[ds]?|t?ing)?\b", re.IGNORECASE)
+_MOVING = re.compile(r"\b(?:move|add|send|sent|upload|save|push)(?:e?d)? (?:the|my|our|your) (?:\w+ )?$", re.IGNORECASE)
+_RANDOM_RUN = re.compile(
+    r"(?<![\w/+.-])(?<!base64,)(?<!(?i:sha256):)(?!sha\d+-)(?:[A-Za-z\d][A-Za-z\d/+]{29,}+={0,2}(?![\w-])"
+    # File names have dashes and underscores too, so with those it takes more to look random.
+    r"|(?=[\w-]{0,60}\d)(?=(?:[\w-]{0,30}?[a-z][A-Z]){3})[\w-]{30,}+(?!/|\.\w))"
+)
 
 # The rest are only hints.
 _NAMES = r"""
@@ -101,7 +118,8 @@ def holds_credential(text: str) -> bool:
 
 
 def masked(text: str) -> str:
-    text = _CREDENTIAL.sub(rf"\g<kept>{HIDDEN}", text)
+    for pattern in (_CREDENTIAL, _IN_A_REQUEST):
+        text = pattern.sub(rf"\g<kept>{HIDDEN}", text)
     for pattern in _ANNOUNCED:
         text = _without_values(pattern, text)
     return _RANDOM_RUN.sub(lambda run: HIDDEN if _is_random(run[0]) else run[0], text)
@@ -138,32 +156,43 @@ def _is_secret(found: re.Match[str], value: str) -> bool:
     is_code = _CODE.fullmatch(value) or (name.islower() and value.lower().endswith(name))
     if _PLACEHOLDER.fullmatch(value) or (is_code and not is_literal):
         return False
+    if found["link"].strip() == "to" and _MOVING.search(_before(found)):
+        return False
     shortest = (4 if is_password else 8) + (3 if found["link"] == " " else 0)
     return _is_plainly_announced(found, is_password) or (len(value) >= shortest and _looks_made_up(value))
 
 
+def _before(found: re.Match[str]) -> str:
+    return found.string[max(0, found.start() - 60) : found.start()]
+
+
 def _is_plainly_announced(found: re.Match[str], is_password: bool) -> bool:
     name, link, quote = found["name"], found["link"], found["quote"]
-    before = found.string[max(0, found.start() - 60) : found.start()]
+    before = _before(found)
     is_setting = name.isupper() or before.endswith(("_", "-", "?", "&"))
-    ends_line = found.string[found.end() : found.end() + 1] in ("", "\r", "\n")
-    if name.endswith(("-u", "--user", "-p", "-a")):
+    ends_line = bool(re.match(r"$|[\r\n]| +#", found.string[found.end() : found.end() + 20]))
+    if name.lower().endswith(("-u", "--user", "-p", "-a", " by")) or link == ">":
         return True
-    if name == "_KEY" or (name == "token" and not is_setting):  # a cache has keys too, and a lexer has tokens
+    if name in _UNSURE_NAMES or (name == "token" and not is_setting):  # a lexer has tokens too
+        return False
+    if not quote and name.islower() and re.search(r"\w\((?:[\w=]+, )*$", before):  # an argument of a call
         return False
     if link == "=" and (is_setting or is_password):
         return True
     match link.strip(" \t\n*"):
         case "=" | ":" | ":=" | "=>" as sign:
             is_quoted = quote is not None and (is_password or quote != "`")
-            return is_quoted or (ends_line and (name.isupper() or (is_password and sign == ":")))
-        case "":
             return (
-                is_password and bool(re.search(r"(?<!\S)--[\w-]*$", before)) and found.string[found.end("link")] != "-"
+                is_quoted
+                or (name.isupper() and (ends_line or link == " = "))
+                or (ends_line and is_password and sign == ":")
             )
+        case "":
+            is_option = bool(re.search(r"(?<!\S)--[\w-]*$", before)) and found.string[found.end("link")] != "-"
+            return is_password and (is_option or (quote is not None and before.lower().endswith("with ")))
         case "to":
             is_alone = quote is not None or (is_setting and (ends_line or found[0][-1] in ".,"))
-            return is_password and is_alone and bool(re.search(r"(?i)\b(?:set|change|reset|update)\b", before))
+            return (is_password or name.isupper()) and is_alone and bool(_SETTING.search(before))
         case words:
             return is_password and quote is not None and words != "|"
 
