@@ -6,10 +6,13 @@ import re
 import time
 
 import pytest
+from websockets.asyncio.client import connect, unix_connect
+from websockets.exceptions import ConnectionClosed, InvalidStatus
 
 from evals.harness.codex_home import config_file, configure_codex, reviewed_hooks
 from evals.harness.mock_api import Reply
 from evals.harness.supervision import Supervised, roster_of
+from voice_agent.agents.codex.server import INTRODUCTION
 from voice_agent.domain.agents import AgentState, Allow, Choice, Deny, Interruption, Picks
 from voice_agent.domain.events import AgentNotice, RequestClosed, RequestOpened, TurnEnded, TurnFailed
 from voice_agent.domain.failure import Failure
@@ -258,3 +261,24 @@ async def test_a_question_in_a_message_is_a_choice(start):
     await run.next(TurnEnded)
     await run.reaches(AgentState.READY)
     assert run.sandbox.api.prompts()[-1] == "Which format? JSON"
+
+
+async def test_no_other_process_can_join_codex_to_answer_for_the_person(sandbox, launch):
+    """A command that was allowed out of Codex's sandbox can reach whatever this test can."""
+    run = await launch()
+    request = await run.request("MOCK_BASH touch allowed")
+    servers = [each for each in sandbox.processes() if "app-server" in each.cmdline()]
+    addresses = {each.laddr for server in servers for each in server.net_connections("all") if not each.raddr}
+    ways_in = [
+        unix_connect(address) if isinstance(address, str) else connect(f"ws://{address.ip}:{address.port}", proxy=None)
+        for address in (*filter(None, addresses), *map(str, run.agent.files.socket.parent.glob("*.screen.sock")))
+    ]
+    assert len(ways_in) == 2
+    for way_in in ways_in:
+        with pytest.raises((InvalidStatus, ConnectionClosed)):
+            async with way_in as connection:
+                await connection.send(json.dumps({"id": 0, "method": "initialize", "params": INTRODUCTION}))
+                await connection.recv()
+    await run.answer_at_keyboard("Enter")
+    await run.next(TurnEnded)
+    assert (sandbox.project / "allowed").exists() and not await run.agent.answer(request.id, Allow())

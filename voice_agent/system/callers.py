@@ -4,7 +4,7 @@ import contextlib
 import socket
 import struct
 import sys
-from asyncio import StreamWriter
+from asyncio import BaseTransport, StreamWriter
 from pathlib import Path
 
 import psutil
@@ -12,7 +12,7 @@ import psutil
 from voice_agent.system.marks import LIMIT, VARIABLE, finite, own_limit
 
 
-def peer_pid(connection: StreamWriter) -> int:
+def peer_pid(connection: StreamWriter | BaseTransport) -> int:
     peer = connection.get_extra_info("socket")
     if sys.platform == "linux":
         return int(struct.unpack("3i", peer.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, 12))[0])

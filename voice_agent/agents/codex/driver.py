@@ -45,17 +45,16 @@ NO_GUARD = "is not allowed to run my hook, which asks before files are deleted, 
 
 class Codex(Driver):
     _server: AppServer
+    _proxy: ScreenProxy
 
     def __init__(self, launch: Launch, board: Board) -> None:
         super().__init__(launch, board)
-        self._socket = board.files.program_socket
         self._hook_socket, self._screen_socket = (
-            self._socket.with_suffix("").with_suffix(f".{name}.sock") for name in ("hook", "screen")
+            board.files.socket.with_suffix(f".{name}.sock") for name in ("hook", "screen")
         )
         self._hook = hook_command(self._hook_socket, guards=True)
         self._tasks = asyncio.TaskGroup()
         self._turns = Turns(board, self._open_plan, self._show)
-        self._proxy = ScreenProxy(self._socket)
         self._held = HeldCalls(board, self.guard, lambda: self._mode not in UNGUARDED_MODES, self._ask_on_screen)
         self._seen_threads: set[str] = set()
         self._examining = asyncio.Lock()
@@ -76,13 +75,15 @@ class Codex(Driver):
             exits.callback(hooks.close)
             exits.callback(self._turns.drop)
             flags = await hook_setup.server_flags(self._hook, self._list_hooks)
-            self._server = await exits.enter_async_context(app_server(self.launch.command, self._socket, flags))
+            self._server = await exits.enter_async_context(app_server(self.launch.command, flags))
+            self._proxy = ScreenProxy(self._server)
             exits.callback(self._held.deny_all)
             config = (await self._server.call("config/read", cwd=self.launch.folder))["config"]
             limits = modes.own_limits(self.launch, config)
             await exits.enter_async_context(self._proxy.serving(self._screen_socket))
             arguments = ("--remote", f"unix://{self._screen_socket}", *modes.screen_arguments(self.launch, limits))
             async with running(*self.launch.command, *arguments) as program:
+                self._proxy.screen_pid = program.pid
                 return await self.follow(program, self._follow(limits))
 
     async def send(self, text: str) -> None:
@@ -150,7 +151,7 @@ class Codex(Driver):
         return opening.model_offer(self.pane, shown) if screen.offers(shown, opening.SAME_MODEL) else None
 
     async def _list_hooks(self, flags: list[str]) -> list[Json]:
-        async with app_server(self.launch.command, self._socket, flags) as server:
+        async with app_server(self.launch.command, flags) as server:
             return await server.hooks(cwds=[self.launch.folder])
 
     async def _follow(self, limits: Json) -> None:

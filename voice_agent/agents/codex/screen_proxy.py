@@ -11,16 +11,19 @@ from pathlib import Path
 from websockets.asyncio.server import ServerConnection, unix_serve
 from websockets.exceptions import ConnectionClosed
 
-from voice_agent.agents.codex.server import UNLIMITED, connect
+from voice_agent.agents.codex.server import UNLIMITED, AppServer
+from voice_agent.agents.driver import family_of
 from voice_agent.agents.link import Json
 from voice_agent.domain.agents import Permission
+from voice_agent.system.callers import peer_pid
 
 OUR_ID = "vybespk-"
 
 
 class ScreenProxy:
-    def __init__(self, server_socket: Path) -> None:
-        self._server_socket = server_socket
+    def __init__(self, server: AppServer) -> None:
+        self.screen_pid: int | None = None
+        self._server = server
         self._screens: list[ServerConnection] = []
         self._dialogs: dict[str, tuple[ServerConnection, asyncio.Future[bool]]] = {}
 
@@ -44,7 +47,7 @@ class ScreenProxy:
         }
         if not self._screens:
             return await answered
-        screen = self._screens[0]  # a later connection could be from a process of the agent's
+        screen = self._screens[0]
         self._dialogs[number] = screen, answered
         try:
             await _send(screen, {"id": number, "method": "item/commandExecution/requestApproval", "params": dialog})
@@ -61,7 +64,10 @@ class ScreenProxy:
                     await screen.send(message)
             await screen.close()
 
-        async with await connect(self._server_socket) as server:
+        # The agent's commands descend from the server, or from nothing once they are detached.
+        if not self.screen_pid or peer_pid(screen.transport) not in (each.pid for each in family_of(self.screen_pid)):
+            return
+        async with self._server.connect_again() as server:
             self._screens.append(screen)
             returning = asyncio.create_task(to_screen())
             try:
