@@ -24,3 +24,13 @@ def test_the_listener_asks_before_it_uses_the_agent_and_then_answers(sandbox):
         listener.wait_for("say", listener.tell("yes"), saying="OK")
     assert QUESTION in sandbox.api.prompts()[0]
     assert load_settings(sandbox.paths.settings_file).llm.use_agent == "yes"
+
+
+def test_setup_asks_again_and_enter_keeps_the_last_answer(sandbox):
+    def agreed_after(answer):
+        sandbox.vybespk("setup", stdin=f"\n\n{answer}\n\n" + "n\n" * 3)
+        return load_settings(sandbox.paths.settings_file).llm.use_agent
+
+    sandbox.configure(llm={"use_agent": "no"})
+    assert [agreed_after("y"), agreed_after("")] == ["yes", "yes"]
+    assert not sandbox.api.requests

@@ -107,8 +107,9 @@ class Setup:
             self._get_key(provider, is_decider=False)
         elif provider == "auto" and self._settings.llm.base_url and not llm_relay(self._paths, provider):
             self._get_key(server_api(self._settings.llm.base_url), is_decider=False)
-        elif provider == "auto" and (agent := assistant_for(self._settings, self._paths).offer):
-            self._save("llm", "use_agent", "yes" if typer.confirm(lines.may_use_agent(agent)) else "no")
+        elif provider == "auto" and (agent := assistant_for(self._settings, self._paths).fallback_agent):
+            agreed = typer.confirm(lines.may_use_agent(agent), default=self._settings.llm.use_agent == "yes")
+            self._save("llm", "use_agent", "yes" if agreed else "no")
 
     def _use_decider(self, decider: str) -> None:
         usable = decider not in SERVICES or bool(load_account(self._paths)) or self._get_key(decider, is_decider=True)

@@ -111,10 +111,14 @@ class Assistant:
         return self._choice is not None and (self._settings.use_agent == "yes" or not self._choice.needs_consent)
 
     @property
+    def fallback_agent(self) -> str:
+        """The agent that `auto` would use if the person agrees."""
+        return self._choice.service if self._choice and self._choice.needs_consent else ""
+
+    @property
     def offer(self) -> str:
-        """The agent that could serve, while the person has not said whether it may."""
-        is_open = not self.available and self._settings.use_agent == "ask"
-        return self._choice.service if self._choice and is_open else ""
+        """That agent, while the person has not said whether it may."""
+        return self.fallback_agent if self._settings.use_agent == "ask" else ""
 
     @property
     def label(self) -> str:
