@@ -33,3 +33,11 @@ jobs:
         if: runner.os == 'macOS'
         run: uv run --frozen pytest -v tests/sound/test_coreaudio.py -k real_frameworks
       - run: bash .ci/run
+      - name: Start with .venv hidden, as iCloud leaves it, and load every model in one process
+        if: runner.os == 'macOS'
+        shell: bash
+        run: |
+          chflags -R hidden .venv
+          VYBESPK_MODELS="$VYBESPK_TEST_CACHE/models" ./voicectl setup --yes 2>&1 | tee "$RUNNER_TEMP/setup.log"
+          # Setup goes on without an optional model, and a library's warning would cover the window.
+          if grep -E "couldn't download|does not load|\[warning\]" "$RUNNER_TEMP/setup.log"; then exit 1; fi
