@@ -8,7 +8,7 @@ from pathlib import PurePosixPath
 
 from voice_agent.language.plain import printable
 from voice_agent.language.speakable import speakable
-from voice_agent.language.spoken_code import count, listing
+from voice_agent.language.spoken_code import count, listing, told_apart
 
 FILES_TOLD = 6
 NAMES_TOLD = 3
@@ -93,10 +93,13 @@ def no_changes(skipped_caches: bool) -> str:
     return f"That turn changed no files{', not counting caches, logs and build output' * skipped_caches}."
 
 
-def names_aloud(paths: Sequence[str], at_most: int = NAMES_TOLD, unnamed: int = 0) -> str:
+def names_aloud(paths: Sequence[str], at_most: int = NAMES_TOLD, unnamed: int = 0, beside: Sequence[str] = ()) -> str:
+    """`beside`: other paths in the same sentence, from which these must be told apart."""
     paths = list(dict.fromkeys(paths))
     unnamed += len(paths[at_most:])
-    return listing([*map(_path_aloud, paths[:at_most]), *[count(unnamed, "other file")] * bool(unnamed)])
+    alike = told_apart(f"project/{path}" for path in (*paths[:at_most], *beside) if path)
+    names = [alike.get(f"project/{path}") or _path_aloud(path) for path in paths[:at_most]]
+    return listing([*names, *[count(unnamed, "other file")] * bool(unnamed)])
 
 
 def sentences(*parts: str) -> str:
@@ -123,9 +126,9 @@ def left(paths: Sequence[str], unnamed: int, partly: bool, done: bool) -> str:
 
 def undo_question(own: Sequence[str], doubtful: Sequence[str]) -> str:
     """Without its question mark."""
-    sure = names_aloud([name for name in own if name not in doubtful], FILES_TOLD)
+    sure = names_aloud([name for name in own if name not in doubtful], FILES_TOLD, beside=doubtful)
     parts = [sure and f"the agent's changes to {sure}"]
-    parts += [f"the changes to {names_aloud(doubtful, FILES_TOLD)}, which may be yours"] * bool(doubtful)
+    parts += [f"the changes to {names_aloud(doubtful, FILES_TOLD, beside=own)}, which may be yours"] * bool(doubtful)
     return f"Undo {', and '.join(filter(None, parts))}"
 
 
@@ -153,14 +156,14 @@ def _path_aloud(path: str) -> str:
 
 
 def _describe(change: FileChange, who: str) -> str:
-    name, remark = names_aloud([change.name]), change.kind()[1]
+    name, remark = names_aloud([change.name], beside=[change.old_name]), change.kind()[1]
     name += f", {remark}" if remark else ""
     if not change.new_name:
         return f"{who} deleted {name}."
     if not change.old_name:
         opening = f"{who} added {name}"
     elif change.old_name != change.new_name:
-        opening = f"{who} moved {names_aloud([change.old_name])} to {name}"
+        opening = f"{who} moved {names_aloud([change.old_name], beside=[change.name])} to {name}"
     else:
         opening = f"{who} edited {name}"
     sizes = [(change.lines_added, "added"), (change.lines_removed, "removed")]

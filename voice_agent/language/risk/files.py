@@ -1,5 +1,6 @@
 """Programs that delete, move, copy, find and pack files."""
 
+import os
 import re
 from collections.abc import Iterator
 from dataclasses import replace
@@ -13,7 +14,7 @@ from voice_agent.language.risk.listings import found_by
 from voice_agent.language.risk.matching import by_rules, command_words
 from voice_agent.language.risk.rulebook import Arguments
 from voice_agent.language.risk.wrappers import for_each
-from voice_agent.language.spoken_code import host_words
+from voice_agent.language.spoken_code import host_words, told_apart
 
 _TRANSFERS = {"mv": "move", "ln": "link", "cp": "copy", "rsync": "copy", "scp": "copy"}
 REMOTE = re.compile(r"[^/]+:")
@@ -56,7 +57,10 @@ def _transfer(call: Call) -> Iterator[Act]:
         if landing != target and place.is_inside(target):
             yield from (act for act in place.writing(landing) if act.kind.destructive)
         if place.is_file(landing) and not arguments.has("-n", "--no-clobber"):
-            yield Act(Kind.DELETE, f"overwrite {place.name(landing)} with {place.name(source)}")
+            lost, kept = (os.path.normpath(PurePath("this_folder", word)) for word in (landing, source))
+            alike = told_apart([lost, kept])
+            names = alike.get(lost) or place.name(landing), alike.get(kept) or place.name(source)
+            yield Act(Kind.DELETE, "overwrite {} with {}".format(*names))
 
 
 def _create(call: Call) -> Iterator[Act]:
