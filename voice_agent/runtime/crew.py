@@ -40,7 +40,6 @@ class Crew:
         for key in before.keys() - self._agents.keys():
             self._tasks.cancel(("watch", key))
             self.turns.stop_sampling(key)
-            self.turns.stop_sampling(key)
         for key, agent in self._agents.items():
             self.turns.warm(agent.info)
             if key not in before:
