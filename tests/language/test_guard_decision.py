@@ -359,3 +359,13 @@ def test_whatever_is_let_through_leaves_all_of_the_persons_work(commands):
                 shop.finish(command)
         left = "".join(path.read_text() for path in shop.folder.rglob("*") if os.path.isfile(path))  # noqa: PTH113
         assert [name for name in THEIRS if f"the person's {name}\n" not in left] == []
+
+
+def test_an_edit_of_the_persons_during_a_long_call_makes_the_file_theirs(shop):
+    shop.run("echo 1 > report.md; echo 1 > scratch.txt")
+    between_calls()
+    assert not shop.asks("npm test")
+    shop.save("report.md", "an hour of the person's work")
+    shop.finish("true")
+    shop.run("echo 2 >> scratch.txt")
+    assert shop.asks("rm report.md") and not shop.asks("rm scratch.txt")

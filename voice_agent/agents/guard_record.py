@@ -1,7 +1,7 @@
 """Which files the agent made in one conversation. It is kept on disk, so that it outlasts the host.
 
-A file is the agent's own if it appeared during a call that named it or a folder above it, and was last changed during
-one of the agent's calls. So one that the person has edited since is theirs.
+A file is the agent's own if it appeared during a call that named it or a folder above it, and has changed only during
+such calls. So one that the person has edited is theirs, even if the agent's tests were running at the time.
 """
 
 import hashlib
@@ -39,12 +39,12 @@ class Before:
 class Record:
     def __init__(self, folder: Path, conversation: str) -> None:
         self._file = folder / f"{hashlib.sha256(conversation.encode(errors='replace')).hexdigest()[:32]}.json"
-        self._made: dict[str, None] = {}
+        self._made: dict[str, int] = {}  # and its ctime when the agent last changed it
         self._calls: list[int] = []  # in order: when one began, when it ended, when the next began
         # Without a record nothing is the agent's own, which only means more questions.
         with suppress(OSError, ValueError, LookupError, TypeError):
             if (stored := json.loads(self._file.read_bytes()))["version"] == VERSION:
-                self._made, self._calls = dict.fromkeys(stored["made"]), list(map(int, stored["calls"]))
+                self._made, self._calls = dict(stored["made"]), list(map(int, stored["calls"]))
         with suppress(OSError):
             for stale in sorted(folder.glob("*.json"), key=os.path.getmtime)[:-KEPT_CONVERSATIONS]:
                 stale.unlink()
@@ -52,7 +52,7 @@ class Record:
     def is_own(self, path: str) -> bool:
         if path not in self._made or not (status := _status(path)):
             return False
-        return S_ISDIR(status.st_mode) or self._during_a_call(status.st_ctime_ns) or is_listed(path, "guard.logs")
+        return S_ISDIR(status.st_mode) or status.st_ctime_ns == self._made[path] or is_listed(path, "guard.logs")
 
     def before(self, forecast: Forecast) -> Before:
         watched: dict[str, set[str]] = {}
@@ -85,13 +85,15 @@ class Record:
         ):
             with suppress(Unreadable, OSError):
                 for path in tree(root, budget):
-                    # A file that was last written at some other time has been moved here.
-                    if path not in known and (status := _status(path)) and self._during_a_call(status.st_mtime_ns):
-                        self._made[path] = None
-        made = [path for path in self._made if not f"{path}/".startswith(before.moved_in)][-KEPT_PATHS:]
+                    if (path in self._made or path not in known) and (status := _status(path)):
+                        # A new file that was last written at some other time has been moved here.
+                        is_new = path not in known and self._during_a_call(status.st_mtime_ns)
+                        if is_new or (path in known and status.st_ctime_ns >= before.began_ns):
+                            self._made[path] = status.st_ctime_ns
+        made = [each for each in self._made.items() if not f"{each[0]}/".startswith(before.moved_in)][-KEPT_PATHS:]
         if self._made:
-            self._made = dict.fromkeys(made)
-            write_private(self._file, json.dumps({"version": VERSION, "made": made, "calls": self._calls}))
+            self._made = dict(made)
+            write_private(self._file, json.dumps({"version": VERSION, "made": self._made, "calls": self._calls}))
 
     def _during_a_call(self, time_ns: int) -> bool:
         return bisect_right(self._calls, time_ns) % 2 == 1
