@@ -50,7 +50,7 @@ class Codex(Driver):
     def __init__(self, launch: Launch, board: Board) -> None:
         super().__init__(launch, board)
         self._hook_socket, self._screen_socket = (
-            board.files.socket.with_suffix(f".{name}.sock") for name in ("hook", "screen")
+            board.files.program_socket.with_suffix("").with_suffix(f".{name}.sock") for name in ("hook", "screen")
         )
         self._hook = hook_command(self._hook_socket, guards=True)
         self._tasks = asyncio.TaskGroup()
