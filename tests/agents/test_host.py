@@ -114,7 +114,8 @@ async def test_resuming_makes_no_second_copy_and_stops_no_other_agent(start, sta
     billing = await roster.start(sandbox.add_project("billing"))
     await Supervised(sandbox, billing).reaches(AgentState.READY)
 
-    by_hand = {"claude_code": f"claude --resume {conversation}", "codex": f"codex resume {conversation}"}[kind]
+    codex = "codex -c check_for_update_on_startup=false resume"  # a person would skip the notice at the keyboard
+    by_hand = f"{codex if kind == 'codex' else 'claude --resume'} {conversation}"
     shop.outer_tmux("new-session", "-d", "-x", "120", "-y", "40", "-c", str(sandbox.project), by_hand)
     stack.callback(shop.outer_tmux, "kill-server")
     await shop.until(lambda: conversation in open_conversations())
