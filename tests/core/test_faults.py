@@ -60,6 +60,24 @@ def test_stop_reaches_an_idle_agent_that_would_continue_by_itself():
     assert talk.agents["shop"].interrupts == 1
 
 
+def test_the_status_tells_of_a_restart_to_come():
+    talk = Replay()
+    talk.post(ev.AgentChanged("shop", AgentState.READY, will_restart=True))
+    talk.say("What's the status?")
+    assert "will continue by itself" in talk.said[-1]
+
+
+def test_a_stop_over_a_problem_is_not_spent_on_a_reply_that_waits_behind_it():
+    talk = Replay()
+    talk.post(ev.TurnFailed("shop", "hit its usage limit, and will continue by itself at 5pm. Say stop to cancel that"))
+    talk.post(ev.AgentChanged("shop", AgentState.READY, will_restart=True))
+    talk.wait(1)
+    for text in ("What's the status?", "Stop."):
+        talk.post(ev.Typed(text))
+        talk.wait(0.5)
+    assert talk.agents["shop"].interrupts == 1
+
+
 def test_a_request_that_cannot_be_asked_is_set_aside_and_the_next_is_asked():
     talk = Forgiving()
     talk.request(Choice("r1", ()))

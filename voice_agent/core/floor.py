@@ -94,7 +94,9 @@ class Floor:
 
     @property
     def replying(self) -> bool:
-        return any(line.kind is Kind.REPLY for line in self._queue)
+        """False while the reply waits behind a problem that we are telling, which may itself invite a "stop"."""
+        telling_a_problem = any(line.must_be_heard and line.begun and line.kind is Kind.ACK for line in self._queue)
+        return not telling_a_problem and any(line.kind is Kind.REPLY for line in self._queue)
 
     @property
     def midway(self) -> bool:

@@ -70,6 +70,8 @@ class Reports:
     def status(self, desk: Desk) -> str:
         if desk.info is None:
             return lines.NO_AGENT
+        if desk.will_restart:
+            return lines.about(self._desks.title(desk), lines.WAITING_FOR_LIMIT)
         if desk.progress and desk.state is AgentState.READY:
             return lines.about(self._desks.title(desk), lines.IDLE_MID_TURN)
         progress = desk.progress or Progress(self._orders.now)

@@ -75,6 +75,7 @@ ENROL_DEED = "Learn a new voice"
 
 # Agents
 NO_AGENT = "No agent is running. Start one with vybespk start."
+WAITING_FOR_LIMIT = "is at its usage limit, and will continue by itself once that resets"
 IDLE_MID_TURN = "has not finished: it was interrupted, or is waiting for its background tasks"
 CARRY_ON_PROMPT = "Carry on from where you were interrupted."
 FOLLOW_UP_NOT_SENT = "I didn't send the follow-up, and put it in the draft."
