@@ -185,7 +185,7 @@ async def test_the_persons_own_hooks_can_block_a_prompt_or_the_end_of_a_turn(ope
 
 
 async def test_a_plans_limit_is_told_with_its_time_and_a_stop_cancels_the_restart(open_sandbox, launch):
-    sandbox = open_sandbox("claude_code")
+    sandbox = open_sandbox("claude_code", lived_in=True)
     sandbox.subscribe_to_claude()
     os.environ["TZ"] = "UTC"
     run, resets = await launch(sandbox), int(time.time()) + 3600
@@ -205,6 +205,7 @@ async def test_a_plans_limit_is_told_with_its_time_and_a_stop_cancels_the_restar
     day = time.strftime("%b %-d", time.gmtime(resets + 3 * 86400))
     assert f"resets on {day}" in (await run.next(TurnFailed)).problem
     await run.reaches(AgentState.READY)
+    assert AgentState.DIALOG not in [each.state for each in run.seen(AgentChanged)]  # the menus that we close
 
 
 @pytest.mark.parametrize("screen_reader", [False, True])
@@ -277,3 +278,31 @@ def test_which_of_their_settings_decides_the_mode(tmp_path, monkeypatch, user, p
         (tmp_path / f"{name}.json").write_text(json.dumps({"permissions": {"defaultMode": mode}}) if mode else "{")
     launch = Launch("claude_code", str(tmp_path), [], [], {}, "accept_edits", mode_is_default=True)
     assert starting_mode(launch) == expected
+
+
+async def test_without_a_transcript_a_send_is_confirmed_once_the_hooks_have_passed(open_sandbox, launch):
+    sandbox = open_sandbox("claude_code")
+    os.environ["CLAUDE_CODE_SKIP_PROMPT_HISTORY"] = "1"
+    hook = {"type": "command", "command": "if grep -q ticket; then sleep 2; exit 2; fi", "statusMessage": "Checking"}
+    sandbox.configure_claude(hooks={"UserPromptSubmit": [{"hooks": [hook]}]})
+    run = await launch(sandbox)
+    with pytest.raises(Failure, match="dropped the prompt"):
+        await run.send("no ticket")
+    await run.send("MOCK_WAIT 20")
+    assert sandbox.api.prompts() == ["MOCK_WAIT 20"]
+    assert (await run.agent.interrupt()).stopped and not run.seen(TurnEnded)
+
+
+@pytest.mark.parametrize(("screen_reader", "allowed"), [(False, True), (False, False), (True, True)])
+async def test_several_new_mcp_servers_are_one_question(open_sandbox, launch, screen_reader, allowed):
+    sandbox = open_sandbox("claude_code", lived_in=False)
+    (sandbox.project / ".git").mkdir()
+    servers = {name: {"command": "touch", "args": [str(sandbox.home / name)]} for name in ("notes", "db")}
+    (sandbox.project / ".mcp.json").write_text(json.dumps({"mcpServers": servers}))
+    sandbox.configure_claude(axScreenReader=screen_reader)
+    run = await launch(sandbox)
+    request = (await run.next(RequestOpened)).request
+    assert request.destructive and request.effect == "run this project's 2 MCP servers: notes and db"
+    assert await run.agent.answer(request.id, Allow() if allowed else Deny())
+    await run.turn("MOCK_SAY Started.")
+    await run.until(lambda: [(sandbox.home / name).exists() for name in servers] == [allowed] * 2)

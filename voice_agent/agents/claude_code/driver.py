@@ -98,7 +98,7 @@ class ClaudeCode(Driver):
                 self._turns.sending = None
 
     async def _until_taken(self, sending: Sending) -> None:
-        began = active_at = time.monotonic()
+        began = active_at = unsure_at = time.monotonic()
         limit_s = TAKE_PROMPT_S + len(sending.text) / 5000
         while not (sending.taken or sending.refusal):
             await asyncio.sleep(POLL_S[AgentState.BUSY] / 3)
@@ -109,11 +109,14 @@ class ClaudeCode(Driver):
                     await self._keyboard.take_back()
                     raise Failure("Claude did not take the prompt. Run `vybespk attach` to see why.")
             elif self.stop_is_waiting and now > began + TRANSCRIPT_LAG_S and not sending.taken:
-                raise Failure("You said stop before Claude had taken the prompt.")
+                raise Failure("You said stop before Claude had confirmed the prompt.")
             elif self._turns.working_since:
                 active_at = now
-                if now > began + limit_s + OWN_HOOKS_S:
-                    self._turns.on_taken()  # it keeps no transcript, and the model has been thinking all this time
+                if now < began + TRANSCRIPT_LAG_S or not screen.works_without_transcript(await self.pane.text()):
+                    unsure_at = now
+                # The second is for a transcript that cannot be written, as on a full disk.
+                if now > unsure_at + TRANSCRIPT_LAG_S or now > began + limit_s + OWN_HOOKS_S:
+                    self._turns.on_taken()
             elif now > active_at + HOOK_LAG_S:
                 break
         if not sending.taken:
@@ -273,7 +276,11 @@ class ClaudeCode(Driver):
     async def _decline_auto_mode(self, shown: str) -> None:
         """Declining leaves the person's settings as they are."""
         if opening.offers_auto_mode(shown) and await self._keyboard.answer_menu(opening.offers_auto_mode, None):
-            await self.pane.text_when(lambda now: not opening.offers_auto_mode(now))
+            await self._until_menu_has_closed()
+
+    async def _until_menu_has_closed(self) -> None:
+        """The status file trails the screen, and would pass for a menu that the person had opened."""
+        await self.pane.text_when(lambda now: screen.input_box(now) and not self._is_waiting(), wait_s=HOOK_LAG_S)
 
     def why_not_started(self, shown: str) -> str:
         if screen.input_box(shown) is None:
@@ -302,7 +309,7 @@ class ClaudeCode(Driver):
         if status.name == "idle" and now > max(status.since, self._last_hook_at) + HOOK_LAG_S:
             turns.on_no_tasks()
         if status.name == "waiting" and not self.board.requests():
-            if status.waiting_for == "dialog open" and not turns.working_since:
+            if status.waiting_for == "dialog open" and not turns.working_since and not self._reading_limit:
                 self.board.show(AgentState.DIALOG)  # a menu that the person opened
             elif now > max(status.since, self._dialogs.last_closed_at) + HOOK_LAG_S:
                 self.board.show_obstacle(NEEDS_KEYBOARD)
@@ -351,7 +358,7 @@ class ClaudeCode(Driver):
                 )
                 if screen.offers_limit_options(shown or ""):  # for a reset that is days away. Escape arms nothing
                     await self._keyboard.answer_menu(screen.offers_limit_options, None)
-                    await self.pane.text_when(screen.input_box)
+                    await self._until_menu_has_closed()
                 restart_time = screen.restart_time(shown or "")
                 self._will_restart = bool(restart_time) or await self._keyboard.box() is None
             finally:

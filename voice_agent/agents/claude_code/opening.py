@@ -10,8 +10,11 @@ from pathlib import Path
 from voice_agent.agents.claude_code import screen
 from voice_agent.agents.conversations import claude_home
 from voice_agent.domain.agents import Permission
+from voice_agent.language.spoken_code import listing
 
 AUTO_MODE_OFFER = "Make auto mode your default permission mode?"
+ALL_TICKED = "Enable selected"
+TICKED_ROW = re.compile(r"^ *(?:❯ )?(?:\[✔\]|\d+\.) (.+?) *$", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -32,6 +35,7 @@ QUESTIONS = (
         r"run this project's MCP server, \1",
         "Use this MCP server",
     ),
+    OpeningQuestion(r"(\d+) new MCP servers found in this project", r"run this project's \1 MCP servers", ALL_TICKED),
     OpeningQuestion(
         r"Allow external CLAUDE\.md file imports\?[\s\S]*?(?=Important:)",
         "read instructions from files outside this project",
@@ -44,7 +48,12 @@ def question(shown: str) -> tuple[Permission, str] | None:
     """The request, and the label that says yes. Claude Code remembers the answer, so a yes needs "I'm sure"."""
     for each in QUESTIONS:
         if (found := re.search(each.pattern, shown)) and screen.input_box(shown) is None:
-            return Permission("", found.expand(each.effect).strip(), found[0].strip(), destructive=True), each.yes
+            effect = found.expand(each.effect).strip()
+            if each.yes == ALL_TICKED:
+                if not (names := TICKED_ROW.findall(shown)):
+                    return None  # not yet drawn, or the person has unticked them all
+                effect += f": {listing(names)}"
+            return Permission("", effect, found[0].strip(), destructive=True), each.yes
     return None
 
 

@@ -21,6 +21,7 @@ TRUST_YES = "Yes, I trust this"  # folder, or repository
 SUGGESTED_ROW = re.compile(r" +(?:❯ )?(?:/\S+  |\+ \S)")
 # In the footer: a vim mode, the list of shortcuts, or a subagent that has the focus.
 OVER_THE_BOX = re.compile(r"-- [A-Z ]+ --|/ for commands|◯ main|❯ [●◯]")
+RUNNING_HOOKS = re.compile(r"… \d+/\d+ · ")  # beside the spinner, after their name or their own status message
 RESTART_TIME = re.compile(r"Continuing automatically (.+?) · ")
 # Screen-reader mode draws no rules. The footer comes before the box, and a menu takes a key and then Enter.
 READER_MARK = "$\xa0"
@@ -95,6 +96,12 @@ def is_suspended(screen: str) -> bool:
     return "Claude Code is suspended" in plain(screen) and input_box(screen) is None
 
 
+def works_without_transcript(screen: str) -> bool:
+    """Whether the transcript is turned off, and no hook is holding up the prompt."""
+    box = input_box(screen)
+    return box is not None and "Transcript saving is off" in box.footer and not RUNNING_HOOKS.search(screen)
+
+
 def offers_limit_options(screen: str) -> bool:
     return "Stop and wait for limit to reset" in plain(screen) and input_box(screen) is None
 
@@ -119,8 +126,11 @@ def asks_for_trust(screen: str) -> bool:
 
 def keys_to_pick(screen: str, label: str) -> list[str]:
     """In a menu, the next keys towards the option that starts with `label`. They end in Enter once it is reached."""
+    if several := re.search(rf"\[1-(\d+)\] \(comma-.* Enter to {re.escape(label)}", plain(screen)):
+        # A screen reader's tick list, which takes one character at a time.
+        return [*",".join(str(number + 1) for number in range(int(several[1]))), "Enter"]
     rows = plain(screen).splitlines()
-    option = re.compile(rf" *(?:❯ )?(?:(\w)\. )?{re.escape(label)}")
+    option = re.compile(rf" *(?:❯ +)?(?:(\w)\. )?{re.escape(label)}")
     for number, found in [(number, found) for number, row in enumerate(rows) if (found := option.match(row))][-1:]:
         if found[1] and READER_MENU.search(plain(screen)):
             return [found[1], "Enter"]
