@@ -98,7 +98,7 @@ class Sandbox:
         return self
 
     def __exit__(self, *error: object) -> None:
-        processes = self.processes()
+        processes = list({*self.processes(), *self._started_here()})
         for process in processes:
             with contextlib.suppress(psutil.NoSuchProcess):
                 process.kill()
@@ -167,6 +167,13 @@ class Sandbox:
                 server = psutil.Process(int(pid))
                 return [server, *server.children(recursive=True)]
         return []
+
+    def _started_here(self) -> Iterator[psutil.Process]:
+        """Whatever has this scratch home, such as a daemon that has left tmux."""
+        for process in psutil.process_iter():
+            with contextlib.suppress(psutil.Error, OSError):
+                if process.pid != os.getpid() and process.environ().get("HOME") == str(self.home):
+                    yield process
 
     def _environment(self, programs: list[Path]) -> dict[str, str]:
         tools = [Path(found).parent for name in ("node", "tmux", "git") if (found := shutil.which(name))]
