@@ -2,8 +2,8 @@
 
 import re
 
-from voice_agent.language.lines import sentence
 from voice_agent.language.credentials import masked
+from voice_agent.language.lines import sentence
 from voice_agent.language.plain import printable
 from voice_agent.language.speakable import speakable
 
