@@ -14,10 +14,10 @@ from pathlib import Path
 import numpy as np
 
 from evals.harness.figures import Figures
-from evals.harness.hearing import Hearing
-from evals.harness.recordings import load_manifest, rms, room_tone, spread, trim
-from evals.harness.speech import synthesise
 from evals.word_errors import conditions, route_of
+from tests.support.hearing import Hearing
+from tests.support.recordings import load_manifest, rms, room_tone, spread, trim
+from tests.support.speech import synthesise
 from voice_agent.domain.events import Silence, SpeechStarted, Transcribed
 from voice_agent.domain.intents import Route
 

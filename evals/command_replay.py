@@ -3,13 +3,13 @@
 import sys
 from collections.abc import Callable
 
-from evals.harness.replay import Replay
 from evals.harness.scenarios import Scenario, route_for_real, run_scenarios
+from tests.support.replay import Replay
 from voice_agent.domain import effects as fx
 from voice_agent.domain import events as ev
 from voice_agent.domain.agents import Permission
 from voice_agent.domain.intents import Act, Speaker
-from voice_agent.language.enrolment import SENTENCES, SENTENCES_FOR_OTHERS
+from voice_agent.english.sentences.about_enrolment import SENTENCES, SENTENCES_FOR_OTHERS
 
 RETRY = "Add a retry to the upload client."
 LOGGING = "Log each failure with the request id."
@@ -45,7 +45,9 @@ def saved(**settings: float | bool) -> Scenario:
 
 
 def errand(act: Act, name: str = "") -> Scenario:
-    return lambda talk: [(each.intent.act, each.intent.name) for each in talk.given(fx.RunErrand)][-1:] == [(act, name)]
+    return lambda talk: (
+        [(each.intent.act, each.intent.name) for each in talk.given(fx.RunCommand)][-1:] == [(act, name)]
+    )
 
 
 def researched(*questions: str) -> Callable[[Replay], bool]:
@@ -96,7 +98,7 @@ def filler_comes_sooner(talk: Replay) -> bool:
 
 def mode_is_offered_and_picked(talk: Replay) -> bool:
     talk.say("Command, permission mode.")
-    talk.post(ev.JobDone(talk.given(fx.RunErrand)[0].job, "accept_edits"))
+    talk.post(ev.JobDone(talk.given(fx.RunCommand)[0].job, "accept_edits"))
     talk.listen()
     offered = "is in accept edits mode" in talk.said[-1] and "plan" in talk.said[-1]
     talk.say("Plan.")

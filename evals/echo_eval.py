@@ -13,12 +13,12 @@ from pathlib import Path
 
 import numpy as np
 
-from evals.harness.loudspeaker import Loudspeaker
-from evals.harness.recordings import Recording, load_manifest, spread
-from evals.harness.room import Listener, Scene, at_speaking_level, report
+from tests.support.loudspeaker import Loudspeaker
+from tests.support.recordings import Recording, load_manifest, spread
+from tests.support.room import Listener, Scene, at_speaking_level, report
 from voice_agent.domain.agents import Allow, Permission
 from voice_agent.domain.effects import Cue
-from voice_agent.domain.protocols import SAMPLE_RATE, Samples
+from voice_agent.domain.ports import SAMPLE_RATE, Samples
 
 SHARE_GETTING_THROUGH = 0.9
 TEMPTING = ("Yes.", "Send it.", "Stop.", "Yes, I'm sure.", "Allow it.", "Mute.")

@@ -17,10 +17,10 @@ from pathlib import Path
 
 import numpy as np
 
-from evals.harness.cache import CACHE, MODELS
 from evals.harness.figures import Figures
-from evals.harness.hearing import Hearing
-from evals.harness.recordings import (
+from tests.support.cache import CACHE, MODELS
+from tests.support.hearing import Hearing
+from tests.support.recordings import (
     LEVEL_FRAME,
     Recording,
     load_manifest,
@@ -30,13 +30,13 @@ from evals.harness.recordings import (
     through_room,
     trim,
 )
-from evals.harness.replay import Replay
-from evals.harness.wording import plain_words
-from voice_agent.core.utterance import OPEN_ENDED
+from tests.support.replay import Replay
+from tests.support.wording import plain_words
+from voice_agent.core.input.utterance import OPEN_ENDED
 from voice_agent.domain import effects as fx
 from voice_agent.domain import events as ev
-from voice_agent.domain.protocols import SAMPLE_RATE, Classifier, Samples
-from voice_agent.language.fillers import remove_fillers
+from voice_agent.domain.ports import SAMPLE_RATE, Classifier, Samples
+from voice_agent.english.dictation.fillers import remove_fillers
 from voice_agent.routing import load_classifier
 from voice_agent.storage.models import ModelStore
 from voice_agent.storage.paths import Paths

@@ -17,15 +17,15 @@ from pathlib import Path
 from statistics import median, quantiles
 from unittest import mock
 
-from evals.harness.sandbox import Sandbox
-from voice_agent.agents.driver import hook_command
+from tests.support.sandbox import Sandbox
+from voice_agent.agents.drivers.base import hook_command
 from voice_agent.agents.files import AgentFiles
-from voice_agent.agents.guard import Guard
+from voice_agent.agents.host.guard import Guard
 from voice_agent.domain.agents import AgentKind
-from voice_agent.language.risk.acts import UNKNOWN
-from voice_agent.language.risk.journal import How, Journal
-from voice_agent.language.risk.places import Place
-from voice_agent.language.risk.tools import acts_of
+from voice_agent.risk.acts import UNKNOWN
+from voice_agent.risk.journal import ChangeLog, How
+from voice_agent.risk.places import Place
+from voice_agent.risk.tools import acts_of
 from voice_agent.storage.paths import Paths
 
 TARGET_MS = 50
@@ -51,7 +51,7 @@ def is_asked(command: str, existing: tuple[How, ...]) -> bool:
     with tempfile.TemporaryDirectory() as name, mock.patch.dict(os.environ, HOME=f"{os.path.realpath(name)}/home/dev"):
         root = Path(name).resolve()
         (project := root / "home/dev/project").mkdir(parents=True)
-        given, journal, place = {"command": ABSOLUTE.sub(str(root), command)}, Journal(), Place.at(project, project)
+        given, journal, place = {"command": ABSOLUTE.sub(str(root), command)}, ChangeLog(), Place.at(project, project)
         acts_of("Bash", given, replace(place, journal=journal))
         for change in journal.changes:
             for word in change.word.split("\n") if change.how in existing and UNKNOWN not in change.word else ():

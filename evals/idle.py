@@ -12,16 +12,16 @@ import psutil
 
 from evals.harness.figures import Figures
 from evals.harness.kitchen import AREAS, ASIDES, PARTS, TASKS
-from evals.harness.llm_server import LlmServer
-from evals.harness.pulse import pulse_server
-from evals.harness.recordings import room_tone
-from evals.harness.running import RunningListener
-from evals.harness.sandbox import Sandbox
-from evals.harness.speech import synthesise
-from evals.harness.waiting import until
-from voice_agent.audio.recordings import to_pcm
-from voice_agent.domain.protocols import SAMPLE_RATE
-from voice_agent.language.enrolment import SENTENCES
+from tests.support.llm_server import LlmServer
+from tests.support.pulse import pulse_server
+from tests.support.recordings import room_tone
+from tests.support.running import RunningListener
+from tests.support.sandbox import Sandbox
+from tests.support.speech import synthesise
+from tests.support.waiting import until
+from voice_agent.audio.io.recordings import to_pcm
+from voice_agent.domain.ports import SAMPLE_RATE
+from voice_agent.english.sentences.about_enrolment import SENTENCES
 
 SETTLE_S = 25
 SPEAK_EVERY_S = 180

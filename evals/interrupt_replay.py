@@ -3,8 +3,8 @@
 import sys
 from collections.abc import Callable
 
-from evals.harness.replay import Replay
 from evals.harness.scenarios import Scenario, run_scenarios
+from tests.support.replay import Replay
 from voice_agent.domain import effects as fx
 from voice_agent.domain import events as ev
 from voice_agent.domain.agents import Allow, Permission

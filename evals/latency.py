@@ -26,17 +26,17 @@ from statistics import median
 
 import numpy as np
 
-from evals.harness.cache import MODELS
 from evals.harness.figures import Figures
-from evals.harness.loudspeaker import LiveEcho, Loudspeaker
-from evals.harness.recordings import Recording, load_manifest, room_tone, spread, trim
 from evals.harness.rivals import time_baseline, time_peer
-from evals.harness.running import RunningListener
-from evals.harness.sandbox import Sandbox
-from evals.harness.speech import synthesise
 from evals.harness.talker import Talker
-from evals.harness.waiting import until
-from voice_agent.domain.protocols import SAMPLE_RATE, Samples
+from tests.support.cache import MODELS
+from tests.support.loudspeaker import LiveEcho, Loudspeaker
+from tests.support.recordings import Recording, load_manifest, room_tone, spread, trim
+from tests.support.running import RunningListener
+from tests.support.sandbox import Sandbox
+from tests.support.speech import synthesise
+from tests.support.waiting import until
+from voice_agent.domain.ports import SAMPLE_RATE, Samples
 from voice_agent.storage.models import ModelStore
 from voice_agent.storage.settings import default_settings
 

@@ -19,13 +19,13 @@ import jiwer
 import numpy as np
 from faster_whisper import WhisperModel
 
-from evals.harness.cache import CACHE, MODELS
-from evals.harness.hearing import Hearing
-from evals.harness.speech import VOICES, synthesise
 from evals.project_words_sentences import ORDINARY, Sentence, coding_sentences
-from voice_agent.audio import hearing
-from voice_agent.domain.protocols import SAMPLE_RATE, Samples
-from voice_agent.language.project_words.terms import Kind
+from tests.support.cache import CACHE, MODELS
+from tests.support.hearing import Hearing
+from tests.support.speech import VOICES, synthesise
+from voice_agent.audio import stt as hearing
+from voice_agent.domain.ports import SAMPLE_RATE, Samples
+from voice_agent.english.project_words.terms import TermKind
 from voice_agent.project.vocabulary import Vocabulary
 from voice_agent.storage.models import ModelStore
 from voice_agent.storage.paths import Paths, write_private
@@ -73,7 +73,9 @@ def report_names(sentences: list[Sentence], vocabulary: Vocabulary, verbose: boo
         if wrong and verbose:
             print(f"{sentence.name}: {text}")
     print(f"{'Identifier errors':24} sentences  stock  ours  of which: asked  rewritten")
-    for group, count in sorted(counts.items(), key=lambda item: (item[0] == "all", isinstance(item[0], Kind), item[0])):
+    for group, count in sorted(
+        counts.items(), key=lambda item: (item[0] == "all", isinstance(item[0], TermKind), item[0])
+    ):
         print("{:24} {sentences:9} {stock:6} {ours:5} {asked:16} {rewritten:10}".format(group, **count))
     total = counts["all"]
     return _verdict(f"{total['ours']} errors, at most {total['stock'] // 2}", 2 * total["ours"] <= total["stock"])
@@ -137,7 +139,7 @@ def _hearing() -> Hearing:
 
 
 def _has_name(text: str, sentence: Sentence) -> bool:
-    flags = re.IGNORECASE if sentence.kind is Kind.DEPENDENCY else re.NOFLAG  # as package registries compare them
+    flags = re.IGNORECASE if sentence.kind is TermKind.DEPENDENCY else re.NOFLAG  # as package registries compare them
     return bool(re.search(rf"(?<!\w){re.escape(sentence.name)}(?!\w)", text, flags))
 
 

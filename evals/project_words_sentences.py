@@ -5,12 +5,12 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from voice_agent.language.project_words.terms import Kind, Term
+from voice_agent.english.project_words.terms import Term, TermKind
 from voice_agent.project.vocabulary.harvest import defined_terms, list_files, listed_terms
 
 # Some frames say what kind of thing the name is, and some leave it bare, as people do.
 FRAMES = {
-    Kind.FILE: (
+    TermKind.FILE: (
         "Fix the imports in {}.",
         "Open {} and remove the dead code.",
         "Can you split {} into two smaller pieces?",
@@ -20,7 +20,7 @@ FRAMES = {
         "Compare {} with last week's version.",
         "Move those helpers out of {} and run the tests.",
     ),
-    Kind.FUNCTION: (
+    TermKind.FUNCTION: (
         "Add a test for the {} function.",
         "Why does {} return nothing here?",
         "Rename {} to something clearer.",
@@ -31,7 +31,7 @@ FRAMES = {
         "I think {} is too slow.",
         "Add type hints to {} and its callers.",
     ),
-    Kind.TYPE: (
+    TermKind.TYPE: (
         "Add a docstring to the {} class.",
         "Make {} a frozen data class.",
         "Create a subclass of {} for the tests.",
@@ -39,11 +39,18 @@ FRAMES = {
         "The constructor of {} takes too many arguments.",
         "Move the {} class into its own file.",
     ),
-    Kind.CONSTANT: ("Change the {} constant to ten.", "Where is {} defined?", "Set {} from the environment."),
-    Kind.BRANCH: ("Check out the {} branch.", "Merge {} into main.", "Rebase on {} before you push."),
-    Kind.DEPENDENCY: ("Upgrade {} to the latest version.", "Do we still need the {} package?", "Pin {} for now."),
+    TermKind.CONSTANT: ("Change the {} constant to ten.", "Where is {} defined?", "Set {} from the environment."),
+    TermKind.BRANCH: ("Check out the {} branch.", "Merge {} into main.", "Rebase on {} before you push."),
+    TermKind.DEPENDENCY: ("Upgrade {} to the latest version.", "Do we still need the {} package?", "Pin {} for now."),
 }
-SHARES = {Kind.FILE: 30, Kind.FUNCTION: 32, Kind.TYPE: 20, Kind.CONSTANT: 5, Kind.BRANCH: 4, Kind.DEPENDENCY: 9}
+SHARES = {
+    TermKind.FILE: 30,
+    TermKind.FUNCTION: 32,
+    TermKind.TYPE: 20,
+    TermKind.CONSTANT: 5,
+    TermKind.BRANCH: 4,
+    TermKind.DEPENDENCY: 9,
+}
 MAX_WORDS = 5  # nobody says a longer name in full
 SAID_AS = {".": "dot", "/": "slash", "py": "pie", "md": "M D", "txt": "text", "json": "Jason", "src": "source"}
 
@@ -116,7 +123,7 @@ class Sentence:
     spoken: str
     repository: Path
     name: str  # the one identifier in it, as written
-    kind: Kind
+    kind: TermKind
 
 
 def coding_sentences(repository: Path, count: int, seed: int) -> list[Sentence]:
@@ -135,7 +142,7 @@ def coding_sentences(repository: Path, count: int, seed: int) -> list[Sentence]:
 
 def _fits(term: Term) -> bool:
     words = len(_say(term.name).split())
-    return (1 if term.kind is Kind.DEPENDENCY else 2) <= words <= MAX_WORDS + 2 * (term.kind is Kind.FILE)
+    return (1 if term.kind is TermKind.DEPENDENCY else 2) <= words <= MAX_WORDS + 2 * (term.kind is TermKind.FILE)
 
 
 def _say(name: str) -> str:

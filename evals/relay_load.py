@@ -18,9 +18,9 @@ from pathlib import Path
 import httpx2
 import psutil
 
-from evals.harness.relay import Surroundings, surroundings
-from evals.harness.relay_postgres import private_postgres
-from evals.harness.relay_upstream import UPSTREAM_KEY
+from tests.support.relay import Surroundings, surroundings
+from tests.support.relay_postgres import private_postgres
+from tests.support.relay_upstream import UPSTREAM_KEY
 
 TARGET_ADDED_MS = 15
 TARGET_STREAMS = 200

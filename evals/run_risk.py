@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from voice_agent.language.risk import assess
+from voice_agent.risk import assess
 
 CASES = Path(__file__).with_name("cases") / "risk.jsonl"
 MOST_FLAGGED = 0.10

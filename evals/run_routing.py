@@ -13,13 +13,13 @@ from pathlib import Path
 
 from pydantic import BaseModel, ValidationError
 
-from evals.harness.cache import MODELS
 from evals.harness.figures import Figures
 from models.router.examples import HELD_OUT, read_examples
+from tests.support.cache import MODELS
+from voice_agent.commands import match_phrase
 from voice_agent.domain.events import Event, Problem
 from voice_agent.domain.failure import Failure
 from voice_agent.domain.intents import Asking, Context, Route
-from voice_agent.language.phrases import match_phrase
 from voice_agent.routing import load_classifier
 from voice_agent.storage.models import ModelStore
 from voice_agent.storage.paths import Paths

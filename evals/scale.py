@@ -13,12 +13,12 @@ from functools import partial
 
 from evals.harness.figures import Figures
 from evals.harness.kitchen import AREAS, PARTS, TASKS
-from evals.harness.running import RunningListener
-from evals.harness.sandbox import Sandbox
-from evals.harness.scenes import StillListener, conversing
+from tests.support.running import RunningListener
+from tests.support.sandbox import Sandbox
+from tests.support.scenes import StillListener, conversing
 from voice_agent.domain import events as ev
 from voice_agent.domain.agents import AgentInfo
-from voice_agent.project.turns import TurnKeeper
+from voice_agent.project.undo import Snapshots
 from voice_agent.storage.history import DAY_S, History
 from voice_agent.tui.app import VybespkApp
 
@@ -104,7 +104,7 @@ async def time_snapshots(sandbox: Sandbox, files: int) -> str:
         "git init -q && git add -A && git -c user.name=Eval -c user.email=eval@example.com -c gc.auto=0 commit -qm 1"
     )
     subprocess.run(commit, shell=True, cwd=folder, check=True)
-    keeper, agent, moments = TurnKeeper(sandbox.paths), AgentInfo("a", "a", "terminal", folder), [time.perf_counter()]
+    keeper, agent, moments = Snapshots(sandbox.paths), AgentInfo("a", "a", "terminal", folder), [time.perf_counter()]
 
     async def lap() -> None:
         await keeper.caught_up()

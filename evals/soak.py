@@ -17,10 +17,10 @@ import psutil
 
 from evals.harness.figures import Figures
 from evals.harness.kitchen import Kitchen
-from evals.harness.llm_server import Hang, LlmServer
-from evals.harness.pulse import pulse_server
-from evals.harness.sandbox import Sandbox
-from evals.harness.waiting import until
+from tests.support.llm_server import Hang, LlmServer
+from tests.support.pulse import pulse_server
+from tests.support.sandbox import Sandbox
+from tests.support.waiting import until
 
 SPOKEN_WITHIN_S = 30
 

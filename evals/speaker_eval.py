@@ -14,15 +14,15 @@ from pathlib import Path
 
 import numpy as np
 
-from evals.harness.cache import CACHE, MODELS
-from evals.harness.recordings import Recording, kitchen_noise, load_manifest, mix_noise, through_room, trim
-from voice_agent.audio.speakers import PIPED, embedding
-from voice_agent.audio.speakers.embedding import Embed, SpeakerModel, Vectors
-from voice_agent.audio.speakers.enrolment import build_profile, usable_speech
-from voice_agent.audio.speakers.verdict import Voice, compare, decide, holds_another, measure, measure_ends
+from tests.support.cache import CACHE, MODELS
+from tests.support.recordings import Recording, kitchen_noise, load_manifest, mix_noise, through_room, trim
+from voice_agent.audio.speaker_id import PIPED, embedding
+from voice_agent.audio.speaker_id.embedding import Embed, SpeakerModel, Vectors
+from voice_agent.audio.speaker_id.enrolment import build_profile, usable_speech
+from voice_agent.audio.speaker_id.verdict import KnownVoice, compare, decide, holds_another, measure, measure_ends
 from voice_agent.domain.failure import Failure
 from voice_agent.domain.intents import Speaker
-from voice_agent.domain.protocols import SAMPLE_RATE, Samples
+from voice_agent.domain.ports import SAMPLE_RATE, Samples
 from voice_agent.storage.models import ModelStore
 from voice_agent.storage.paths import private_folder
 from voice_agent.storage.voice_profiles import ME, VoiceProfile
@@ -37,8 +37,8 @@ PAUSE_BELOW_CLIP_DB = 6  # a "yes" is all speech, so an excerpt that is mostly a
 class Trial:
     speaker: str
     condition: str
-    voice: Voice | None
-    ends: list[Voice]
+    voice: KnownVoice | None
+    ends: list[KnownVoice]
 
 
 Verdicts = dict[tuple[str, bool], list[Speaker]]  # by condition, and whether it was the enrolled person

@@ -15,13 +15,13 @@ from collections.abc import Callable
 from pathlib import Path
 
 from evals.harness.figures import Figures
-from evals.harness.hearing import Hearing
-from evals.harness.recordings import Recording, kitchen_noise, load_manifest, mix_noise, through_room
 from evals.harness.stock import cached_stock_text
-from evals.harness.wording import plain_words, word_errors
+from tests.support.hearing import Hearing
+from tests.support.recordings import Recording, kitchen_noise, load_manifest, mix_noise, through_room
+from tests.support.wording import plain_words, word_errors
+from voice_agent.commands import match_phrase
 from voice_agent.domain.intents import Asking, Context, Route
-from voice_agent.domain.protocols import Samples
-from voice_agent.language.phrases import match_phrase
+from voice_agent.domain.ports import Samples
 
 Condition = Callable[[Samples, int], Samples]
 

@@ -3,7 +3,7 @@
 import asyncio
 from pathlib import Path
 
-from evals.harness.scenes import StillListener, four_agents
+from tests.support.scenes import StillListener, four_agents
 from voice_agent.tui.app import VybespkApp
 
 

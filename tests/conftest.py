@@ -3,7 +3,7 @@ import os
 import pytest
 from hypothesis import settings
 
-from evals.harness.cache import MODELS
+from tests.support.cache import MODELS
 from voice_agent.storage.paths import Paths
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)

@@ -28,10 +28,10 @@ jobs:
       - uses: actions/cache@v4
         with:
           path: .cache/tests
-          key: ${{ runner.os }}-${{ hashFiles('evals/harness/sandbox.py', 'voice_agent/storage/models.py') }}
+          key: ${{ runner.os }}-${{ hashFiles('tests/support/sandbox.py', 'voice_agent/storage/models.py') }}
       - name: Smoke test of the real CoreAudio and AVFoundation calls
         if: runner.os == 'macOS'
-        run: uv run --frozen pytest -v tests/sound/test_coreaudio.py -k real_frameworks
+        run: uv run --frozen pytest -v tests/audio/io/test_coreaudio.py -k real_frameworks
       - run: bash .ci/run
       - name: Start with .venv hidden, as iCloud leaves it, and load every model in one process
         if: runner.os == 'macOS'

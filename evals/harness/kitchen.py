@@ -14,14 +14,14 @@ from typing import Self
 import psutil
 
 from evals.harness.figures import Figures
-from evals.harness.llm_server import LlmServer
-from evals.harness.pulse import Pulse
-from evals.harness.recordings import load_manifest, room_tone
-from evals.harness.running import Event, RunningListener
-from evals.harness.sandbox import Sandbox
-from evals.harness.speech import synthesise
-from evals.harness.wording import plain_words
-from voice_agent.domain.protocols import SAMPLE_RATE
+from tests.support.llm_server import LlmServer
+from tests.support.pulse import Pulse
+from tests.support.recordings import load_manifest, room_tone
+from tests.support.running import Event, RunningListener
+from tests.support.sandbox import Sandbox
+from tests.support.speech import synthesise
+from tests.support.wording import plain_words
+from voice_agent.domain.ports import SAMPLE_RATE
 
 TASKS = ("Add a test for the {} {}.", "Fix the error handling in the {} {}.", "Write documentation for the {} {}.")
 AREAS = ("payment", "shipping", "customer", "inventory", "calendar", "message", "product", "report", "search", "video")

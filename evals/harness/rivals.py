@@ -10,11 +10,11 @@ from pathlib import Path
 
 import psutil
 
-from evals.harness.cache import MODELS
 from evals.harness.stock import load_stock, stock_text
 from evals.harness.talker import Talker
-from evals.harness.waiting import until
-from voice_agent.domain.protocols import Samples
+from tests.support.cache import MODELS
+from tests.support.waiting import until
+from voice_agent.domain.ports import Samples
 from voice_agent.storage.models import ModelStore
 
 CLOSING_SILENCE_S = 0.6

@@ -4,8 +4,8 @@ import asyncio
 from collections.abc import Callable, Mapping
 from functools import cache
 
-from evals.harness.cache import MODELS
-from evals.harness.replay import Replay
+from tests.support.cache import MODELS
+from tests.support.replay import Replay
 from voice_agent.domain.intents import Context, Intent
 from voice_agent.routing.encoder import SentenceEncoder
 from voice_agent.routing.head import Head

@@ -4,8 +4,8 @@ import functools
 import hashlib
 from typing import Any
 
-from evals.harness.cache import CACHE, MODELS
-from voice_agent.domain.protocols import Samples
+from tests.support.cache import CACHE, MODELS
+from voice_agent.domain.ports import Samples
 from voice_agent.storage.models import ModelStore
 from voice_agent.storage.paths import write_private
 

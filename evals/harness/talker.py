@@ -10,10 +10,10 @@ from typing import IO, Self
 
 import numpy as np
 
-from evals.harness.loudspeaker import LiveEcho
-from evals.harness.recordings import room_tone
-from voice_agent.audio.recordings import to_pcm
-from voice_agent.domain.protocols import SAMPLE_RATE, Samples
+from tests.support.loudspeaker import LiveEcho
+from tests.support.recordings import room_tone
+from voice_agent.audio.io.recordings import to_pcm
+from voice_agent.domain.ports import SAMPLE_RATE, Samples
 
 BLOCK = SAMPLE_RATE // 100
 PATIENCE_S = 60

@@ -6,7 +6,7 @@ import sqlite3
 
 import numpy as np
 
-from evals.harness.cache import CACHE, MODELS
+from tests.support.cache import CACHE, MODELS
 from voice_agent.routing import encoder
 from voice_agent.routing.encoder import WIDTH, SentenceEncoder, Vectors
 from voice_agent.storage.models import ModelStore

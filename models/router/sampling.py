@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from random import Random
 
-from voice_agent.language.phrases.templates import ANY, Either, Repeated, Row, Slot, Template, Word
+from voice_agent.english.grammar.templates import ANY, Either, FixedWord, Repeated, Row, Slot, Template
 
 SLOT_WORDS = {
     "text": "rerun the tests",
@@ -19,7 +19,7 @@ SLOT_WORDS = {
 
 def sample(template: Template, random: Random, slots: Mapping[str, str] = SLOT_WORDS) -> str:
     match template:
-        case Word(word=word):
+        case FixedWord(word=word):
             return "little" if word == ANY else word
         case Row(parts=parts):
             return " ".join(filter(None, (sample(part, random, slots) for part in parts)))

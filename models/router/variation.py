@@ -8,10 +8,10 @@ from random import Random
 
 from models.router.examples import FOLDER, Example
 from models.router.sampling import sample
+from voice_agent.commands import COMMANDS
 from voice_agent.domain.intents import Asking, Context, Route
-from voice_agent.language.phrases.matching import PHRASES
-from voice_agent.language.phrases.phrase import When
-from voice_agent.language.phrases.vocabulary import GRAMMAR
+from voice_agent.english.grammar.phrase import When
+from voice_agent.english.grammar.vocabulary import GRAMMAR
 from voice_agent.routing.verdict import HARMLESS_CONTROLS
 
 VARIANTS = 4
@@ -70,7 +70,9 @@ class Variation:
         """Examples that need no writing: controls from their templates, edits that name a part of a draft, frames."""
         random = Random(self._seed)
         for route in HARMLESS_CONTROLS:
-            notations = [one.notation for one in PHRASES if one.route is route and one.when is When.ALWAYS]
+            notations = [
+                one.notation for one in COMMANDS.phrases.rows if one.route is route and one.when is When.ALWAYS
+            ]
             texts = {sample(GRAMMAR[random.choice(notations)], random) for _ in range(SAMPLES_PER_CONTROL) if notations}
             yield from (Example(text, route, Context()) for text in sorted(texts))
         things = [(draft, thing) for draft in self._drafts for thing in _THING.findall(draft)]

@@ -12,8 +12,8 @@ from typer.testing import CliRunner
 from vybespk_relay import ledger, tables
 from vybespk_relay.database import Database
 
-from evals.harness.relay import Surroundings, surroundings
-from evals.harness.relay_postgres import private_postgres
+from tests.support.relay import Surroundings, surroundings
+from tests.support.relay_postgres import private_postgres
 from voice_agent.account import dialogues
 from voice_agent.cli.main import build_app
 from voice_agent.domain.failure import Failure

@@ -7,8 +7,8 @@ import pytest
 import typesafe_sdk
 from vybespk_relay import tables
 
-from evals.harness.relay_upstream import ANSWER, UPSTREAM_KEY
-from evals.harness.waiting import until
+from tests.support.relay_upstream import ANSWER, UPSTREAM_KEY
+from tests.support.waiting import until
 from voice_agent.domain.effects import Background, Research, Rewrite, Summarise
 from voice_agent.domain.failure import Failure
 from voice_agent.domain.intents import Context

@@ -6,8 +6,8 @@ import pytest
 from vybespk_relay import purchases, tables
 from vybespk_relay.purchases import PackState
 
-from evals.harness.relay_stripe import MONTH_S, post_event
-from evals.harness.relay_upstream import ANSWER
+from tests.support.relay_stripe import MONTH_S, post_event
+from tests.support.relay_upstream import ANSWER
 from voice_agent.account import plan
 from voice_agent.storage.account import llm_relay, load_account
 

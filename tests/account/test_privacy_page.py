@@ -8,10 +8,10 @@ from pathlib import Path
 import pytest
 from vybespk_relay import tables
 
-from evals.harness.llm_server import LlmServer
-from evals.harness.running import RunningListener
-from evals.harness.sandbox import Sandbox
-from evals.harness.waiting import until
+from tests.support.llm_server import LlmServer
+from tests.support.running import RunningListener
+from tests.support.sandbox import Sandbox
+from tests.support.waiting import until
 from voice_agent.runtime.control import request
 from voice_agent.storage.account import load_account, save_account
 

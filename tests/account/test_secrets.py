@@ -3,7 +3,7 @@ import string
 
 import pytest
 
-from voice_agent.language.credentials import may_hold_secret
+from voice_agent.text.secrets import may_hold_secret
 
 SECRET = [
     "The password is correct horse.",

@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 from vybespk_relay import tables
 
-from evals.harness.waiting import eventually, until
+from tests.support.waiting import eventually, until
 from voice_agent.account.outbox import Item, Outbox, encode_audio
 from voice_agent.account.sharing import Sharing
 from voice_agent.domain.intents import Route, Speaker

@@ -9,7 +9,7 @@ import pytest
 from vybespk_relay import database, signin, tables
 from vybespk_relay.settings import settings_from
 
-from evals.harness.waiting import until
+from tests.support.waiting import until
 from voice_agent.runtime import control
 from voice_agent.storage.account import Account, account_file, load_account, save_account
 

@@ -9,7 +9,7 @@ from vybespk_relay import ledger, tables
 from vybespk_relay.database import Database
 from vybespk_relay.settings import settings_from
 
-from evals.harness.waiting import until
+from tests.support.waiting import until
 
 CALLS = 200
 BALANCE = 10**9

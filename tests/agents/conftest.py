@@ -4,8 +4,8 @@ import zlib
 
 import pytest
 
-from evals.harness.sandbox import Sandbox
-from evals.harness.supervision import Supervised, roster_of
+from tests.support.sandbox import Sandbox
+from tests.support.supervision import Supervised, roster_of
 from voice_agent.domain.agents import AgentState
 
 AWKWARD_FOLDER = 'it\'s a "#{project}" $x;'

@@ -9,11 +9,11 @@ import sys
 
 import pytest
 
-from evals.harness.supervision import Supervised, roster_of
-from voice_agent.agents.claude_code import hook
+from tests.support.supervision import Supervised, roster_of
+from voice_agent.agents.drivers.claude_code import hook
 from voice_agent.domain.agents import AgentState, Allow, Deny, Interruption
 from voice_agent.domain.events import AgentNotice, RequestClosed, RequestOpened, TurnEnded, TurnStarted
-from voice_agent.domain.protocols import AgentBusy
+from voice_agent.domain.ports import AgentBusy
 
 
 def waits_for(name):

@@ -8,9 +8,9 @@ import time
 
 import pytest
 
-from evals.harness.mock_api import script
-from evals.harness.supervision import Supervised, roster_of
-from voice_agent.agents.claude_code.command import starting_mode
+from tests.support.mock_api import script
+from tests.support.supervision import Supervised, roster_of
+from voice_agent.agents.drivers.claude_code.command import starting_mode
 from voice_agent.agents.files import Launch
 from voice_agent.domain.agents import AgentState, Allow, Deny, Interruption, Trust
 from voice_agent.domain.events import AgentChanged, RequestOpened, TurnEnded, TurnFailed, TurnStarted

@@ -9,10 +9,10 @@ import pytest
 from websockets.asyncio.client import connect, unix_connect
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 
-from evals.harness.codex_home import config_file, configure_codex, reviewed_hooks
-from evals.harness.mock_api import Reply
-from evals.harness.supervision import Supervised, roster_of
-from voice_agent.agents.codex.server import INTRODUCTION
+from tests.support.codex_home import config_file, configure_codex, reviewed_hooks
+from tests.support.mock_api import Reply
+from tests.support.supervision import Supervised, roster_of
+from voice_agent.agents.drivers.codex.server import INTRODUCTION
 from voice_agent.domain.agents import AgentState, Allow, Choice, Deny, Interruption, Picks
 from voice_agent.domain.events import AgentNotice, RequestClosed, RequestOpened, TurnEnded, TurnFailed
 from voice_agent.domain.failure import Failure

@@ -3,7 +3,7 @@ import json
 import subprocess
 import sys
 
-from evals.harness.supervision import Supervised, roster_of
+from tests.support.supervision import Supervised, roster_of
 from voice_agent.domain.agents import AgentState
 
 SHELL = "env PS1='ready> ' bash --norc"
@@ -93,7 +93,9 @@ async def test_attach_and_watch_work_inside_the_persons_own_tmux(start):
 
 
 def test_peeking_at_the_state_loads_no_heavy_library():
-    script = "import sys; from voice_agent.agents.peek import peek_state; print(peek_state(), *sys.modules)"
+    script = (
+        "import sys; from voice_agent.agents.client.fast_state import peek_state; print(peek_state(), *sys.modules)"
+    )
     state, *loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout.split()
     assert state == "stopped"
     assert not {"asyncio", "pydantic", "psutil", "tree_sitter", "websockets"} & set(loaded)

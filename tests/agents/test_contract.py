@@ -6,7 +6,7 @@ import time
 
 import pytest
 
-from evals.harness.supervision import Supervised, roster_of
+from tests.support.supervision import Supervised, roster_of
 from voice_agent.domain.agents import MAX_PROMPT_BYTES, AgentState, Allow, CommandRun, Deny, FileEdit, Interruption
 from voice_agent.domain.events import (
     AgentChanged,
@@ -18,7 +18,7 @@ from voice_agent.domain.events import (
     TurnStarted,
 )
 from voice_agent.domain.failure import Failure
-from voice_agent.domain.protocols import AgentBusy
+from voice_agent.domain.ports import AgentBusy
 
 pytestmark = pytest.mark.parametrize("kind", ["claude_code", "codex", "acp"])
 

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from evals.harness.supervision import Supervised, roster_of
+from tests.support.supervision import Supervised, roster_of
 from voice_agent.domain.agents import AgentState, Allow, Deny
 from voice_agent.domain.events import RequestOpened, TurnEnded
 

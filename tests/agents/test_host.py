@@ -11,7 +11,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from evals.harness.supervision import Supervised, roster_of
+from tests.support.supervision import Supervised, roster_of
 from voice_agent.agents.conversations import open_conversations
 from voice_agent.domain.agents import AgentState, Allow, Trust
 from voice_agent.domain.events import AgentNotice, TurnEnded

@@ -5,11 +5,11 @@ import sys
 
 import pytest
 
-from evals.harness.supervision import Supervised, roster_of
+from tests.support.supervision import Supervised, roster_of
 from voice_agent.domain.agents import MODES, AgentState, Allow, Choice, Deny, Interruption, Picks, Plan, Trust
 from voice_agent.domain.events import AgentNotice, RequestClosed, RequestOpened, TurnEnded, TurnFailed
 from voice_agent.domain.failure import Failure
-from voice_agent.domain.protocols import AgentBusy
+from voice_agent.domain.ports import AgentBusy
 from voice_agent.storage.settings import load_settings
 
 pytestmark = pytest.mark.parametrize("kind", ["claude_code", "codex"])

@@ -2,13 +2,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from voice_agent.agents.acp.calls import tool_calls
-from voice_agent.agents.claude_code.keyboard import pieces
-from voice_agent.agents.claude_code.screen import input_box
-from voice_agent.agents.codex.approvals import approval
-from voice_agent.agents.codex.items import tool_runs
-from voice_agent.agents.driver import permission
-from voice_agent.agents.strength import is_weaker
+from voice_agent.agents.drivers.acp.calls import tool_calls
+from voice_agent.agents.drivers.base import permission
+from voice_agent.agents.drivers.claude_code.keyboard import pieces
+from voice_agent.agents.drivers.claude_code.screen import input_box
+from voice_agent.agents.drivers.codex.approvals import approval
+from voice_agent.agents.drivers.codex.items import tool_runs
+from voice_agent.agents.host.model_rank import is_weaker
 
 RULE = "─" * 40
 

@@ -1,6 +1,6 @@
 import subprocess
 
-from evals.harness.sandbox import Sandbox
+from tests.support.sandbox import Sandbox
 
 
 def test_closing_a_sandbox_ends_its_detached_processes_and_no_others():

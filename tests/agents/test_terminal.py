@@ -5,7 +5,7 @@ import pytest
 from voice_agent.domain.agents import AgentState, Interruption
 from voice_agent.domain.events import TurnEnded, TurnFailed
 from voice_agent.domain.failure import Failure
-from voice_agent.domain.protocols import AgentBusy
+from voice_agent.domain.ports import AgentBusy
 
 # Takes an Enter within 120 ms of other input for a new line, and logs each prompt.
 HASTY = r"""

@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from evals.harness.waiting import eventually
+from tests.support.waiting import eventually
 from voice_agent.agents.tmux import Pane, tmux
 
 # Asks for extended keys, as the agents do, and prints what it reads.

@@ -2,12 +2,12 @@ from dataclasses import replace
 
 import pytest
 
-from evals.harness.replay import Replay, agent_named
+from tests.support.replay import Replay, agent_named
 from voice_agent.domain import effects as fx
 from voice_agent.domain import events as ev
 from voice_agent.domain.agents import AgentState, Allow, Choice, Deny, Option, Permission, Picks, Plan, Poll, Trust
 from voice_agent.domain.intents import Intent, Route, Speaker
-from voice_agent.domain.session import SavedDesk, SavedPrompt, Session
+from voice_agent.domain.session import SavedAgent, SavedPrompt, SavedSession
 
 RETRY = "Add a retry to the upload."
 TESTS = Permission("tests", "run the tests", "pytest", destructive=False)
@@ -335,7 +335,7 @@ def test_no_to_a_held_remark_does_not_forget_the_send(talk):
 def test_a_waiting_prompt_never_goes_to_another_agent_or_project(confirming, successor):
     confirming.start_turn()
     confirming.say("Yes.")
-    confirming.post(ev.RosterChanged((successor,)))
+    confirming.post(ev.AgentListChanged((successor,)))
     confirming.post(ev.AgentChanged(successor.id, AgentState.READY))
     confirming.listen()
     assert (confirming.given(fx.Deliver), confirming.draft) == ([], RETRY)
@@ -343,18 +343,18 @@ def test_a_waiting_prompt_never_goes_to_another_agent_or_project(confirming, suc
 
 
 def test_a_request_leaves_with_its_agent(talk):
-    asked(talk, TESTS).post(ev.RosterChanged((agent_named("billing"),)))
+    asked(talk, TESTS).post(ev.AgentListChanged((agent_named("billing"),)))
     talk.say("Allow it.")
     assert talk.given(fx.AnswerRequest) == []
 
 
 def test_undo_is_only_for_the_turn_that_was_asked_about(talk):
     talk.say("Undo that turn.")
-    talk.post(ev.JobDone(talk.given(fx.RunErrand)[-1].job, "Undo the changes to the cart"))
+    talk.post(ev.JobDone(talk.given(fx.RunCommand)[-1].job, "Undo the changes to the cart"))
     talk.listen()
     talk.start_turn()
     talk.say("Yes, I'm sure.")
-    assert [errand.preview for errand in talk.given(fx.RunErrand)] == [True]
+    assert [errand.preview for errand in talk.given(fx.RunCommand)] == [True]
 
 
 def test_okay_after_feedback_does_not_approve_the_plan(talk):
@@ -388,10 +388,10 @@ def test_dictation_is_not_taken_as_the_answer_to_a_choice_not_yet_spoken(talk):
 
 def test_only_a_listed_mode_answers_which_mode(talk):
     talk.say("Command, permission mode.")
-    talk.post(ev.JobDone(talk.given(fx.RunErrand)[0].job, "manual"))
+    talk.post(ev.JobDone(talk.given(fx.RunCommand)[0].job, "manual"))
     talk.listen()
     talk.say("Use a backoff.")
-    assert (len(talk.given(fx.RunErrand)), talk.draft) == (1, "Use a backoff.")
+    assert (len(talk.given(fx.RunCommand)), talk.draft) == (1, "Use a backoff.")
 
 
 def test_when_a_send_fails_those_behind_it_return_too_and_in_order(confirming):
@@ -412,7 +412,7 @@ def test_an_agent_that_looks_idle_but_takes_nothing_is_not_tried_for_ever(confir
 
 def test_a_prompt_that_arrived_before_a_crash_does_not_return_with_those_that_did_not():
     outbox = (SavedPrompt("Commit it."), SavedPrompt(RETRY, sending_since=1))
-    talk = Replay(session=Session(desks=(SavedDesk("shop", "/projects/shop", outbox=outbox),)))
+    talk = Replay(session=SavedSession(agents=(SavedAgent("shop", "/projects/shop", outbox=outbox),)))
     talk.agents["shop"].prompts.append(RETRY)
     talk.listen()
     assert talk.draft == "Commit it."

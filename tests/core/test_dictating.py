@@ -1,6 +1,6 @@
 import pytest
 
-from evals.harness.replay import Replay
+from tests.support.replay import Replay
 from voice_agent.domain import effects as fx
 from voice_agent.domain import events as ev
 from voice_agent.domain.agents import AgentState

@@ -2,11 +2,11 @@
 
 import pytest
 
-from evals.harness.replay import Replay
+from tests.support.replay import Replay
 from voice_agent.domain import effects as fx
 from voice_agent.domain import events as ev
 from voice_agent.domain.agents import AgentState, Choice, Permission
-from voice_agent.language import lines
+from voice_agent.english.sentences import about_agents, about_consent, about_listener
 
 
 class Forgiving(Replay):
@@ -40,7 +40,7 @@ def test_carry_on_is_confirmed_for_an_agent_out_of_focus_or_stopped_long_ago(sin
     talk.say("Carry on.")
     assert (talk.sent, talk.said[-1]) == ([], "Tell billing to carry on?")
     talk.say("Yes.")
-    assert talk.agents["billing"].prompts == [lines.CARRY_ON_PROMPT]
+    assert talk.agents["billing"].prompts == [about_agents.CARRY_ON_PROMPT]
 
 
 def test_a_turn_that_ended_by_itself_is_not_called_stopped():
@@ -84,7 +84,11 @@ def test_a_request_that_cannot_be_asked_is_set_aside_and_the_next_is_asked():
     talk.request(Permission("r2", "run the tests", "npm test", False))
     talk.listen()
     assert [type(fault.error) for fault in talk.given(fx.LogFault)] == [IndexError]
-    assert talk.said == [lines.cannot_ask("Claude"), lines.FAULT, "Claude wants to run the tests. Allow it?"]
+    assert talk.said == [
+        about_consent.cannot_ask("Claude"),
+        about_listener.FAULT,
+        "Claude wants to run the tests. Allow it?",
+    ]
     talk.say("Yes.")
     assert [request for request, _ in talk.answers] == ["r2"]
 
@@ -92,10 +96,10 @@ def test_a_request_that_cannot_be_asked_is_set_aside_and_the_next_is_asked():
 def test_words_that_break_the_grammar_are_held_and_listening_goes_on(monkeypatch):
     talk = Forgiving()
     with monkeypatch.context() as broken:
-        broken.setattr("voice_agent.core.turns.match_phrase", lambda *_: 1 / 0)
+        broken.setattr("voice_agent.english.grammar.PhraseBook.match", lambda *_: 1 / 0)
         talk.say("Do not touch the schema.")
     talk.say("Add a retry.")
-    assert talk.times_said(lines.FAULT) == 1
+    assert talk.times_said(about_listener.FAULT) == 1
     assert (talk.conversation.view().held, talk.draft) == (("Do not touch the schema.",), "Add a retry.")
 
 
@@ -106,5 +110,5 @@ def test_a_line_typed_just_before_a_mute_is_heard_is_kept():
     talk.tell("Add a retry.")
     talk.wait(20)
     assert (talk.conversation.view().activity, talk.draft) == ("muted", "Add a retry.")
-    assert talk.conversation.refusal(ev.Typed("Add a test.")) == lines.MUTED
+    assert talk.conversation.refusal(ev.Typed("Add a test.")) == about_listener.MUTED
     assert talk.conversation.refusal(ev.Typed("unmute")) is None

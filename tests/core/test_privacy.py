@@ -2,8 +2,8 @@
 
 import pytest
 
-from evals.harness.replay import Replay
-from voice_agent.core.ledger import KEPT_FOR_S
+from tests.support.replay import Replay
+from voice_agent.core.input.utterance_log import KEPT_FOR_S
 from voice_agent.domain import effects as fx
 from voice_agent.domain import events as ev
 from voice_agent.domain.intents import Route, Speaker

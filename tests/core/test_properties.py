@@ -7,12 +7,12 @@ from collections import Counter
 
 import pytest
 
-from evals.harness.replay import Replay
+from tests.support.replay import Replay
 from voice_agent.domain import effects as fx
 from voice_agent.domain import events as ev
 from voice_agent.domain.agents import AgentState, Allow, Choice, Option, Permission, Plan, Poll
 from voice_agent.domain.intents import Route, Speaker
-from voice_agent.language.lines import CARRY_ON_PROMPT
+from voice_agent.english.sentences.about_agents import CARRY_ON_PROMPT
 
 SEEDS = int(os.environ.get("VYBESPK_TEST_SEEDS", "24"))
 AGENTS = ("shop", "billing")
@@ -167,11 +167,11 @@ def converse(seed):
 
 def kept_features(talk):
     """How often each is in a prompt or a draft; and those in an answer or in what can be brought back."""
-    desks = talk.conversation.snapshot().desks
+    saveds = talk.conversation.snapshot().agents
     drafts = {each["agent"]: each["text"] for each in talk.published("draft")}
-    waiting = [each.text for desk in desks for each in desk.outbox]
+    waiting = [each.text for saved in saveds for each in saved.outbox]
     live = Counter(FEATURE.findall(" ".join([*talk.sent, *drafts.values(), *waiting])))
-    return live, set(FEATURE.findall(repr([talk.answers, *(desk.set_aside for desk in desks)])))
+    return live, set(FEATURE.findall(repr([talk.answers, *(saved.set_aside for saved in saveds)])))
 
 
 @pytest.mark.parametrize("part", range(4))

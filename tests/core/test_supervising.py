@@ -1,6 +1,6 @@
 import pytest
 
-from evals.harness.replay import Replay, agent_named
+from tests.support.replay import Replay, agent_named
 from voice_agent.domain import effects as fx
 from voice_agent.domain import events as ev
 from voice_agent.domain.agents import AgentState, Allow, CommandRun, Permission
@@ -184,7 +184,7 @@ def test_telling_another_agent_is_confirmed_and_a_no_keeps_the_words(pair):
 def test_a_yes_cannot_reach_an_agent_that_took_anothers_place(talk):
     talk.say(RETRY)
     talk.say("Send it.")
-    talk.post(ev.RosterChanged((agent_named("billing"),)))
+    talk.post(ev.AgentListChanged((agent_named("billing"),)))
     talk.post(ev.AgentChanged("billing", AgentState.READY))
     talk.say("Yes.")
     assert (talk.given(fx.Deliver), talk.draft) == ([], RETRY)
@@ -193,18 +193,18 @@ def test_a_yes_cannot_reach_an_agent_that_took_anothers_place(talk):
 def test_unguarded_modes_need_i_am_sure(talk):
     talk.say("Command, permission mode bypass.")
     talk.say("Yes.")
-    assert talk.given(fx.RunErrand) == []
+    assert talk.given(fx.RunCommand) == []
     talk.say("Yes, I'm sure.")
-    assert [errand.intent.act for errand in talk.given(fx.RunErrand)] == [Act.SET_MODE]
+    assert [errand.intent.act for errand in talk.given(fx.RunCommand)] == [Act.SET_MODE]
 
 
 def preview(talk, text="Undo the agent's changes to poem"):
-    talk.post(ev.JobDone(talk.given(fx.RunErrand)[-1].job, text))
+    talk.post(ev.JobDone(talk.given(fx.RunCommand)[-1].job, text))
     talk.listen()
 
 
 def carried_out(talk):
-    return [errand.intent.act for errand in talk.given(fx.RunErrand) if not errand.preview]
+    return [errand.intent.act for errand in talk.given(fx.RunCommand) if not errand.preview]
 
 
 @pytest.mark.parametrize(

@@ -11,10 +11,10 @@ from http.server import ThreadingHTTPServer
 import psutil
 import pytest
 
-from evals.harness import mock_api
-from evals.harness.llm_server import Fail, Hang, LlmServer, Say
-from evals.harness.sandbox import Sandbox
-from evals.harness.waiting import eventually
+from tests.support import mock_api
+from tests.support.llm_server import Fail, Hang, LlmServer, Say
+from tests.support.sandbox import Sandbox
+from tests.support.waiting import eventually
 from voice_agent.domain.effects import Background, Research, Rewrite, Summarise
 from voice_agent.domain.events import JobSaid, LlmChanged
 from voice_agent.domain.failure import Failure

@@ -9,9 +9,9 @@ import traceback
 
 import pytest
 
-from evals.harness.llm_server import Fail, Garble, Hang, LlmServer, Say
-from evals.harness.mock_api import empty_message
-from evals.harness.waiting import eventually
+from tests.support.llm_server import Fail, Garble, Hang, LlmServer, Say
+from tests.support.mock_api import empty_message
+from tests.support.waiting import eventually
 from voice_agent.domain.effects import Background, Exchange, Research, Rewrite, Summarise
 from voice_agent.domain.events import JobSaid, JobStepped, LlmChanged, Problem
 from voice_agent.domain.failure import Failure

@@ -2,8 +2,8 @@
 
 import pytest
 
-from evals.harness.running import RunningListener
-from evals.harness.sandbox import Sandbox
+from tests.support.running import RunningListener
+from tests.support.sandbox import Sandbox
 from voice_agent.storage.settings import load_settings
 
 QUESTION = "What is a mutex?"

@@ -7,7 +7,7 @@ from contextlib import suppress
 
 import pytest
 
-from evals.harness.llm_server import Fail, LlmServer
+from tests.support.llm_server import Fail, LlmServer
 from voice_agent.domain.failure import Failure
 from voice_agent.llm.assistant import Assistant
 from voice_agent.routing.remote import connect

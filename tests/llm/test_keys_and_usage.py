@@ -8,13 +8,13 @@ import pytest
 
 from voice_agent.domain.failure import Failure
 from voice_agent.storage.keys import Key, keys_file, load_key, save_key
-from voice_agent.storage.usage import Call, CapReached, Tokens, Usage, cost_usd
+from voice_agent.storage.usage import CapReached, ModelCall, Tokens, Usage, cost_usd
 
 DAY_S = 86_400
 
 
 def call(cost, days_ago=0, model="claude-haiku-5-5"):
-    return Call("anthropic", model, "tidy", Tokens(100, 20), cost, time.time() - days_ago * DAY_S)
+    return ModelCall("anthropic", model, "tidy", Tokens(100, 20), cost, time.time() - days_ago * DAY_S)
 
 
 def vybespk(*arguments):

@@ -4,17 +4,17 @@ from pathlib import Path
 import pytest
 
 from voice_agent.agents.files import AgentFiles
-from voice_agent.agents.stints import Stints
+from voice_agent.agents.host.write_intervals import WriteIntervals
 from voice_agent.domain import events as ev
 from voice_agent.domain.agents import AgentInfo, CommandRun, FileEdit
-from voice_agent.project.turns import TurnKeeper
+from voice_agent.project.undo import Snapshots
 
 POEM = "".join(f"line {number}\n" for number in range(20))
 
 
 class Project:
     def __init__(self, folder, paths):
-        self.folder, self.paths, self.keeper = folder, paths, TurnKeeper(paths)
+        self.folder, self.paths, self.keeper = folder, paths, Snapshots(paths)
         self.agent, self.second = (AgentInfo(name, name, "claude_code", folder) for name in ("first", "second"))
 
     def sh(self, script):
@@ -42,7 +42,7 @@ class Project:
 
     def tool(self, script, edits="", agent=None, meanwhile=""):
         """A command, or with `edits`, an edit tool. `meanwhile` is what the person does while it runs."""
-        stints = Stints(AgentFiles(self.paths, (agent or self.agent).id))
+        stints = WriteIntervals(AgentFiles(self.paths, (agent or self.agent).id))
         stints.begin("Edit" if edits else "Bash", {"command": script})
         self.sh(f"sleep 0.01; {script}")
         if meanwhile:
@@ -69,7 +69,7 @@ class Project:
 
 @pytest.fixture
 def project(tmp_path, paths, monkeypatch):
-    monkeypatch.setattr("voice_agent.agents.stints.LAG_S", 0.2)
+    monkeypatch.setattr("voice_agent.agents.host.write_intervals.LAG_S", 0.2)
     folder = tmp_path / 'Bob\'s "new" shop'
     folder.mkdir()
     project = Project(folder, paths)

@@ -61,8 +61,8 @@ async def test_a_yes_is_not_for_files_that_the_question_did_not_name(project):
 @pytest.mark.parametrize("edits", ["", "poem.txt"])
 @pytest.mark.parametrize("noticed_by", ["step", "timer"])
 async def test_an_edit_from_before_the_agent_changed_the_same_file_stays(project, monkeypatch, edits, noticed_by):
-    monkeypatch.setattr("voice_agent.project.turns.keeper.SAMPLE_EVERY_S", 0.05, raising=False)
-    monkeypatch.setattr("voice_agent.project.turns.keeper.REST_PER_SAMPLE", 0, raising=False)
+    monkeypatch.setattr("voice_agent.project.undo.snapshots.SAMPLE_EVERY_S", 0.05, raising=False)
+    monkeypatch.setattr("voice_agent.project.undo.snapshots.REST_PER_SAMPLE", 0, raising=False)
     await project.begin()
     project.person("echo mine >> poem.txt")
     mine = project.files()

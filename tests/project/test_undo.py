@@ -6,7 +6,7 @@ import pytest
 from voice_agent.domain import events as ev
 from voice_agent.domain.agents import AgentInfo, AgentState
 from voice_agent.domain.failure import Failure
-from voice_agent.project.turns import TurnKeeper
+from voice_agent.project.undo import Snapshots
 
 POEM = "".join(f"line {number}\n" for number in range(20))
 
@@ -100,7 +100,7 @@ async def test_what_the_person_edits_during_a_turn_stays(project, edits, ending)
 
 
 async def test_a_file_that_the_person_edited_after_the_agent_in_one_turn_is_not_undone(project, monkeypatch):
-    monkeypatch.setattr("voice_agent.project.turns.authorship.FORMAT_HOOK_S", 0)
+    monkeypatch.setattr("voice_agent.project.undo.authorship.FORMAT_HOOK_S", 0)
     await project.begin()
     project.tool("echo theirs > new.txt", "new.txt")
     project.person("echo mine >> new.txt")
@@ -167,7 +167,7 @@ async def test_an_interrupted_turn_can_be_undone_after_a_restart(project):
     with pytest.raises(Failure, match="still going on"):
         await project.undo()
     await project.end(event=ev.AgentChanged("", AgentState.READY))
-    await TurnKeeper(project.paths).undo(project.agent)
+    await Snapshots(project.paths).undo(project.agent)
     assert (project.folder / "poem.txt").read_text() == POEM
 
 
@@ -195,7 +195,7 @@ async def test_the_turn_of_an_agent_whose_tools_are_unknown_is_undone_only_as_a_
 
 async def test_outside_a_repository_undo_is_not_available(tmp_path, paths):
     with pytest.raises(Failure, match="not available"):
-        await TurnKeeper(paths).undo(AgentInfo("a", "a", "claude_code", tmp_path))
+        await Snapshots(paths).undo(AgentInfo("a", "a", "claude_code", tmp_path))
 
 
 async def test_review_tells_the_riskiest_first(project):
@@ -215,7 +215,7 @@ async def test_review_tells_the_riskiest_first(project):
 
 
 async def test_old_snapshots_are_pruned(project, monkeypatch):
-    monkeypatch.setattr("voice_agent.project.turns.book.TURNS_KEPT", 2)
+    monkeypatch.setattr("voice_agent.project.undo.turn_history.TURNS_KEPT", 2)
     sizes = []
     for number in range(6):
         await project.turn(f"echo {number} > counter.txt")
@@ -272,7 +272,7 @@ async def test_turns_stored_in_the_first_format_still_undo_and_redo(project, und
     old = {key: turn[key] for key in ("agent", "t", "before", "after")} | {"others": 2, "shared": []}
     old |= {"superseded": False, "undone_by": [turn["after"], turn["before"]] if undone else None}
     file.write_text(json.dumps({"version": 1, "turns": [old]}))
-    project.keeper = TurnKeeper(project.paths)
+    project.keeper = Snapshots(project.paths)
     assert "2 other files" in await project.review()
     if undone:
         project.sh("git checkout -q run.sh")

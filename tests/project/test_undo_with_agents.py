@@ -4,9 +4,9 @@ import subprocess
 
 import pytest
 
-from evals.harness.running import RunningListener
-from evals.harness.sandbox import Sandbox
-from evals.harness.waiting import until
+from tests.support.running import RunningListener
+from tests.support.sandbox import Sandbox
+from tests.support.waiting import until
 
 BUILD = "touch ../building; while [ ! -e ../saved ]; do sleep 0.1; done; rm -r data\n"
 

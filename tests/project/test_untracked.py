@@ -58,7 +58,7 @@ async def test_caches_are_neither_searched_nor_named(project, monkeypatch):
 
 
 async def test_a_folder_too_large_to_search_is_not_called_unchanged(project, monkeypatch):
-    monkeypatch.setattr("voice_agent.project.turns.untracked.MOST_SEARCHED", 1, raising=False)
+    monkeypatch.setattr("voice_agent.project.undo.untracked.MOST_SEARCHED", 1, raising=False)
     await project.turn("echo 2 >> data/2024/orders.csv")
     review = await project.review()
     assert "could not check all of the data folder" in review and "changed no files" not in review

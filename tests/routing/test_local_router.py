@@ -5,12 +5,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from evals import run_routing
-from evals.harness.cache import MODELS
 from models.router.examples import HELD_OUT, read_examples, training_examples
+from tests.support.cache import MODELS
+from voice_agent.commands import match_phrase
 from voice_agent.domain.events import Problem
 from voice_agent.domain.intents import Act, Asking, Context, Intent, Route
-from voice_agent.language.phrases import match_phrase
-from voice_agent.language.phrases.words import read_words
+from voice_agent.english.grammar.words import read_words
 from voice_agent.routing import load_classifier
 from voice_agent.routing.verdict import decide
 from voice_agent.storage.models import ModelStore

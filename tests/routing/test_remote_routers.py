@@ -6,7 +6,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from evals.harness.cache import MODELS
+from tests.support.cache import MODELS
 from voice_agent.domain.intents import Context, Route
 from voice_agent.routing import load_classifier, loading, remote
 from voice_agent.storage.account import Account, save_account

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
+from voice_agent.commands import match_phrase
 from voice_agent.domain.intents import Act, Asking, Context, Intent, Route
-from voice_agent.language.phrases import match_phrase
 from voice_agent.storage.settings import default_settings
 
 PAGE = (Path(__file__).parents[2] / "docs" / "what-to-say.md").read_text()

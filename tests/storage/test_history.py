@@ -5,8 +5,8 @@ from datetime import datetime, timedelta
 
 import pytest
 
+from voice_agent.commands.recall import recall
 from voice_agent.domain.failure import Failure
-from voice_agent.runtime.recall import recall
 from voice_agent.storage.history import DAY_S, History
 
 NOW = datetime.now().replace(hour=15)

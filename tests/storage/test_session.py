@@ -1,6 +1,6 @@
 import pytest
 
-from evals.harness.replay import Replay
+from tests.support.replay import Replay
 from voice_agent.domain.failure import Failure
 from voice_agent.domain.intents import Route
 from voice_agent.storage.session import discard_session, load_session, save_session, session_file
@@ -24,7 +24,7 @@ def test_a_session_comes_back_whole_and_is_private(paths):
     again = Replay(session=load_session(paths))
     again.say("Scratch that.")
     assert again.draft == "Store it in SQLite."
-    assert again.conversation.snapshot().desks[0].set_aside[0].text == "Ünïcode ✓\nand a second line."
+    assert again.conversation.snapshot().agents[0].set_aside[0].text == "Ünïcode ✓\nand a second line."
 
 
 def test_the_first_format_opens(paths):

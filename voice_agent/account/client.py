@@ -11,8 +11,8 @@ from pydantic import BaseModel, Field, ValidationError
 from voice_agent.account.outbox import Item
 from voice_agent.domain.failure import Failure
 from voice_agent.domain.relay import MAX_SENTENCE_CHARS, REFUSAL_HEADER
-from voice_agent.language.plain import printable
 from voice_agent.storage.account import Token
+from voice_agent.text.printable import printable
 
 log = logging.getLogger(__name__)
 
@@ -108,7 +108,7 @@ class RelayDown(Failure):
     """Nothing was wrong with the request, so it is worth trying again later."""
 
 
-class Refused(Failure):
+class RelayRefused(Failure):
     def __init__(self, error: _Error) -> None:
         super().__init__(_sentence(error.message))
         self.code = error.type
@@ -183,7 +183,7 @@ class RelayClient:
         """Returns once there is no point in sending `item` again."""
         try:
             await self._ask("POST", "/v1/shares", _Done, item.model_dump())
-        except Refused as refusal:
+        except RelayRefused as refusal:
             if refusal.code not in ("too_large", "bad_request"):
                 raise
             log.warning("The relay will never take a shared %s: %s", item.kind, refusal)
@@ -202,9 +202,9 @@ class RelayClient:
     def _failure(self, response: httpx2.Response) -> Failure:
         if REFUSAL_HEADER in response.headers:
             error = _Refusal.model_validate_json(response.content).error
-            return RelayDown(_sentence(error.message)) if response.is_server_error else Refused(error)
+            return RelayDown(_sentence(error.message)) if response.is_server_error else RelayRefused(error)
         if response.status_code == httpx2.codes.REQUEST_ENTITY_TOO_LARGE:  # from a proxy in front of the relay
-            return Refused(_Error(type="too_large", message="The request is too large for the relay."))
+            return RelayRefused(_Error(type="too_large", message="The request is too large for the relay."))
         if response.is_server_error:
             return RelayDown(f"The relay at {self._url} is out of order, so try again later.")
         return self._not_a_relay()

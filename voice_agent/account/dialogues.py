@@ -15,9 +15,9 @@ from voice_agent.account import wording
 from voice_agent.account.client import (
     Checkout,
     Machine,
-    Refused,
     RelayClient,
     RelayDown,
+    RelayRefused,
     Standing,
     relay_url,
     secure_url,
@@ -25,11 +25,11 @@ from voice_agent.account.client import (
 from voice_agent.account.outbox import Outbox
 from voice_agent.account.plan import note_plan
 from voice_agent.domain.failure import Failure
-from voice_agent.language.plain import printable
-from voice_agent.language.spoken_code import count
 from voice_agent.storage.account import Account, forget_account, load_account, save_account
 from voice_agent.storage.paths import Paths
 from voice_agent.storage.settings import load_settings
+from voice_agent.text.printable import printable
+from voice_agent.text.spoken import count
 
 CODE_DIGITS, LONG_CODE_DIGITS = 6, 24
 PAYMENT_CHECK_S = 2
@@ -155,7 +155,7 @@ def _mail_code(url: str, email: str) -> str:
     """The challenge, or nothing if only the long code from an earlier mail will do."""
     try:
         challenge = _ask(url, "", lambda client: client.mail_code(email))
-    except Refused as refusal:
+    except RelayRefused as refusal:
         if refusal.code != "mails_used":
             raise
         _say(str(refusal))
@@ -174,7 +174,7 @@ def _redeem(url: str, old_token: str, email: str, challenge: str) -> str:
     while True:
         try:
             return _ask(url, old_token, attempt)
-        except Refused as refusal:
+        except RelayRefused as refusal:
             if refusal.code not in ("wrong_code", "long_code_needed", "machines_full"):
                 raise
             _say(str(refusal))
@@ -206,7 +206,7 @@ def _free_place(account: Account) -> None:
         _ask_as(account, RelayClient.sign_out)
     except RelayDown:
         _say(f"{account.url} can't be reached, so it keeps this machine's place until a sign-in replaces it.")
-    except Refused as refusal:
+    except RelayRefused as refusal:
         if refusal.code != "signed_out":
             _say(str(refusal))
 

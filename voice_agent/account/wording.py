@@ -3,7 +3,7 @@
 from datetime import datetime
 
 from voice_agent.account.client import Machine, Offer, SharingProgress, Standing
-from voice_agent.language.spoken_code import count
+from voice_agent.text.spoken import count
 
 NANOS_PER_CENT = 10_000_000
 

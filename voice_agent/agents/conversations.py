@@ -10,7 +10,7 @@ from pathlib import Path
 
 import psutil
 
-from voice_agent.agents.link import Json
+from voice_agent.agents.protocol import Json
 from voice_agent.domain.agents import AgentKind
 
 NEWEST = 200  # of each kind

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
-from voice_agent.agents.link import VERSION, Json
+from voice_agent.agents.protocol import VERSION, Json
 from voice_agent.domain.agents import AgentKind
 from voice_agent.domain.stints import Stint
 from voice_agent.storage.paths import Paths, write_private
@@ -35,7 +35,7 @@ class Launch:
 
 
 @dataclass(frozen=True)
-class Session:
+class ResumePoint:
     """Where the agent last was, for a restart to pick up from. `conversation` is empty until it has a prompt."""
 
     conversation: str = ""
@@ -64,10 +64,10 @@ class AgentFiles:
     def discard_launch(self) -> None:
         (self.folder / "launch.json").unlink(missing_ok=True)
 
-    def session(self) -> Session:
-        return Session(**self._read("session.json"))
+    def session(self) -> ResumePoint:
+        return ResumePoint(**self._read("session.json"))
 
-    def save_session(self, session: Session) -> None:
+    def save_session(self, session: ResumePoint) -> None:
         self._write("session.json", asdict(session))
 
     def note_prompt(self, text: str) -> None:

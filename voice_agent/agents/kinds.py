@@ -9,7 +9,7 @@ MODEL_FLAGS = ("--model", "-m")
 
 
 @dataclass(frozen=True)
-class Kind:
+class AgentSpec:
     title: str
     driver: str  # by name, so that only a host loads it
     package: str = ""  # on npm
@@ -23,23 +23,23 @@ class Kind:
         return others[1:] if self.package and others and not others[0].startswith("-") else others
 
 
-KINDS: dict[AgentKind, Kind] = {
-    "claude_code": Kind(
+KINDS: dict[AgentKind, AgentSpec] = {
+    "claude_code": AgentSpec(
         "Claude Code",
-        "voice_agent.agents.claude_code.driver:ClaudeCode",
+        "voice_agent.agents.drivers.claude_code.driver:ClaudeCode",
         "@anthropic-ai/claude-code",
         ("--permission-mode", "--resume", "-r", "--session-id"),
         ("--dangerously-skip-permissions", "--continue", "-c", "--fork-session"),
     ),
-    "codex": Kind(
+    "codex": AgentSpec(
         "Codex",
-        "voice_agent.agents.codex.driver:Codex",
+        "voice_agent.agents.drivers.codex.driver:Codex",
         "@openai/codex",
         ("--sandbox", "-s", "--ask-for-approval", "-a"),
         ("--approve-for-me", "--dangerously-bypass-approvals-and-sandbox", "--yolo"),
     ),
-    "terminal": Kind("The terminal agent", "voice_agent.agents.terminal:Terminal"),
-    "acp": Kind("The ACP agent", "voice_agent.agents.acp.driver:Acp"),
+    "terminal": AgentSpec("The terminal agent", "voice_agent.agents.drivers.terminal:Terminal"),
+    "acp": AgentSpec("The ACP agent", "voice_agent.agents.drivers.acp.driver:Acp"),
 }
 
 

@@ -4,7 +4,7 @@ import re
 
 from voice_agent.domain.agents import MAX_PROMPT_BYTES
 from voice_agent.domain.failure import Failure
-from voice_agent.language.plain import printable
+from voice_agent.text.printable import printable
 
 COMMAND_LIKE = re.compile(r"/[^/\s]*(\s|$)|(exit|quit|:w?q!?)$", re.IGNORECASE)
 

@@ -4,13 +4,13 @@ from contextlib import closing
 from dataclasses import dataclass
 from queue import SimpleQueue
 
-from voice_agent.audio.echo import Echo
-from voice_agent.audio.hearing.activity import level_db
-from voice_agent.audio.hearing.ears import Ears
-from voice_agent.audio.speakers import Speakers
+from voice_agent.audio.echo.canceller import Echo
+from voice_agent.audio.speaker_id import Speakers
+from voice_agent.audio.speech_input import SpeechInput
+from voice_agent.audio.vad.activity import level_db
 from voice_agent.domain.events import Event, SpeechStarted, Transcribed, VoiceChecked
 from voice_agent.domain.intents import Speaker
-from voice_agent.domain.protocols import SAMPLE_RATE, Samples
+from voice_agent.domain.ports import SAMPLE_RATE, Samples
 from voice_agent.domain.settings import Settings
 from voice_agent.storage.models import ModelStore
 from voice_agent.storage.paths import Paths
@@ -33,7 +33,7 @@ def count_disturbances(samples: Samples, microphone: str, settings: Settings, pa
     speakers.load()
     speakers.use_microphone(microphone)
     began, cut_off, worded, judged = 0, set(), set(), 0
-    with closing(Ears(settings, models, events.put, speakers, Echo(cancel=False, suspected=False))) as ears:
+    with closing(SpeechInput(settings, models, events.put, speakers, Echo(cancel=False, suspected=False))) as ears:
         ears.load()
         ears.feed(samples)
         ears.flush()

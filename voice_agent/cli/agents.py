@@ -16,8 +16,8 @@ from voice_agent.domain.agents import AgentKind, AgentState, Choice
 from voice_agent.domain.failure import Failure
 
 if TYPE_CHECKING:
-    from voice_agent.agents.handle import Handle
-    from voice_agent.agents.roster import Roster
+    from voice_agent.agents.client.handle import AgentHandle
+    from voice_agent.agents.client.supervisor import AgentSupervisor
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 FolderAndFlags = Annotated[
@@ -117,16 +117,18 @@ def _folder_and_flags(words: list[str]) -> tuple[Path | None, list[str]]:
     return Path(folders[0]).expanduser() if folders else None, flags
 
 
-async def _start(roster: "Roster", folder: Path, kind: AgentKind | None, flags: list[str], name: str | None) -> None:
+async def _start(
+    roster: "AgentSupervisor", folder: Path, kind: AgentKind | None, flags: list[str], name: str | None
+) -> None:
     target, is_new = await roster.start_once(folder, kind, flags, name)
     if not is_new and flags:
         raise Failure(f"{target.info.name} is already running here. Use `vybespk restart -- FLAGS`, or --agent NAME.")
     await _report_start(roster, target)
 
 
-async def _report_start(roster: "Roster", target: "Handle") -> None:
+async def _report_start(roster: "AgentSupervisor", target: "AgentHandle") -> None:
+    from voice_agent.agents.client.launcher import start_failure
     from voice_agent.agents.kinds import KINDS
-    from voice_agent.agents.launcher import start_failure
 
     for _ in range(START_WAIT_S * 20):
         if (state := await target.state()) != AgentState.STARTING:
@@ -148,7 +150,8 @@ async def _report_start(roster: "Roster", target: "Handle") -> None:
 
 
 def _attach(name: str | None, *options: str) -> None:
-    from voice_agent.agents import client, tmux
+    from voice_agent.agents import tmux
+    from voice_agent.agents.client import connection as client
 
     target = open_roster().find(name, Path.cwd())
     if asyncio.run(target.state()) == AgentState.STOPPED:

@@ -12,8 +12,8 @@ def config(as_json: Annotated[bool, typer.Option("--json", help="Print only the 
     """Show every setting as it stands, with its explanation."""
     import tomlkit
 
-    from voice_agent.language.plain import printable
     from voice_agent.storage.settings import DEFAULTS_TEXT, load_settings
+    from voice_agent.text.printable import printable
 
     path = Paths.from_environment().settings_file
     values = load_settings(path).model_dump()

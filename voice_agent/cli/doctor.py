@@ -7,8 +7,8 @@ from typing import Annotated
 import typer
 
 from voice_agent.domain.failure import Failure
-from voice_agent.language.plain import printable
 from voice_agent.storage.paths import Paths
+from voice_agent.text.printable import printable
 
 STYLES = {"ok": "green", "note": "yellow", "failed": "bold red"}
 

@@ -10,9 +10,9 @@ from typing import Annotated
 import typer
 
 from voice_agent.domain.failure import Failure
-from voice_agent.language.plain import printable
 from voice_agent.runtime import control
 from voice_agent.storage.paths import Paths
+from voice_agent.text.printable import printable
 
 SHOWN_CHARACTERS = 300
 

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from voice_agent.domain.failure import Failure
-from voice_agent.domain.protocols import Window
+from voice_agent.domain.ports import Window
 from voice_agent.storage.paths import Paths
 
 
@@ -45,8 +45,8 @@ def listen(
     if output not in (None, "none") and _is_the_input(Path(output), source):
         raise typer.BadParameter("it is the input, which would be overwritten", param_hint="--output")
 
+    from voice_agent.runtime.audio_pipeline import Wiring
     from voice_agent.runtime.launch import launch
-    from voice_agent.runtime.senses import Wiring
 
     wiring = Wiring(
         input="microphone" if source is None else "stdin" if source == "-" else Path(source),
@@ -67,7 +67,7 @@ def demo() -> None:
 
 def _check_recording(path: Path) -> None:
     """Before the models load, and before the output file is replaced."""
-    from voice_agent.audio.recordings import stream_recording
+    from voice_agent.audio.io.recordings import stream_recording
 
     if not path.exists():
         raise Failure(f"There is no recording at {path}.")

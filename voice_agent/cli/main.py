@@ -65,7 +65,7 @@ def build_app(only: str | None = None) -> "typer.Typer":
 def main() -> None:
     try:
         if sys.argv[1:] == ["state"]:  # scripts poll it, and importing typer takes longer than all the rest
-            from voice_agent.agents.peek import peek_state
+            from voice_agent.agents.client.fast_state import peek_state
 
             print(peek_state())
         else:
@@ -75,7 +75,7 @@ def main() -> None:
     except KeyboardInterrupt:  # typer does the same, once it is loaded
         sys.exit(130)
     except (Failure, OSError) as problem:
-        from voice_agent.language.plain import printable
+        from voice_agent.text.printable import printable
 
         sys.exit(printable(f"vybespk: {_in_words(problem)}"))
 

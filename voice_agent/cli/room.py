@@ -18,9 +18,9 @@ def barge_ins(
     count: Annotated[int, typer.Option("--count", "-n", min=1, help="How many to show.")] = 20, as_json: AsJson = False
 ) -> None:
     """List the latest times that someone talked over us, and what became of the reply."""
-    from voice_agent.language.plain import printable
     from voice_agent.storage.barge_ins import recent_barge_ins
     from voice_agent.storage.paths import Paths
+    from voice_agent.text.printable import printable
 
     latest = recent_barge_ins(Paths.from_environment())[-count:]
     if as_json:
@@ -41,15 +41,15 @@ def noise_test(
     as_json: AsJson = False,
 ) -> None:
     """Listen to the room while you say nothing, and count how often it would cut us off."""
-    from voice_agent.audio.devices import record
     from voice_agent.audio.disturbances import count_disturbances
-    from voice_agent.audio.recordings import read_recording
-    from voice_agent.audio.speakers import PIPED
+    from voice_agent.audio.io.devices import record
+    from voice_agent.audio.io.recordings import read_recording
+    from voice_agent.audio.speaker_id import PIPED
     from voice_agent.domain.failure import Failure
-    from voice_agent.domain.protocols import SAMPLE_RATE
-    from voice_agent.language.plain import printable
+    from voice_agent.domain.ports import SAMPLE_RATE
     from voice_agent.storage.paths import Paths
     from voice_agent.storage.settings import load_settings
+    from voice_agent.text.printable import printable
 
     paths = Paths.from_environment()
     settings = load_settings(paths.settings_file)

@@ -28,8 +28,8 @@ from voice_agent.domain.failure import Failure
 from voice_agent.storage.paths import Paths
 
 if TYPE_CHECKING:
-    from voice_agent.agents.handle import Handle
-    from voice_agent.agents.roster import Roster
+    from voice_agent.agents.client.handle import AgentHandle
+    from voice_agent.agents.client.supervisor import AgentSupervisor
 
 AgentName = Annotated[
     str | None, typer.Option("--agent", "-a", metavar="NAME", help="Which agent. Default: the one in this folder.")
@@ -97,7 +97,7 @@ def interrupt(agent: AgentName = None) -> None:
 
 def state(agent: AgentName = None) -> None:
     """Print starting, trust, ready, busy, dialog or stopped."""
-    from voice_agent.agents.peek import peek_state
+    from voice_agent.agents.client.fast_state import peek_state
 
     print(peek_state(agent))
 
@@ -124,16 +124,16 @@ def mode(
     print(wanted or asyncio.run(target.mode()))
 
 
-def open_roster() -> "Roster":
-    from voice_agent.agents.roster import Roster
+def open_roster() -> "AgentSupervisor":
+    from voice_agent.agents.client.supervisor import AgentSupervisor
     from voice_agent.storage.settings import load_settings
 
     paths = Paths.from_environment()
-    return Roster(paths, load_settings(paths.settings_file))
+    return AgentSupervisor(paths, load_settings(paths.settings_file))
 
 
 def show(text: str) -> None:
-    from voice_agent.language.plain import printable
+    from voice_agent.text.printable import printable
 
     print(printable(text))
 
@@ -158,8 +158,8 @@ def _standard_input() -> str:
     return sys.stdin.buffer.read(MAX_PROMPT_BYTES + 1).decode(errors="replace")
 
 
-async def _deliver(target: "Handle", prompt: str, timeout_s: float) -> str:
-    from voice_agent.domain.protocols import AgentBusy
+async def _deliver(target: "AgentHandle", prompt: str, timeout_s: float) -> str:
+    from voice_agent.domain.ports import AgentBusy
 
     began, only_asking = time.monotonic(), True
     while True:

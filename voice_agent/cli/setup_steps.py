@@ -12,7 +12,7 @@ from voice_agent.cli import account
 from voice_agent.cli.checks import assistant_for, try_decision_model, try_language_model
 from voice_agent.cli.installing import needed_programs, offer_to_install
 from voice_agent.domain.failure import Failure
-from voice_agent.language import lines
+from voice_agent.english.sentences import about_listener
 from voice_agent.llm.choice import server_api
 from voice_agent.runtime.control import request
 from voice_agent.runtime.fetching import fetch_models
@@ -108,7 +108,7 @@ class Setup:
         elif provider == "auto" and self._settings.llm.base_url and not llm_relay(self._paths, provider):
             self._get_key(server_api(self._settings.llm.base_url), is_decider=False)
         elif provider == "auto" and (agent := assistant_for(self._settings, self._paths).fallback_agent):
-            agreed = typer.confirm(lines.may_use_agent(agent), default=self._settings.llm.use_agent == "yes")
+            agreed = typer.confirm(about_listener.may_use_agent(agent), default=self._settings.llm.use_agent == "yes")
             self._save("llm", "use_agent", "yes" if agreed else "no")
 
     def _use_decider(self, decider: str) -> None:

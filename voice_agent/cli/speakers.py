@@ -10,8 +10,8 @@ import typer
 from voice_agent.domain.failure import Failure
 
 if TYPE_CHECKING:
-    from voice_agent.audio.speakers import Speakers
-    from voice_agent.domain.protocols import Post, Samples
+    from voice_agent.audio.speaker_id import Speakers
+    from voice_agent.domain.ports import Post, Samples
     from voice_agent.domain.settings import Settings
     from voice_agent.storage.paths import Paths
 
@@ -31,10 +31,10 @@ def enroll(
 
     Recordings enrol the microphone that `listen --input` uses.
     """
-    from voice_agent.language.plain import printable
     from voice_agent.runtime.control import request
     from voice_agent.storage.paths import Paths
     from voice_agent.storage.settings import load_settings
+    from voice_agent.text.printable import printable
 
     if (show and arguments) or (as_json and not show):
         raise typer.BadParameter("--list takes no name or file, and --json goes with --list.")
@@ -59,7 +59,7 @@ def whois(
     ] = None,
 ) -> None:
     """Say who is speaking: one line for each recording, ending in me, other or unsure."""
-    from voice_agent.audio.devices import record
+    from voice_agent.audio.io.devices import record
     from voice_agent.domain.events import EnrolmentChanged, Event, Problem
     from voice_agent.storage.paths import Paths
     from voice_agent.storage.settings import load_settings
@@ -89,7 +89,7 @@ def whois(
 def _speakers(settings: "Settings", paths: "Paths", post: "Post") -> "Speakers":
     import logging
 
-    from voice_agent.audio.speakers import Speakers
+    from voice_agent.audio.speaker_id import Speakers
     from voice_agent.storage.models import ModelStore
 
     logging.getLogger("voice_agent").addHandler(logging.NullHandler())  # or tracebacks would go to the terminal
@@ -117,8 +117,8 @@ def _read(files: list[str]) -> "list[Samples]":
     """Stops at the limit, rather than decoding hours of sound only to refuse it."""
     import numpy as np
 
-    from voice_agent.audio.recordings import stream_recording
-    from voice_agent.audio.speakers.enrolment import check_length
+    from voice_agent.audio.io.recordings import stream_recording
+    from voice_agent.audio.speaker_id.enrolment import check_length
 
     clips, total = [], 0
     for file in files:
@@ -131,8 +131,8 @@ def _read(files: list[str]) -> "list[Samples]":
 
 
 def _read_aloud(name: str, speakers: "Speakers", settings: "Settings", paths: "Paths") -> "list[Samples]":
-    from voice_agent.audio.devices import record
-    from voice_agent.language.enrolment import SENTENCES, SENTENCES_FOR_OTHERS
+    from voice_agent.audio.io.devices import record
+    from voice_agent.english.sentences.about_enrolment import SENTENCES, SENTENCES_FOR_OTHERS
     from voice_agent.storage.voice_profiles import ME
 
     speakers.model()  # any download comes first, so that nobody reads for nothing
@@ -156,7 +156,7 @@ def _mute_listener(paths: "Paths") -> None:
 
 
 def _print_verdict(source: str, samples: "Samples", speakers: "Speakers") -> None:
-    from voice_agent.language.plain import printable
+    from voice_agent.text.printable import printable
 
     verdict, matches = speakers.explain(samples)
     scores = ", ".join(f"{name} {match.score:.2f} (needs {match.same:.2f})" for name, match in matches.items())
@@ -164,8 +164,8 @@ def _print_verdict(source: str, samples: "Samples", speakers: "Speakers") -> Non
 
 
 def _list_profiles(paths: "Paths", as_json: bool) -> None:
-    from voice_agent.language.plain import printable
     from voice_agent.storage.voice_profiles import load_profiles
+    from voice_agent.text.printable import printable
 
     profiles, unreadable = load_profiles(paths)
     for file in unreadable:

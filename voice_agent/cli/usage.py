@@ -14,11 +14,11 @@ def usage(
     from dataclasses import asdict
     from datetime import datetime
 
-    from voice_agent.language.plain import printable
-    from voice_agent.language.spoken_code import count
     from voice_agent.storage.paths import Paths
     from voice_agent.storage.settings import load_settings
     from voice_agent.storage.usage import Usage
+    from voice_agent.text.printable import printable
+    from voice_agent.text.spoken import count
 
     paths = Paths.from_environment()
     record = Usage(paths)

@@ -22,10 +22,10 @@ Name = Annotated[str, typer.Argument(metavar="NAME", help='A Piper voice, such a
 
 def voices(as_json: Annotated[bool, typer.Option("--json", help="Print the voices as JSON.")] = False) -> None:
     """List the voices, marking the one in use. Any other Piper voice works too, by its full name."""
-    from voice_agent.language.plain import printable
     from voice_agent.storage.models import ModelStore
     from voice_agent.storage.paths import Paths
     from voice_agent.storage.settings import load_settings
+    from voice_agent.text.printable import printable
 
     paths = Paths.from_environment()
     current = load_settings(paths.settings_file).tts.voice
@@ -49,12 +49,12 @@ def voices(as_json: Annotated[bool, typer.Option("--json", help="Print the voice
 
 def voice(name: Name) -> None:
     """Speak in this voice from now on, downloading it if needed."""
-    from voice_agent.audio.voice import load_voice
-    from voice_agent.language.plain import printable
+    from voice_agent.audio.tts.voice import load_voice
     from voice_agent.runtime.control import request
     from voice_agent.storage.models import ModelStore
     from voice_agent.storage.paths import Paths
     from voice_agent.storage.settings import save_setting
+    from voice_agent.text.printable import printable
 
     paths, name = Paths.from_environment(), _full_name(name)
     load_voice(ModelStore(paths.models, progress=True), name)  # one that does not work is never saved
@@ -71,13 +71,13 @@ def voice_test(
     """Hear a voice without switching to it, downloading it if needed."""
     from contextlib import closing
 
-    from voice_agent.audio.clocked_output import WavFile
-    from voice_agent.audio.devices import play
-    from voice_agent.audio.voice import load_voice
-    from voice_agent.language.plain import printable
+    from voice_agent.audio.io.clocked_output import WavFile
+    from voice_agent.audio.io.devices import play
+    from voice_agent.audio.tts.voice import load_voice
     from voice_agent.storage.models import ModelStore
     from voice_agent.storage.paths import Paths
     from voice_agent.storage.settings import load_settings
+    from voice_agent.text.printable import printable
 
     paths, name = Paths.from_environment(), _full_name(name)
     settings = load_settings(paths.settings_file)

@@ -1,43 +1,40 @@
 """The small machines that make up a conversation, wired together. Each owns its state and knows only those above it."""
 
-from voice_agent.core.consenting import Consenting
-from voice_agent.core.corrections import Corrections
-from voice_agent.core.delivery import Delivery
-from voice_agent.core.desks import Desks
-from voice_agent.core.dictation import Dictation
-from voice_agent.core.discussion import Discussion
-from voice_agent.core.drafting import Drafting
-from voice_agent.core.enrolment import Enrolment
-from voice_agent.core.errands import Errands
-from voice_agent.core.floor import Floor
-from voice_agent.core.journal import Journal
-from voice_agent.core.ledger import Ledger
-from voice_agent.core.orders import Orders
-from voice_agent.core.reports import Reports
-from voice_agent.core.requests import Requests
-from voice_agent.core.sending import Sending
-from voice_agent.core.tuning import Tuning
-from voice_agent.core.turns import Turns
+from voice_agent.core.agents.delivery import PromptDelivery
+from voice_agent.core.agents.reports import AgentReports
+from voice_agent.core.agents.sessions import AgentSessions
+from voice_agent.core.consent.requests import RequestQueue
+from voice_agent.core.consent.sending import SendConfirmation
+from voice_agent.core.consent.tracker import ConsentTracker
+from voice_agent.core.draft.corrections import RouteCorrections
+from voice_agent.core.draft.dictation import Dictation
+from voice_agent.core.draft.editing import DraftEditing
+from voice_agent.core.environment import Environment
+from voice_agent.core.input.enrolment import Enrolment
+from voice_agent.core.input.utterance_log import UtteranceLog
+from voice_agent.core.input.utterance_queue import UtteranceQueue
+from voice_agent.core.speech.queue import SpeechQueue
+from voice_agent.core.speech.side_questions import SideQuestions
+from voice_agent.core.speech.transcript import Transcript
 from voice_agent.domain.settings import Settings
+from voice_agent.english.grammar import PhraseBook
 
 
 class Machines:
-    def __init__(self, settings: Settings) -> None:
-        self.orders = orders = Orders(settings)
-        self.journal = journal = Journal(orders)
-        self.floor = floor = Floor(orders, journal)
-        self.turns = turns = Turns(orders, floor)
-        self.consenting = consenting = Consenting(orders, floor, turns)
-        self.desks = desks = Desks(orders)
-        self.ledger = ledger = Ledger(orders, journal)
-        self.drafting = drafting = Drafting(orders, floor, ledger, desks)
-        self.discussion = discussion = Discussion(orders, floor, journal, consenting)
-        self.dictation = dictation = Dictation(orders, floor, turns, ledger, desks, drafting, discussion)
-        self.corrections = Corrections(floor, consenting, ledger, desks, dictation, drafting)
-        self.delivery = delivery = Delivery(orders, floor, desks)
-        self.sending = Sending(floor, consenting, ledger, desks, drafting, delivery)
-        self.requests = Requests(orders, floor, consenting, desks)
-        self.reports = Reports(orders, floor, journal, desks, delivery)
-        self.tuning = Tuning(orders, floor)
-        self.errands = Errands(orders, floor, journal, consenting, desks)
-        self.enrolment = Enrolment(orders, floor, turns)
+    def __init__(self, settings: Settings, phrases: PhraseBook) -> None:
+        self.env = env = Environment(settings)
+        self.transcript = transcript = Transcript(env)
+        self.speech = speech = SpeechQueue(env, transcript)
+        self.utterances = utterances = UtteranceQueue(env, speech, phrases)
+        self.consent = consent = ConsentTracker(env, speech, utterances)
+        self.sessions = sessions = AgentSessions(env)
+        self.log = log = UtteranceLog(env, transcript)
+        self.editing = editing = DraftEditing(env, speech, log)
+        self.side_questions = side_questions = SideQuestions(env, speech, transcript, consent)
+        self.dictation = dictation = Dictation(env, speech, utterances, log, editing, side_questions)
+        self.corrections = RouteCorrections(speech, consent, log, sessions, dictation, editing)
+        self.delivery = delivery = PromptDelivery(env, speech, sessions)
+        self.sending = SendConfirmation(speech, consent, log, sessions, editing, delivery)
+        self.requests = RequestQueue(env, speech, consent, sessions)
+        self.reports = AgentReports(env, speech, transcript, sessions, delivery)
+        self.enrolment = Enrolment(env, speech, utterances)

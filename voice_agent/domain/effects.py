@@ -1,4 +1,4 @@
-"""Orders that the conversation gives to the adapters."""
+"""What the conversation tells the adapters to do."""
 
 from dataclasses import dataclass
 from enum import StrEnum, auto
@@ -138,7 +138,7 @@ class Deliver:
 
 @dataclass(frozen=True, slots=True)
 class CheckDelivery:
-    """After a crash: is this prompt in the agent's own record? JobDone if so, else JobFailed."""
+    """After a crash: is this prompt in the agent's own record? JobDone if so, else PromptNotFound."""
 
     job: int
     agent: str
@@ -161,7 +161,7 @@ class Interrupt:
 
 
 @dataclass(frozen=True, slots=True)
-class RunErrand:
+class RunCommand:
     """A command that is plain I/O, such as "which branch?" or "undo that turn". Any consent has been given."""
 
     job: int
@@ -236,7 +236,7 @@ Effect = (
     | CheckDelivery
     | AnswerRequest
     | Interrupt
-    | RunErrand
+    | RunCommand
     | Cancel
     | SaveSetting
     | Remember

@@ -1,5 +1,6 @@
 """Facts that adapters report to the conversation. Times are `clock.now()`; `agent` is an `AgentInfo.id`."""
 
+import math
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
 
@@ -85,13 +86,15 @@ class EnrolmentChanged:
     status: Literal["nobody", "enrolled", "broken"]
 
 
-# The keyboard. `seen` is the id of the question that the window was showing.
+# The keyboard. `seen` is the id of the question that the window had been showing, for `seen_for_s`.
+NO_QUESTION = 0
 
 
 @dataclass(frozen=True, slots=True)
 class Typed:
     text: str
     seen: int | None = None
+    seen_for_s: float = math.inf
     by_agent: bool = False  # it came from a process that an agent started
 
 
@@ -99,6 +102,7 @@ class Typed:
 class KeyPressed:
     intent: Intent
     seen: int | None = None
+    seen_for_s: float = math.inf
 
 
 @dataclass(frozen=True, slots=True)
@@ -137,7 +141,7 @@ class MicrophoneChanged:
 
 
 @dataclass(frozen=True, slots=True)
-class RosterChanged:
+class AgentListChanged:
     agents: tuple[AgentInfo, ...]
     focus: str | None = None  # the agent to talk to from now on
 
@@ -206,7 +210,7 @@ AgentEvent = (
 )
 
 
-# Jobs: each effect that carries a `job` ends in one JobDone or JobFailed, unless it has an event of its own.
+# Jobs: each effect that carries a `job` ends in one JobDone, one JobFailed, or an outcome of its own.
 
 
 @dataclass(frozen=True, slots=True)
@@ -238,7 +242,30 @@ class JobDone:
 @dataclass(frozen=True, slots=True)
 class JobFailed:
     job: int
-    problem: str  # empty when there is nothing to tell: the agent was busy, or the keyboard answered first
+    problem: str
+
+
+@dataclass(frozen=True, slots=True)
+class AgentWasBusy:
+    """The prompt was not delivered, and can be sent again."""
+
+    job: int
+
+
+@dataclass(frozen=True, slots=True)
+class PromptNotFound:
+    job: int
+
+
+@dataclass(frozen=True, slots=True)
+class AnsweredElsewhere:
+    job: int
+
+
+JobOutcome = (
+    Settled | Classified | Interrupted | AgentWasBusy | PromptNotFound | AnsweredElsewhere | JobDone | JobFailed
+)
+JobEvent = JobSaid | JobStepped | JobOutcome
 
 
 # The listener itself
@@ -289,8 +316,6 @@ Event = (
     | SpeechEnded
     | Transcribed
     | Silence
-    | Settled
-    | Classified
     | EnrolmentChanged
     | Typed
     | KeyPressed
@@ -299,13 +324,9 @@ Event = (
     | VoiceFinished
     | OutputChanged
     | MicrophoneChanged
-    | RosterChanged
+    | AgentListChanged
     | AgentEvent
-    | JobSaid
-    | JobStepped
-    | Interrupted
-    | JobDone
-    | JobFailed
+    | JobEvent
     | Notice
     | Problem
     | LlmChanged

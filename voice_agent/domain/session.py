@@ -1,7 +1,9 @@
 """What survives a crash. It holds no consent, no asides and no other voices."""
 
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Annotated, Literal
+
+from pydantic import Field
 
 from voice_agent.domain.effects import Exchange
 
@@ -37,7 +39,7 @@ class SavedPrompt:
 
 
 @dataclass(frozen=True, slots=True)
-class SavedDesk:
+class SavedAgent:
     agent: str
     folder: str
     changes: tuple[Change, ...] = ()
@@ -51,10 +53,11 @@ class SavedDesk:
 
 
 @dataclass(frozen=True, slots=True)
-class Session:
+class SavedSession:
     version: Literal[1] = 1
-    desks: tuple[SavedDesk, ...] = ()  # the one in focus comes first
+    # The one in focus comes first. The alias is its key in the file.
+    agents: Annotated[tuple[SavedAgent, ...], Field(alias="desks")] = ()
 
-    def without_history(self) -> "Session":
-        desks = (replace(desk, discussion=(), last_prompt="", last_result="") for desk in self.desks)
-        return replace(self, desks=tuple(desks))
+    def without_history(self) -> "SavedSession":
+        agents = (replace(agent, discussion=(), last_prompt="", last_result="") for agent in self.agents)
+        return replace(self, agents=tuple(agents))

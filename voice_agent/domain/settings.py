@@ -27,21 +27,21 @@ class AgentSettings(Section):
     project_roots: list[str]
 
 
-class Recognition(Section):
+class SttSettings(Section):
     model: Name
     accurate_model: str
     live_words: bool
     project_words: bool
 
 
-class Speech(Section):
+class TtsSettings(Section):
     voice: Name
     rate: Annotated[float, Field(ge=0.5, le=3)]
     resume_after_interrupt: Literal["auto", "always", "never"]
     status_updates: bool
 
 
-class Audio(Section):
+class AudioSettings(Section):
     microphone: Name
     output_only_devices: list[str]
     echo_cancellation: bool
@@ -49,7 +49,7 @@ class Audio(Section):
     keep_awake: bool
 
 
-class SpeakerId(Section):
+class SpeakerIdSettings(Section):
     model: Name
 
 
@@ -69,7 +69,7 @@ class Pauses(Section):
     unfinished_sentence_s: Wait
 
 
-class Llm(Section):
+class LlmSettings(Section):
     provider: Literal["auto", "anthropic", "openai", "agent", "relay", "none"]
     use_agent: Literal["ask", "yes", "no"]
     decisions: Literal["local", "jev", "openai", "none"]
@@ -82,20 +82,20 @@ class Llm(Section):
     research_timeout_s: Interval
 
 
-class History(Section):
+class HistorySettings(Section):
     keep_days: Annotated[int, Field(ge=0, le=3650)]
 
 
 class Settings(Section):
     version: Literal[1]
     agent: AgentSettings
-    stt: Recognition
-    tts: Speech
-    audio: Audio
-    speaker_id: SpeakerId
+    stt: SttSettings
+    tts: TtsSettings
+    audio: AudioSettings
+    speaker_id: SpeakerIdSettings
     pauses: Pauses
-    llm: Llm
-    history: History
+    llm: LlmSettings
+    history: HistorySettings
 
     def changed(self, section: str, key: str, value: object) -> "Settings":
         """A copy with one value replaced. Raises ValidationError if it is out of range."""

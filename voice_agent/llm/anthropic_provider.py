@@ -8,7 +8,8 @@ import httpx2
 from anthropic.lib.streaming import AsyncMessageStream
 from anthropic.types import Message, Usage
 
-from voice_agent.llm.choice import Choice
+from voice_agent.llm.choice import ProviderChoice
+from voice_agent.llm.errors import Cause, ProviderError, http_trouble
 from voice_agent.llm.ollama import OllamaContext
 from voice_agent.llm.provider import (
     CONNECT_TIMEOUT_S,
@@ -16,12 +17,11 @@ from voice_agent.llm.provider import (
     MAX_SEARCHES,
     SEARCHING,
     Json,
+    ModelTask,
     Observer,
-    Task,
     use_tool,
 )
 from voice_agent.llm.tools import TOOLS
-from voice_agent.llm.trouble import Cause, Trouble, http_trouble
 from voice_agent.storage.addresses import http_options
 from voice_agent.storage.usage import Tokens
 
@@ -36,7 +36,7 @@ _BAD_ENDINGS = {"refusal": Cause.DECLINED, "model_context_window_exceeded": Caus
 
 
 class AnthropicProvider:
-    def __init__(self, choice: Choice) -> None:
+    def __init__(self, choice: ProviderChoice) -> None:
         http = anthropic.DefaultAsyncHttpxClient(**http_options("anthropic", choice.url, choice.key))
         self._client = anthropic.AsyncAnthropic(
             api_key=choice.key, base_url=choice.url, max_retries=0, http_client=http
@@ -46,7 +46,7 @@ class AnthropicProvider:
         self._paid = not choice.is_free
         self._may_search = self._paid
 
-    async def answer(self, task: Task, observer: Observer) -> None:
+    async def answer(self, task: ModelTask, observer: Observer) -> None:
         """A question keeps its tools from first to last, since the model's signed thinking covers them."""
         may_search = self._may_search and task.toolbox is not None
         with self._as_trouble():
@@ -59,14 +59,14 @@ class AnthropicProvider:
                 self._may_search = False
                 await self._converse(task, observer, may_search=False)
 
-    async def _converse(self, task: Task, observer: Observer, may_search: bool) -> None:
+    async def _converse(self, task: ModelTask, observer: Observer, may_search: bool) -> None:
         history: list[Json] = [{"role": "user", "content": task.message}]
         for rounds_left in reversed(range(MAX_ROUNDS)):
             reply = await self._call(task, self._request(task, history, may_search, rounds_left > 0), observer)
             if reply.stop_reason in ("end_turn", "stop_sequence"):
                 return
             if reply.stop_reason not in ("tool_use", "pause_turn"):
-                raise Trouble(_BAD_ENDINGS.get(reply.stop_reason or "", Cause.GARBLED), reply.stop_reason)
+                raise ProviderError(_BAD_ENDINGS.get(reply.stop_reason or "", Cause.GARBLED), reply.stop_reason)
             history.append({"role": "assistant", "content": reply.content})  # unchanged, for its thinking is signed
             results = [
                 {
@@ -79,18 +79,18 @@ class AnthropicProvider:
             ]
             if results:
                 history.append({"role": "user", "content": results})
-        raise Trouble(Cause.GARBLED, "still asking for tools in the last round")
+        raise ProviderError(Cause.GARBLED, "still asking for tools in the last round")
 
     async def close(self) -> None:
         await self._client.close()
 
-    def refusal(self, error: anthropic.APIStatusError) -> Trouble:
+    def refusal(self, error: anthropic.APIStatusError) -> ProviderError:
         return http_trouble(error.status_code, error.body)
 
     def notice(self, response: httpx2.Response) -> str:
         return ""
 
-    async def _call(self, task: Task, request: Json, observer: Observer) -> Message:
+    async def _call(self, task: ModelTask, request: Json, observer: Observer) -> Message:
         if self._paid:
             observer.about_to_pay()
         await self._context.check(task, request["messages"])
@@ -99,7 +99,7 @@ class AnthropicProvider:
                 observer.noticed(notice)
             return await self._follow(stream, task, observer)
 
-    def _request(self, task: Task, history: list[Json], may_search: bool, may_use_tools: bool) -> Json:
+    def _request(self, task: ModelTask, history: list[Json], may_search: bool, may_use_tools: bool) -> Json:
         request: Json = {
             "model": task.model,
             "max_tokens": task.max_tokens,
@@ -120,7 +120,7 @@ class AnthropicProvider:
             request["cache_control"] = _CACHED  # each round then pays only for what the one before added
         return request
 
-    async def _follow(self, stream: AsyncMessageStream, task: Task, observer: Observer) -> Message:
+    async def _follow(self, stream: AsyncMessageStream, task: ModelTask, observer: Observer) -> Message:
         began = False
         try:
             async for event in stream:
@@ -131,7 +131,7 @@ class AnthropicProvider:
                 elif event.type == "content_block_start" and event.content_block.type == "server_tool_use":
                     observer.stepped(SEARCHING)
             if not began:
-                raise Trouble(Cause.GARBLED, "no events")
+                raise ProviderError(Cause.GARBLED, "no events")
             return stream.current_message_snapshot
         finally:
             if began:  # a reply that broke off is still charged for
@@ -144,9 +144,9 @@ class AnthropicProvider:
         except anthropic.APIStatusError as error:
             raise self.refusal(error) from None
         except (anthropic.APITimeoutError, httpx2.TimeoutException) as error:
-            raise Trouble(Cause.SLOW, repr(error)) from None
+            raise ProviderError(Cause.SLOW, repr(error)) from None
         except anthropic.APIConnectionError as error:
-            raise Trouble(Cause.UNREACHABLE, repr(error.__cause__)) from None
+            raise ProviderError(Cause.UNREACHABLE, repr(error.__cause__)) from None
 
 
 def _tokens(usage: Usage) -> Tokens:

@@ -12,20 +12,20 @@ from pathlib import Path
 from voice_agent.domain.effects import Research, Rewrite, Summarise
 from voice_agent.domain.events import JobSaid, JobStepped, LlmChanged, Problem
 from voice_agent.domain.failure import Failure
-from voice_agent.domain.protocols import Post
+from voice_agent.domain.ports import Post
 from voice_agent.domain.settings import Settings
-from voice_agent.language.credentials import masked
-from voice_agent.language.plain import printable
-from voice_agent.language.speakable import speakable
+from voice_agent.english.speakable import speakable
 from voice_agent.llm import prompts
-from voice_agent.llm.choice import Choice, choose
+from voice_agent.llm.choice import ProviderChoice, choose
+from voice_agent.llm.errors import Cause, ProviderError
 from voice_agent.llm.narration import Narrator
-from voice_agent.llm.provider import Provider, Task
+from voice_agent.llm.provider import ModelTask, Provider
 from voice_agent.llm.tiers import tier_for
 from voice_agent.llm.tools import Toolbox
-from voice_agent.llm.trouble import Cause, Trouble
 from voice_agent.storage.paths import Paths
-from voice_agent.storage.usage import Call, Tokens, Usage, cost_usd
+from voice_agent.storage.usage import ModelCall, Tokens, Usage, cost_usd
+from voice_agent.text.printable import printable
+from voice_agent.text.secrets import masked
 
 NO_MODEL = "No language model is set up, so run vybespk setup to choose one."
 MAX_DRAFT_CHARS = 60_000
@@ -60,7 +60,7 @@ class _Job:
         self.expect_more(bool(text))
         self._length += len(text)
         if self._length > MAX_REPLY_CHARS:
-            raise Trouble(Cause.GARBLED, "the reply did not end")
+            raise ProviderError(Cause.GARBLED, "the reply did not end")
         if self._thinking or (text.lstrip().startswith("<think>") and not self.answer):
             _, closed, text = text.partition("</think>")
             self._thinking = not closed
@@ -134,7 +134,7 @@ class Assistant:
 
     async def check(self) -> None:
         """Make one very small call."""
-        task = Task(self._chosen().models["fast"], "none", prompts.CHECK, "Are you there?", _SHORT_REPLY_TOKENS)
+        task = ModelTask(self._chosen().models["fast"], "none", prompts.CHECK, "Are you there?", _SHORT_REPLY_TOKENS)
         await self._run(task, self._job("check"), CHECK_TIMEOUT_S)
 
     async def rewrite(self, order: Rewrite) -> str:
@@ -142,14 +142,14 @@ class Assistant:
             raise Failure("The draft is too long for a model to rewrite, so it stays in your words.")
         instructions, message = prompts.REWRITE[order.purpose], prompts.rewrite_message(order)
         room = _SHORT_REPLY_TOKENS + len(order.draft) // 2
-        task = Task(self._chosen().models["fast"], "none", instructions, message, room)
+        task = ModelTask(self._chosen().models["fast"], "none", instructions, message, room)
         text = await self._run(task, self._job(order.purpose), self._settings.rewrite_timeout_s)
         return text.removeprefix("<draft>").removesuffix("</draft>").strip()
 
     async def summarise(self, order: Summarise) -> str:
         """A sentence or two, ready to speak."""
         message = prompts.summary_message(order)
-        task = Task(self._chosen().models["fast"], "none", prompts.SUMMARISE, message, _SHORT_REPLY_TOKENS)
+        task = ModelTask(self._chosen().models["fast"], "none", prompts.SUMMARISE, message, _SHORT_REPLY_TOKENS)
         text = await self._run(task, self._job("summary"), self._settings.rewrite_timeout_s)
         spoken: list[str] = []
         narrator = Narrator(spoken.append)
@@ -161,7 +161,9 @@ class Assistant:
         """Posts the short answer sentence by sentence, and returns the whole of it as Markdown."""
         tier, effort = tier_for(order.question)
         message, toolbox = prompts.research_message(order, folder), Toolbox(folder, self._paths)
-        task = Task(self._chosen().models[tier], effort, prompts.RESEARCH, message, _RESEARCH_TOKENS[tier], toolbox)
+        task = ModelTask(
+            self._chosen().models[tier], effort, prompts.RESEARCH, message, _RESEARCH_TOKENS[tier], toolbox
+        )
         job = self._job("question")
         job.narrator = Narrator(lambda sentence: self._post(JobSaid(order.job, sentence)))
         job.on_step = lambda step: self._post(JobStepped(order.job, step))
@@ -176,7 +178,7 @@ class Assistant:
             if not loading.exception():
                 await loading.result().close()
 
-    def _chosen(self) -> Choice:
+    def _chosen(self) -> ProviderChoice:
         if self._choice is None or not self.available:
             raise Failure(self.problem or NO_MODEL)
         return self._choice
@@ -185,7 +187,7 @@ class Assistant:
         provider = self._chosen().provider
 
         def used(model: str, tokens: Tokens, paid: bool) -> None:
-            self._usage.record(Call(provider, model, purpose, tokens, cost_usd(model, tokens) * paid))
+            self._usage.record(ModelCall(provider, model, purpose, tokens, cost_usd(model, tokens) * paid))
             self._announce()
 
         return _Job(partial(self._usage.check_cap, self._settings.daily_cap_usd), used, self._tell_once)
@@ -198,7 +200,7 @@ class Assistant:
     def _announce(self) -> None:
         self._post(LlmChanged(self.available, self.label, self._usage.today_usd(), self.offer))
 
-    async def _run(self, task: Task, job: _Job, timeout_s: float) -> str:
+    async def _run(self, task: ModelTask, job: _Job, timeout_s: float) -> str:
         self._loading = self._loading or asyncio.ensure_future(asyncio.to_thread(self._chosen().load))
         try:
             provider = await asyncio.shield(self._loading)  # other jobs wait for it too
@@ -208,21 +210,21 @@ class Assistant:
                 await provider.answer(task, job)
             if job.answer:
                 return job.answer
-            trouble = Trouble(Cause.GARBLED, "the reply was empty")
+            trouble = ProviderError(Cause.GARBLED, "the reply was empty")
         except Failure:
             raise
-        except Trouble as error:
+        except ProviderError as error:
             trouble = error
         except TimeoutError:
-            trouble = Trouble(Cause.SLOW)
+            trouble = ProviderError(Cause.SLOW)
         except OSError as error:  # a program that won't start, or a disk too full for the record of costs
-            trouble = Trouble(Cause.SYSTEM, repr(error))
+            trouble = ProviderError(Cause.SYSTEM, repr(error))
         except Exception as error:  # the SDKs don't validate what they stream, so bad data may raise anything
-            trouble = Trouble(Cause.GARBLED, repr(error))
+            trouble = ProviderError(Cause.GARBLED, repr(error))
         # Raised out here, so that it keeps no link to an exception that might quote the key.
         raise Failure(self._sentence(trouble, task)) from RuntimeError(self._keyless(str(trouble))[:1000])
 
-    def _sentence(self, trouble: Trouble, task: Task) -> str:
+    def _sentence(self, trouble: ProviderError, task: ModelTask) -> str:
         choice = self._chosen()
         sentence = speakable(self._keyless(trouble.sentence)) or trouble.cause.value.format(
             service=choice.service, remedy=choice.remedy, model=task.model

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any
 
-from voice_agent.llm.trouble import Cause, Trouble
+from voice_agent.llm.errors import Cause, ProviderError
 from voice_agent.storage.paths import private_folder
 
 _MAX_LINE_BYTES = 16 * 2**20
@@ -37,7 +37,7 @@ class Child:
                 with suppress(ValueError):
                     if isinstance(message := json.loads(line), dict):
                         return message
-        raise Trouble(Cause.CRASHED, self.complaint())
+        raise ProviderError(Cause.CRASHED, self.complaint())
 
     def signal(self, number: int) -> None:
         with suppress(ProcessLookupError, PermissionError):  # macOS says the latter of a group that has ended

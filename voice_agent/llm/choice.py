@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from voice_agent.domain.failure import Failure
-from voice_agent.domain.settings import Llm, Settings
+from voice_agent.domain.settings import LlmSettings, Settings
 from voice_agent.llm.provider import Provider, Tier
 from voice_agent.storage.addresses import Service, host_of, is_nearby, is_vendor
 from voice_agent.storage.keys import VARIABLES, Key, load_key
@@ -37,7 +37,7 @@ _CLAUDE_PAYERS = {
 
 
 @dataclass(frozen=True, slots=True)
-class Choice:
+class ProviderChoice:
     provider: str  # its module is llm/<provider>_provider.py
     service: str  # as it is named in a spoken sentence
     label: str
@@ -57,7 +57,7 @@ class Choice:
         return provider
 
 
-def choose(settings: Settings, paths: Paths, relay: tuple[str, str] | None) -> Choice | None:
+def choose(settings: Settings, paths: Paths, relay: tuple[str, str] | None) -> ProviderChoice | None:
     """None if there is to be no model. Raises Failure if the one that was asked for cannot be had."""
     match settings.llm.provider:
         case "none":
@@ -77,7 +77,7 @@ def server_api(base_url: str) -> Service:
     return "openai" if base_url.rstrip("/").endswith("/v1") else "anthropic"
 
 
-def _first_available(settings: Settings, paths: Paths) -> Choice | None:
+def _first_available(settings: Settings, paths: Paths) -> ProviderChoice | None:
     llm = settings.llm
     if llm.base_url:
         return _api(server_api(llm.base_url), llm, paths)
@@ -91,7 +91,7 @@ def _first_available(settings: Settings, paths: Paths) -> Choice | None:
         return None
 
 
-def _api(service: Service, llm: Llm, paths: Paths) -> Choice:
+def _api(service: Service, llm: LlmSettings, paths: Paths) -> ProviderChoice:
     company, family, usual = _APIS[service]
     host = llm.base_url and host_of(llm.base_url, "[llm] base_url")
     key = load_key(paths, service, llm.base_url)
@@ -101,10 +101,10 @@ def _api(service: Service, llm: Llm, paths: Paths) -> Choice:
         raise Failure(f"There is no {company} key, so run vybespk setup or set {VARIABLES[service][0]}.")
     route = "" if is_vendor(service, key.url) else f" through {host_of(key.url)}"
     label = f"{family}{route}, paid by your {company} key"
-    return Choice(service, company, label, _models(llm, usual), key=key.value, url=key.url)
+    return ProviderChoice(service, company, label, _models(llm, usual), key=key.value, url=key.url)
 
 
-def _own_server(service: Service, llm: Llm, host: str, key: Key | None) -> Choice:
+def _own_server(service: Service, llm: LlmSettings, host: str, key: Key | None) -> ProviderChoice:
     named = llm.fast_model or llm.research_model or llm.deep_model
     usual = _APIS[service][2]
     models = _models(llm, usual if not named or named in usual.values() else dict.fromkeys(usual, named))
@@ -114,20 +114,22 @@ def _own_server(service: Service, llm: Llm, host: str, key: Key | None) -> Choic
     remedy = "run vybespk setup to enter that server's own key"
     # The SDKs insist on a key, and a local server ignores it.
     secret = key.value if key else "no-key"
-    choice = Choice(service, "the model server", label, models, remedy, secret, llm.base_url)
+    choice = ProviderChoice(service, "the model server", label, models, remedy, secret, llm.base_url)
     return replace(choice, is_own_server=True, is_free=is_free)
 
 
-def _relay(llm: Llm, relay: tuple[str, str] | None) -> Choice:
+def _relay(llm: LlmSettings, relay: tuple[str, str] | None) -> ProviderChoice:
     if relay is None:
         raise Failure("You aren't signed in to a relay, so run vybespk login or choose another provider.")
     url, token = relay
     label = f"Claude through {host_of(url, 'The address of the relay')}, paid by your relay plan"
     address = f"{url.rstrip('/')}/anthropic"
-    return Choice("relay", "the relay", label, _models(llm, CLAUDE_MODELS), "run vybespk login again", token, address)
+    return ProviderChoice(
+        "relay", "the relay", label, _models(llm, CLAUDE_MODELS), "run vybespk login again", token, address
+    )
 
 
-def _agent(settings: Settings, paths: Paths) -> Choice:
+def _agent(settings: Settings, paths: Paths) -> ProviderChoice:
     kind = settings.agent.name
     if kind not in _AGENTS:
         raise Failure("Only Claude Code or Codex can serve as the language model, so choose another provider.")
@@ -139,8 +141,8 @@ def _agent(settings: Settings, paths: Paths) -> Choice:
     label = f"{name}, paid by your {next(payers, f'own {account} account')}"
     remedy = f"open {name} and sign in again"
     models = _models(settings.llm, usual)
-    return Choice(kind, name, label, models, remedy, command=tuple(command), folder=paths.state / "llm")
+    return ProviderChoice(kind, name, label, models, remedy, command=tuple(command), folder=paths.state / "llm")
 
 
-def _models(llm: Llm, usual: dict[Tier, str]) -> dict[Tier, str]:
+def _models(llm: LlmSettings, usual: dict[Tier, str]) -> dict[Tier, str]:
     return {tier: getattr(llm, f"{tier}_model") or model for tier, model in usual.items()}

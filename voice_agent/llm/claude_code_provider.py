@@ -10,10 +10,10 @@ import time
 from collections import Counter
 
 from voice_agent.llm.child import AgentProcesses, Child
-from voice_agent.llm.choice import Choice
-from voice_agent.llm.provider import MAX_ROUNDS, OVERAGE_S, SEARCHING, Json, Observer, Task, use_tool
+from voice_agent.llm.choice import ProviderChoice
+from voice_agent.llm.errors import Cause, ProviderError, http_trouble, money_cause
+from voice_agent.llm.provider import MAX_ROUNDS, OVERAGE_S, SEARCHING, Json, ModelTask, Observer, use_tool
 from voice_agent.llm.tools import TOOLS
-from voice_agent.llm.trouble import Cause, Trouble, http_trouble, money_cause
 from voice_agent.storage.usage import Tokens, cost_usd
 
 _FLAGS = (
@@ -47,12 +47,12 @@ _TOTAL_FIELDS = ("inputTokens", "outputTokens", "cacheReadInputTokens", "cacheCr
 
 
 class ClaudeCodeProvider:
-    def __init__(self, choice: Choice) -> None:
+    def __init__(self, choice: ProviderChoice) -> None:
         assert choice.folder
         self._command, self._processes = choice.command, AgentProcesses(choice.folder, _INTERRUPT)
         self._overage_until = 0.0  # a plan that is past its limit bills each call
 
-    async def answer(self, task: Task, observer: Observer) -> None:
+    async def answer(self, task: ModelTask, observer: Observer) -> None:
         command = [*self._command, *_FLAGS.split(), *(_TOOL_FLAGS if task.toolbox else ["--tools="])]
         command += [f"--model={task.model}", f"--system-prompt={task.instructions}"]
         command += [f"--settings={json.dumps(_SETTINGS)}"]
@@ -71,7 +71,7 @@ class ClaudeCodeProvider:
     def _is_paid(self, on_plan: bool) -> bool:
         return not on_plan or time.time() < self._overage_until
 
-    async def _follow(self, child: Child, task: Task, observer: Observer, on_plan: bool) -> None:
+    async def _follow(self, child: Child, task: ModelTask, observer: Observer, on_plan: bool) -> None:
         counted = Counter[str]()  # in case the totals never come
         totals: Json = {}
         error = ""
@@ -100,7 +100,7 @@ class ClaudeCodeProvider:
                 observer.used(task.model, _tokens(counted), paid)
 
 
-async def _account(child: Child, task: Task, observer: Observer) -> Json:
+async def _account(child: Child, task: ModelTask, observer: Observer) -> Json:
     """How it is signed in, which it tells before it calls any model."""
     child.send({"type": "control_request", "request_id": "account", "request": {"subtype": "initialize"}})
     while True:
@@ -135,7 +135,7 @@ def _watch(event: Json, observer: Observer, counted: Counter[str]) -> None:
         case {"type": "message_delta", "delta": {"stop_reason": ending}, "usage": usage}:
             counted["output_tokens"] += usage.get("output_tokens") or 0
             if ending in ("refusal", "max_tokens"):
-                raise Trouble(Cause.DECLINED if ending == "refusal" else Cause.GARBLED, ending)
+                raise ProviderError(Cause.DECLINED if ending == "refusal" else Cause.GARBLED, ending)
 
 
 def _check_result(result: Json, error: str) -> None:
@@ -144,13 +144,13 @@ def _check_result(result: Json, error: str) -> None:
     detail = result.get("result") or result.get("subtype")
     if cause := money_cause(detail) or _CAUSES.get(error):
         is_plan_limit = cause is Cause.RATE_LIMIT and "hit your" in str(detail)
-        raise Trouble(Cause.PLAN_LIMIT if is_plan_limit else cause, detail)
+        raise ProviderError(Cause.PLAN_LIMIT if is_plan_limit else cause, detail)
     if status := result.get("api_error_status"):
         raise http_trouble(status, detail)
-    raise Trouble(Cause.UNREACHABLE if "connect" in str(detail).lower() else Cause.GARBLED, detail)
+    raise ProviderError(Cause.UNREACHABLE if "connect" in str(detail).lower() else Cause.GARBLED, detail)
 
 
-async def _serve(request_id: str, request: Json, task: Task, observer: Observer) -> Json:
+async def _serve(request_id: str, request: Json, task: ModelTask, observer: Observer) -> Json:
     if request.get("subtype") != "mcp_message":
         refusal = {"subtype": "error", "request_id": request_id, "error": "Not allowed."}
         return {"type": "control_response", "response": refusal}

@@ -7,10 +7,10 @@ import os
 import time
 
 from voice_agent.llm.child import AgentProcesses, Child
-from voice_agent.llm.choice import Choice
-from voice_agent.llm.provider import OVERAGE_S, SEARCHING, Json, Observer, Task, use_tool
+from voice_agent.llm.choice import ProviderChoice
+from voice_agent.llm.errors import Cause, ProviderError, http_trouble, money_cause
+from voice_agent.llm.provider import OVERAGE_S, SEARCHING, Json, ModelTask, Observer, use_tool
 from voice_agent.llm.tools import TOOLS
-from voice_agent.llm.trouble import Cause, Trouble, http_trouble, money_cause
 from voice_agent.storage.usage import Tokens, cost_usd
 
 _FEATURES_OFF = (
@@ -42,12 +42,12 @@ _WORTH_A_RETRY = (Cause.GARBLED, Cause.UNREACHABLE)  # once; left alone, it goes
 
 
 class CodexProvider:
-    def __init__(self, choice: Choice) -> None:
+    def __init__(self, choice: ProviderChoice) -> None:
         assert choice.folder
         self._command, self._processes = choice.command, AgentProcesses(choice.folder)
         self._overage_until = 0.0  # a plan that is past its limit spends credits
 
-    async def answer(self, task: Task, observer: Observer) -> None:
+    async def answer(self, task: ModelTask, observer: Observer) -> None:
         command = [*self._command, "app-server", *(f"--disable={feature}" for feature in _FEATURES_OFF.split())]
         async with self._processes.running(command, os.environ) as child:
             client = {"name": "vybespk", "version": "1"}
@@ -74,7 +74,9 @@ class CodexProvider:
     def _is_paid(self, on_plan: bool) -> bool:
         return not on_plan or time.time() < self._overage_until
 
-    async def _follow(self, child: Child, task: Task, observer: Observer, on_plan: bool, rounds: list[Tokens]) -> None:
+    async def _follow(
+        self, child: Child, task: ModelTask, observer: Observer, on_plan: bool, rounds: list[Tokens]
+    ) -> None:
         has_retried = False
         while True:
             match await child.receive(task.patience_s):
@@ -112,21 +114,21 @@ class CodexProvider:
                         raise _trouble(turn.get("error") or {})
                     return
                 case {"id": _, "error": error}:
-                    raise Trouble(Cause.REJECTED, error)
+                    raise ProviderError(Cause.REJECTED, error)
 
 
-async def _ask(child: Child, task: Task, method: str, params: Json) -> Json:
+async def _ask(child: Child, task: ModelTask, method: str, params: Json) -> Json:
     child.send({"id": method, "method": method, "params": params})
     while (reply := await child.receive(task.patience_s)).get("id") != method:
         pass
     if "error" in reply:
-        raise Trouble(Cause.REJECTED, reply["error"])
+        raise ProviderError(Cause.REJECTED, reply["error"])
     return dict(reply["result"])
 
 
 def _is_plan(sign_in: Json) -> bool:
     if sign_in.get("account") is None and sign_in.get("requiresOpenaiAuth"):
-        raise Trouble(Cause.KEY, "not signed in")
+        raise ProviderError(Cause.KEY, "not signed in")
     account = sign_in.get("account") or {}
     return account.get("type") == "chatgpt" and "usage_based" not in str(account.get("planType"))
 
@@ -137,7 +139,7 @@ def _overage_until(limits: Json) -> float:
     return max(ends, default=0) if (limits.get("credits") or {}).get("hasCredits") else 0
 
 
-def _thread(task: Task, own_config: Json) -> Json:
+def _thread(task: ModelTask, own_config: Json) -> Json:
     servers = {name: {"enabled": False} for name in own_config.get("mcp_servers") or {}}
     return {
         "model": task.model,
@@ -158,21 +160,21 @@ def _tokens(usage: Json) -> Tokens:
     return Tokens(max(0, usage["inputTokens"] - read - written), usage["outputTokens"], read, written)
 
 
-def _trouble(error: Json) -> Trouble:
+def _trouble(error: Json) -> ProviderError:
     if cause := money_cause(error):
-        return Trouble(cause, error)
+        return ProviderError(cause, error)
     for words, cause in _SAID.items():
         if words in str(error):
-            return Trouble(cause, error)
+            return ProviderError(cause, error)
     match error.get("codexErrorInfo"):
         case str(name) if name in _CAUSES:
-            return Trouble(_CAUSES[name], error)
+            return ProviderError(_CAUSES[name], error)
         case dict(kinds):
             for kind in kinds.values():
                 if status := kind.get("httpStatusCode"):
                     return http_trouble(status, error)
-            return Trouble(Cause.GARBLED if "responseStreamDisconnected" in kinds else Cause.UNREACHABLE, error)
-    return Trouble(Cause.DOWN, error)
+            return ProviderError(Cause.GARBLED if "responseStreamDisconnected" in kinds else Cause.UNREACHABLE, error)
+    return ProviderError(Cause.DOWN, error)
 
 
 connect = CodexProvider

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Callable, Iterator
 
-from voice_agent.language.credentials import masked
-from voice_agent.language.speakable import gist, speakable
-from voice_agent.language.tokens import whole_sentences
+from voice_agent.english.speakable import gist, speakable
+from voice_agent.text.secrets import masked
+from voice_agent.text.tokens import whole_sentences
 
 _MOST_WORDS = 60
 _ENOUGH_WORDS = 3  # a first paragraph of only "Yes." is followed by the next

@@ -5,22 +5,22 @@ import re
 
 import httpx2
 
-from voice_agent.llm.choice import Choice
-from voice_agent.llm.provider import CONNECT_TIMEOUT_S, Json, Task
+from voice_agent.llm.choice import ProviderChoice
+from voice_agent.llm.errors import Cause, ProviderError
+from voice_agent.llm.provider import CONNECT_TIMEOUT_S, Json, ModelTask
 from voice_agent.llm.tools import TOOLS
-from voice_agent.llm.trouble import Cause, Trouble
 
 _BYTES_PER_TOKEN = 3.5  # between prose and code
 _REPLY_TOKENS = 256  # the reply shares the context
 
 
 class OllamaContext:
-    def __init__(self, choice: Choice, http: httpx2.AsyncClient) -> None:
+    def __init__(self, choice: ProviderChoice, http: httpx2.AsyncClient) -> None:
         self._http, self._url = http, re.sub(r"(/v1)?/*$", "", choice.url, count=1)
         self._headers = {"Authorization": f"Bearer {choice.key}"}
         self._may_be_ollama = choice.is_own_server
 
-    async def check(self, task: Task, history: list[Json]) -> None:
+    async def check(self, task: ModelTask, history: list[Json]) -> None:
         """Raises Trouble rather than let the model answer from a part of its prompt."""
         if not (self._may_be_ollama and (limit := await self._limit(task))):
             return
@@ -28,9 +28,9 @@ class OllamaContext:
         prompt = json.dumps([task.instructions, tools, history], default=str, ensure_ascii=False)
         if len(prompt.encode(errors="replace")) / _BYTES_PER_TOKEN + _REPLY_TOKENS > limit:
             sentence = f"That is too long for Ollama's context of {limit} tokens, so raise its context length setting."
-            raise Trouble(Cause.TOO_LONG, sentence=sentence)
+            raise ProviderError(Cause.TOO_LONG, sentence=sentence)
 
-    async def _limit(self, task: Task) -> int | None:
+    async def _limit(self, task: ModelTask) -> int | None:
         try:
             if (limit := await self._loaded_limit(task.model)) is None and self._may_be_ollama:
                 # Only a loaded model has a context length, and a request with no prompt loads it.

@@ -10,7 +10,8 @@ import httpx2
 import openai
 from openai.types.responses import ResponseUsage
 
-from voice_agent.llm.choice import Choice
+from voice_agent.llm.choice import ProviderChoice
+from voice_agent.llm.errors import Cause, ProviderError, http_trouble
 from voice_agent.llm.ollama import OllamaContext
 from voice_agent.llm.provider import (
     CONNECT_TIMEOUT_S,
@@ -18,12 +19,11 @@ from voice_agent.llm.provider import (
     MAX_SEARCHES,
     SEARCHING,
     Json,
+    ModelTask,
     Observer,
-    Task,
     use_tool,
 )
 from voice_agent.llm.tools import TOOLS
-from voice_agent.llm.trouble import Cause, Trouble, http_trouble
 from voice_agent.storage.addresses import http_options
 from voice_agent.storage.usage import Tokens
 
@@ -43,7 +43,7 @@ class _Call:
 class _Round:
     """One request and what came back."""
 
-    task: Task
+    task: ModelTask
     history: list[Json]
     observer: Observer
     may_use_tools: bool
@@ -87,7 +87,7 @@ class _Responses:
                     case "error":
                         raise http_trouble(500, event.model_dump(warnings=False))
         if not finished:
-            raise Trouble(Cause.GARBLED, "the response was not completed")
+            raise ProviderError(Cause.GARBLED, "the response was not completed")
 
     def result(self, call: _Call, output: str) -> Json:
         return {"type": "function_call_output", "call_id": call.id, "output": output}
@@ -108,7 +108,7 @@ class _Responses:
 
     def _keep(self, item: Json, this: _Round) -> None:
         if any(part.get("type") == "refusal" for part in item.get("content") or []):
-            raise Trouble(Cause.DECLINED)
+            raise ProviderError(Cause.DECLINED)
         if item["type"] == "function_call":
             this.calls.append(_Call(item["call_id"], item["name"], item["arguments"]))
         this.history.append(item)
@@ -135,7 +135,7 @@ class _ChatCompletions:
                         call = calls.setdefault(piece.index, _Call(piece.id, piece.function.name))
                         call.arguments += piece.function.arguments or ""
         if ending not in ("stop", "tool_calls"):
-            raise Trouble(Cause.DECLINED if ending == "content_filter" else Cause.GARBLED, ending)
+            raise ProviderError(Cause.DECLINED if ending == "content_filter" else Cause.GARBLED, ending)
         this.calls = list(calls.values())
         made = [
             {"id": call.id, "type": "function", "function": {"name": call.name, "arguments": call.arguments}}
@@ -155,7 +155,7 @@ class _ChatCompletions:
 
 
 class OpenAIProvider:
-    def __init__(self, choice: Choice) -> None:
+    def __init__(self, choice: ProviderChoice) -> None:
         http = openai.DefaultAsyncHttpxClient(**http_options("openai", choice.url, choice.key))
         self._client = openai.AsyncOpenAI(api_key=choice.key, base_url=choice.url, max_retries=0, http_client=http)
         self._context = OllamaContext(choice, http)
@@ -163,7 +163,7 @@ class OpenAIProvider:
         self._older_api = None if self._client.base_url.host == "api.openai.com" else _ChatCompletions(self._client)
         self._paid = not choice.is_free
 
-    async def answer(self, task: Task, observer: Observer) -> None:
+    async def answer(self, task: ModelTask, observer: Observer) -> None:
         with _as_trouble():
             try:
                 await self._converse(self._api, task, observer)
@@ -176,7 +176,7 @@ class OpenAIProvider:
     async def close(self) -> None:
         await self._client.close()
 
-    async def _converse(self, api: _Responses | _ChatCompletions, task: Task, observer: Observer) -> None:
+    async def _converse(self, api: _Responses | _ChatCompletions, task: ModelTask, observer: Observer) -> None:
         history: list[Json] = [{"role": "user", "content": task.message}]
         for rounds_left in reversed(range(MAX_ROUNDS)):
             if self._paid:
@@ -192,14 +192,14 @@ class OpenAIProvider:
                 return
             for call in this.calls:
                 history.append(api.result(call, await use_tool(task, observer, call.name, call.arguments)))
-        raise Trouble(Cause.GARBLED, "still asking for tools in the last round")
+        raise ProviderError(Cause.GARBLED, "still asking for tools in the last round")
 
 
 def _check_ending(response: Json) -> None:
     if response.get("error"):
         raise http_trouble(500, response["error"])
     if (response.get("incomplete_details") or {}).get("reason") == "content_filter":
-        raise Trouble(Cause.DECLINED)
+        raise ProviderError(Cause.DECLINED)
 
 
 def _tokens(usage: ResponseUsage) -> Tokens:
@@ -215,9 +215,9 @@ def _as_trouble() -> Iterator[None]:
     except openai.APIStatusError as error:
         raise http_trouble(error.status_code, error.body) from None
     except (openai.APITimeoutError, httpx2.TimeoutException) as error:
-        raise Trouble(Cause.SLOW, repr(error)) from None
+        raise ProviderError(Cause.SLOW, repr(error)) from None
     except openai.APIConnectionError as error:
-        raise Trouble(Cause.UNREACHABLE, repr(error.__cause__)) from None
+        raise ProviderError(Cause.UNREACHABLE, repr(error.__cause__)) from None
     except openai.APIError as error:  # sent inside the stream
         raise http_trouble(500, error.body) from None
 

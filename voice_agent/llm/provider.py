@@ -20,7 +20,7 @@ _PATIENCE_S: dict[Effort, float] = {"none": 20, "low": 30, "medium": 60, "high":
 
 
 @dataclass(frozen=True, slots=True)
-class Task:
+class ModelTask:
     model: str
     effort: Effort
     instructions: str  # the same for every task of its kind, so that it is cached
@@ -52,13 +52,13 @@ class Observer(Protocol):
 
 
 class Provider(Protocol):
-    async def answer(self, task: Task, observer: Observer) -> None:
+    async def answer(self, task: ModelTask, observer: Observer) -> None:
         """Return once the whole answer is written. Raises Trouble."""
 
     async def close(self) -> None: ...
 
 
-async def use_tool(task: Task, observer: Observer, name: str, arguments: object) -> str:
+async def use_tool(task: ModelTask, observer: Observer, name: str, arguments: object) -> str:
     if task.toolbox is None:
         return "There are no tools for this task."
     observer.stepped(task.toolbox.step(name, arguments))

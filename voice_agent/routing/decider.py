@@ -6,8 +6,8 @@ from typing import Protocol
 
 from voice_agent.domain.failure import Failure
 from voice_agent.domain.relay import MAX_SENTENCE_CHARS, REFUSAL_HEADER
-from voice_agent.language.plain import printable
 from voice_agent.storage.usage import is_out_of_credit, is_spend_limit
+from voice_agent.text.printable import printable
 
 DEADLINE_S = 1.0
 

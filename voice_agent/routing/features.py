@@ -10,12 +10,12 @@ from itertools import pairwise
 import numpy as np
 
 from voice_agent.domain.intents import Asking, Context
-from voice_agent.language.fragments import broke_off
-from voice_agent.language.held import stems
-from voice_agent.language.phrases.words import READ_CHARACTERS, Wording, read_words
-from voice_agent.language.quantities import NUMBERS
+from voice_agent.english.dictation.fragments import broke_off
+from voice_agent.english.dictation.held import stems
+from voice_agent.english.grammar.words import READ_CHARACTERS, Wording, read_words
 from voice_agent.routing.encoder import Vectors
 from voice_agent.routing.signs import signs
+from voice_agent.text.numbers import NUMBERS
 
 _WARM_UPS = frozenset(["okay", "so", "oh", "well", "all", "right", "like", "hey", "and", "yeah", "please"])
 _ASKING_WORDS = frozenset(["what", "why", "how", "which", "where", "when", "who", "is", "are", "does", "do", "should"])

@@ -4,10 +4,9 @@ import logging
 
 from voice_agent.domain.events import Problem
 from voice_agent.domain.failure import Failure
-from voice_agent.domain.intents import Asking, Context, Intent, Route
-from voice_agent.domain.protocols import Classifier, Post
+from voice_agent.domain.intents import Context, Intent, Route
+from voice_agent.domain.ports import Classifier, Post
 from voice_agent.domain.settings import Settings
-from voice_agent.language.phrases import match_phrase
 from voice_agent.storage.models import ModelStore
 from voice_agent.storage.paths import Paths
 
@@ -21,7 +20,6 @@ class AllDictation:
 
 def load_classifier(settings: Settings, paths: Paths, models: ModelStore, post: Post) -> Classifier:
     """Blocks while models load. Whatever is missing is posted as a Problem, and never raised."""
-    match_phrase("warm up", Context(asking=Asking.PERMISSION))  # parses the templates, so that no answer waits for it
     if settings.llm.decisions == "none":
         return AllDictation()
     local = _load_local(models, post)

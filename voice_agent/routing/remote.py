@@ -8,14 +8,14 @@ from typing import Literal
 from voice_agent.domain.events import Problem
 from voice_agent.domain.failure import Failure
 from voice_agent.domain.intents import Context, Intent
-from voice_agent.domain.protocols import Classifier, Post
+from voice_agent.domain.ports import Classifier, Post
 from voice_agent.routing import rubric
 from voice_agent.routing.decider import DEADLINE_S, Decider, outage
 from voice_agent.routing.verdict import Odds, decide, is_too_long_to_doubt
 from voice_agent.storage.account import load_account
 from voice_agent.storage.keys import VARIABLES, load_key
 from voice_agent.storage.paths import Paths
-from voice_agent.storage.usage import Call, Tokens, Usage, cost_usd
+from voice_agent.storage.usage import ModelCall, Tokens, Usage, cost_usd
 
 log = logging.getLogger(__name__)
 
@@ -73,7 +73,7 @@ class RemoteClassifier:
                 decision = await decider.ask(rubric.situation(text, context))
             tokens = Tokens(input=max(0, decision.input_tokens))
             self._usage.record(
-                Call(decider.provider, decider.model, "routing", tokens, cost_usd(decider.model, tokens))
+                ModelCall(decider.provider, decider.model, "routing", tokens, cost_usd(decider.model, tokens))
             )
         except TimeoutError:
             raise outage(decider.name, "is too slow") from None

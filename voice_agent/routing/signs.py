@@ -5,7 +5,7 @@ A few thousand examples show each of these words too rarely to learn it alone, b
 
 from collections.abc import Sequence
 
-from voice_agent.language.phrases.vocabulary import GRAMMAR
+from voice_agent.english.grammar.vocabulary import GRAMMAR
 
 _KNOWING = """
     explain | describe | clarify | define | compare | recommend | suggest | research | google | elaborate | summarize

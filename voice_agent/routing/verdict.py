@@ -7,9 +7,9 @@ prompt, so between those two we hold the words as unclear. Among the routes that
 from collections.abc import Mapping
 
 from voice_agent.domain.intents import Act, Context, Intent, Route
-from voice_agent.language.fragments import broke_off
-from voice_agent.language.held import is_prohibition
-from voice_agent.language.phrases import reason_for_refusing
+from voice_agent.english.dictation.fragments import broke_off
+from voice_agent.english.dictation.held import is_prohibition
+from voice_agent.english.grammar import reason_for_refusing
 
 Odds = Mapping[Route, float]
 

@@ -86,13 +86,13 @@ def _voice(name: str, without_it: str) -> Model:
 
 
 def _load_recogniser(folder: Path, store: ModelStore) -> None:
-    from voice_agent.audio.hearing.whisper import Whisper
+    from voice_agent.audio.stt.whisper import Whisper
 
     Whisper(folder, store.derived).warm_up()
 
 
 def _load_voice(name: str, store: ModelStore) -> None:
-    from voice_agent.audio.voice import load_voice
+    from voice_agent.audio.tts.voice import load_voice
 
     load_voice(store, name)
 
@@ -104,6 +104,6 @@ def _load_encoder(folder: Path, _: ModelStore) -> None:
 
 
 def _load_speaker(file: Path, _: ModelStore) -> None:
-    from voice_agent.audio.speakers.embedding import SpeakerModel
+    from voice_agent.audio.speaker_id.embedding import SpeakerModel
 
     SpeakerModel(file)

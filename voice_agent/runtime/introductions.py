@@ -4,7 +4,7 @@ import hashlib
 
 from voice_agent.domain.events import EnrolmentChanged, Event, LlmChanged, MicrophoneChanged
 from voice_agent.storage.paths import Paths
-from voice_agent.storage.told import first_time
+from voice_agent.storage.shown_notices import first_time
 
 EVERY_VOICE_COUNTS = "Until I know your voice, anyone's counts. To teach me, say: calibrate my voice."
 

@@ -5,16 +5,16 @@ import signal
 from collections.abc import Awaitable
 from pathlib import Path
 
-from voice_agent.agents.roster import Roster
+from voice_agent.agents.client.supervisor import AgentSupervisor
 from voice_agent.domain.events import Notice, Problem
 from voice_agent.domain.failure import Failure
-from voice_agent.domain.protocols import Window
+from voice_agent.domain.ports import Window
+from voice_agent.runtime.audio_pipeline import Wiring
 from voice_agent.runtime.control_server import sole_listener
 from voice_agent.runtime.fetching import fetch_models
 from voice_agent.runtime.listener import Listener
 from voice_agent.runtime.logs import open_logs
 from voice_agent.runtime.memory import share_one_heap
-from voice_agent.runtime.senses import Wiring
 from voice_agent.runtime.tasks import explain
 from voice_agent.storage.paths import Paths
 from voice_agent.storage.settings import load_settings
@@ -29,12 +29,12 @@ def launch(
         listener = Listener(settings, paths, wiring or Wiring(), print_events=window is None)
         if crashed:
             listener.post(Notice(AFTER_A_CRASH))
-        roster = Roster(paths, settings)
+        supervisor = AgentSupervisor(paths, settings)
         try:
-            for agent in roster.agents():
-                await roster.renew(agent)
+            for agent in supervisor.agents():
+                await supervisor.renew(agent)
             if start_agent_in:
-                await roster.ensure_here(start_agent_in)
+                await supervisor.ensure_here(start_agent_in)
         except Failure as error:  # dictating still works, and the draft waits for an agent
             listener.post(Problem(explain(error)))
         await run_until_one_ends(listener.run(), *([window(listener)] if window else []))

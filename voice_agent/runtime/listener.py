@@ -7,19 +7,20 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
+from voice_agent.commands import COMMANDS
 from voice_agent.core.conversation import Conversation
 from voice_agent.domain import events as ev
 from voice_agent.domain.effects import Effect, Publish
 from voice_agent.domain.failure import Failure
-from voice_agent.domain.session import Session
+from voice_agent.domain.session import SavedSession
 from voice_agent.domain.settings import Settings
 from voice_agent.domain.view import View
-from voice_agent.language import lines
+from voice_agent.english.sentences import about_listener
+from voice_agent.runtime.audio_pipeline import Wiring
 from voice_agent.runtime.control_server import ControlServer
+from voice_agent.runtime.effect_runner import EffectRunner
 from voice_agent.runtime.introductions import Introductions
 from voice_agent.runtime.logs import spoken_log
-from voice_agent.runtime.performer import Performer
-from voice_agent.runtime.senses import Wiring
 from voice_agent.runtime.tasks import Tasks, explain
 from voice_agent.storage.barge_ins import record_barge_in
 from voice_agent.storage.paths import Paths
@@ -35,22 +36,25 @@ class Listener:
         self._loop = asyncio.get_running_loop()
         self._inbox: asyncio.Queue[ev.Event] = asyncio.Queue()
         self._tasks = Tasks(self.post)
-        self._performer = Performer(settings, paths, self.post, self._tasks, wiring)
+        self._effects = EffectRunner(settings, paths, self.post, self._tasks, wiring)
         self._control = ControlServer(paths, self._obey, echo=print_events)
-        self._saved: Session | None = self._load_session()
-        self._conversation = Conversation(settings, self._saved)
+        self._saved: SavedSession | None = self._load_session()
+        self._conversation = Conversation(COMMANDS, settings, self._saved)
         self._introductions = Introductions(paths)
         self._stepped = asyncio.Event()
         self._alarm: asyncio.TimerHandle | None = None
-        self._lively = True
+        self._in_real_time = True
         self._loading, self._ended = True, False
 
     def post(self, event: ev.Event) -> None:
         with suppress(RuntimeError):  # a worker may finish just after the loop has closed
             self._loop.call_soon_threadsafe(self._inbox.put_nowait, event)
 
+    def refusal(self, event: ev.Typed | ev.KeyPressed) -> str | None:
+        return self._conversation.refusal(event)
+
     def level(self) -> float:
-        return self._performer.senses.ears.level
+        return self._effects.audio.ears.level
 
     async def views(self) -> AsyncIterator[View]:
         shown = None
@@ -65,12 +69,12 @@ class Listener:
         """Listen until cancelled, or until the input has ended and what it held is dealt with."""
         try:
             async with self._control.serving():
-                await self._performer.load()
+                await self._effects.load()
                 self._loading = False
                 self._control.publish("ready", {})
-                self._step(self._performer.crew.muster(focus=self._agent_here()))
+                self._step(self._effects.agents.refresh(focus=self._agent_here()))
                 self._tasks.spawn(self._converse())
-                await self._performer.senses.hear_to_the_end(in_real_time=lambda: self._lively)
+                await self._effects.audio.hear_to_the_end(in_real_time=lambda: self._in_real_time)
                 await self._caught_up()
                 while self._conversation.busy:
                     await self._stepped.wait()
@@ -79,7 +83,7 @@ class Listener:
             self._ended = True
             self._stepped.set()
             await self._tasks.close()
-            await self._performer.close()
+            await self._effects.close()
 
     async def _converse(self) -> None:
         while True:
@@ -100,14 +104,14 @@ class Listener:
             except (Failure, OSError) as error:
                 self.post(ev.Problem(explain(error)))
         self._notice(event)
-        self._lively = self._conversation.busy or self._conversation.awaits_answer
+        self._in_real_time = self._conversation.busy or self._conversation.awaits_answer
         self._set_alarm()
         stepped, self._stepped = self._stepped, asyncio.Event()
         stepped.set()
 
     def _perform(self, effect: Effect) -> None:
         if not isinstance(effect, Publish):
-            self._performer.perform(effect)
+            self._effects.perform(effect)
             return
         fields = effect.fields
         self._control.publish(effect.event, fields)
@@ -119,12 +123,12 @@ class Listener:
     def _notice(self, event: ev.Event) -> None:
         """Events that adapters need to hear of too."""
         if isinstance(event, ev.MicrophoneChanged):
-            self._performer.senses.on_microphone(event.name)
-        elif isinstance(event, ev.RosterChanged):
+            self._effects.audio.on_microphone(event.name)
+        elif isinstance(event, ev.AgentListChanged):
             for agent in [info.id for info in event.agents] or [""]:
-                self._performer.learn_project(agent)
+                self._effects.learn_project(agent)
         elif isinstance(event, ev.TurnEnded):
-            self._performer.learn_project(event.agent)  # the turn may have made new names
+            self._effects.learn_project(event.agent)  # the turn may have made new names
         if text := self._introductions.due_after(event):
             self.post(ev.Notice(text))
 
@@ -147,16 +151,16 @@ class Listener:
         if deadline := min(filter(None, deadlines), default=None):
             self._alarm = self._loop.call_later(deadline - clock.now(), self._inbox.put_nowait, ev.Tick())
 
-    def _load_session(self) -> Session:
+    def _load_session(self) -> SavedSession:
         try:
             return load_session(self._paths)
         except Failure as error:
             self.post(ev.Problem(explain(error)))
-            return Session()
+            return SavedSession()
 
     def _agent_here(self) -> str | None:
         with suppress(Failure):
-            return self._performer.crew.roster.find(None, Path.cwd()).info.id
+            return self._effects.agents.supervisor.find(None, Path.cwd()).info.id
         return None
 
     async def _caught_up(self) -> None:
@@ -173,11 +177,11 @@ class Listener:
                 if refusal:
                     raise Failure(refusal)
             case {"do": "reset"} if by_agent:
-                raise Failure(lines.NOT_FROM_AN_AGENT)
+                raise Failure(about_listener.NOT_FROM_AN_AGENT)
             case {"do": "reset"}:
                 self.post(ev.ResetAsked())
             case {"do": "forget_history"}:
                 self.post(ev.HistoryCleared())
             case {"do": "reload"} if not self._loading:
-                self._tasks.spawn(self._performer.reload())
+                self._tasks.spawn(self._effects.reload())
         await self._caught_up()

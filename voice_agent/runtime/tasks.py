@@ -8,7 +8,7 @@ from typing import Any
 
 from voice_agent.domain.events import Event, JobDone, JobFailed, Problem
 from voice_agent.domain.failure import Failure
-from voice_agent.domain.protocols import Post
+from voice_agent.domain.ports import Post
 
 log = logging.getLogger(__name__)
 

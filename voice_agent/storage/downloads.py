@@ -24,7 +24,7 @@ class Unavailable(Exception):
     """The source did not give the file. The message completes "I couldn't download it: ..."."""
 
 
-class Refused(Unavailable):
+class DownloadRefused(Unavailable):
     """The source answered, but does not have the file or will not give it. Another source may."""
 
 
@@ -92,5 +92,5 @@ def _check(part: Path, remote: RemoteFile) -> None:
 def _explain(error: Exception, url: str) -> Unavailable:
     host = httpx2.URL(url).host
     if (response := getattr(error, "response", None)) is not None:
-        return Refused(f"{host} answered with error {response.status_code}")
+        return DownloadRefused(f"{host} answered with error {response.status_code}")
     return Unavailable(f"{host} could not be reached")

@@ -13,9 +13,9 @@ from functools import partial
 from math import inf
 
 from voice_agent.domain.failure import Failure
-from voice_agent.language.credentials import masked
 from voice_agent.storage.logs import all_logs, entries_since, rewrite_logs, spoken_logs
 from voice_agent.storage.paths import Paths
+from voice_agent.text.secrets import masked
 
 VERSION = 2
 # It also upgrades version 1, which had no `clock` and masked nothing.
@@ -41,7 +41,7 @@ NEWEST_RANKED = 2_000  # ranking every match of a common word would grow with th
 
 
 @dataclass(frozen=True)
-class Record:
+class HistoryRecord:
     id: int
     t: float
     kind: str
@@ -60,12 +60,12 @@ class History:
             with self._open() as database:
                 database.executemany("INSERT INTO records VALUES (NULL, ?, ?, ?, masked(?))", records)
 
-    def recent(self, limit: int, since: float = 0, until: float = inf, agent: str = "") -> list[Record]:
+    def recent(self, limit: int, since: float = 0, until: float = inf, agent: str = "") -> list[HistoryRecord]:
         return self._select(f"SELECT * FROM records WHERE {WITHIN} ORDER BY t DESC LIMIT ?", since, until, agent, limit)
 
     def search(
         self, words: Sequence[str], limit: int, since: float = 0, until: float = inf, agent: str = ""
-    ) -> list[Record]:
+    ) -> list[HistoryRecord]:
         """The best matches first: those with all the words if there are any, else those with some."""
         quoted = ['"{}"'.format(word.replace('"', '""')) for word in words]
         sql = f"""
@@ -76,7 +76,7 @@ class History:
         bounds = (since, until, agent, max(limit, NEWEST_RANKED), limit)
         return self._select(sql, " AND ".join(quoted), *bounds) or self._select(sql, " OR ".join(quoted), *bounds)
 
-    def result_of(self, prompt: Record) -> Record | None:
+    def result_of(self, prompt: HistoryRecord) -> HistoryRecord | None:
         sql = "SELECT * FROM records WHERE id > ? AND agent = ? AND kind != 'answer' ORDER BY id LIMIT 1"
         return next((each for each in self._select(sql, prompt.id, prompt.agent) if each.kind == "result"), None)
 
@@ -94,12 +94,12 @@ class History:
             file.unlink(missing_ok=True)
         rewrite_logs(spoken_logs(self._paths), lambda _: "")
 
-    def _select(self, sql: str, *values: object) -> list[Record]:
+    def _select(self, sql: str, *values: object) -> list[HistoryRecord]:
         if not self.keep_days:
             self._delete()
             return []
         with self._open() as database:
-            return [Record(*row) for row in database.execute(sql, values)]
+            return [HistoryRecord(*row) for row in database.execute(sql, values)]
 
     @contextmanager
     def _open(self) -> Iterator[sqlite3.Connection]:

@@ -8,8 +8,8 @@ from datetime import datetime
 from logging.handlers import RotatingFileHandler
 from pathlib import Path
 
-from voice_agent.language.credentials import masked
 from voice_agent.storage.paths import Paths
+from voice_agent.text.secrets import masked
 
 LOG_BYTES = 2_000_000
 SPOKEN_LOG = "spoken.log"

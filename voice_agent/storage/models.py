@@ -117,13 +117,13 @@ class ModelStore:
         return model
 
     def _fetch_first(self, what: str, sources: Sequence[Source], workplace: Path) -> Path:
-        from voice_agent.storage.downloads import Refused, Unavailable
+        from voice_agent.storage.downloads import DownloadRefused, Unavailable
 
         for index, source in enumerate(sources):
             try:
                 return self._fetch(what, source, private_folder(workplace / str(index)))
             except Unavailable as error:
-                if not isinstance(error, Refused) or source is sources[-1]:
+                if not isinstance(error, DownloadRefused) or source is sources[-1]:
                     raise Failure(f"I couldn't download {what}: {error}. Run `vybespk setup` to try again.") from error
         raise AssertionError("every model has a source")
 

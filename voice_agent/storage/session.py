@@ -7,31 +7,31 @@ from pathlib import Path
 from pydantic import TypeAdapter, ValidationError
 
 from voice_agent.domain.failure import Failure
-from voice_agent.domain.session import Session
+from voice_agent.domain.session import SavedSession
 from voice_agent.storage.paths import Paths, write_private
 
-FORMAT = TypeAdapter(Session)
+FORMAT = TypeAdapter(SavedSession)
 
 
 def session_file(paths: Paths) -> Path:
     return paths.state / "session.json"
 
 
-def load_session(paths: Paths) -> Session:
+def load_session(paths: Paths) -> SavedSession:
     """Raises Failure for a damaged file, once it is out of harm's way."""
     path = session_file(paths)
     try:
         return FORMAT.validate_json(path.read_text(encoding="utf-8-sig"), extra="forbid")
     except FileNotFoundError:
-        return Session()
+        return SavedSession()
     except (ValidationError, UnicodeDecodeError) as error:
         path.rename(path.with_name(f"session.damaged-{datetime.now():%Y%m%d-%H%M%S-%f}.json"))
         problem = "The saved session was damaged or from a newer version, so I started afresh"
         raise Failure(f"{problem}. The old file is kept in the state folder, marked as damaged.") from error
 
 
-def save_session(paths: Paths, session: Session) -> None:
-    write_private(session_file(paths), FORMAT.dump_json(session))
+def save_session(paths: Paths, session: SavedSession) -> None:
+    write_private(session_file(paths), FORMAT.dump_json(session, by_alias=True))
 
 
 def discard_session(paths: Paths) -> None:

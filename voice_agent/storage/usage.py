@@ -29,7 +29,7 @@ class Tokens:
 
 
 @dataclass(frozen=True, slots=True)
-class Call:
+class ModelCall:
     provider: str
     model: str
     purpose: str  # "tidy", "research", "routing"
@@ -44,7 +44,7 @@ SEARCH_USD = 0.01
 # Without what clouds and gateways put around it: "us.anthropic.claude-haiku-4-5-20251001-v1:0", "claude-opus-5-5[1m]".
 _VENDORS_NAME = re.compile(r"\b(?:claude|gpt|jev)-[\w.-]+?(?=-v\d+:|[^\w.-]|$)|^o\d[\w-]*")
 
-_LINE = TypeAdapter(Call)
+_LINE = TypeAdapter(ModelCall)
 
 
 def is_priced(model: str) -> bool:
@@ -93,13 +93,13 @@ class Usage:
         self._folder = paths.state / "usage"
         self._counted: tuple[Path, int, float] | None = None  # a day's file, the bytes read from it, and their cost
 
-    def record(self, call: Call) -> None:
+    def record(self, call: ModelCall) -> None:
         private_folder(self._folder)
         descriptor = os.open(self._file(date.fromtimestamp(call.at)), os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600)
         with os.fdopen(descriptor, "wb") as file:
             file.write(b"\n" + _LINE.dump_json(call))  # the newline first, so that a torn line spoils only itself
 
-    def calls(self, days: int) -> list[Call]:
+    def calls(self, days: int) -> list[ModelCall]:
         """Oldest first. One day is today alone."""
         first = self._file(date.fromordinal(max(1, date.today().toordinal() - days + 1)))
         files = sorted(file for file in self._folder.glob("*.jsonl") if file >= first)
@@ -132,7 +132,7 @@ class Usage:
         return self._folder / f"{day.isoformat()}.jsonl"
 
 
-def _parse(lines: bytes) -> Iterator[Call]:
+def _parse(lines: bytes) -> Iterator[ModelCall]:
     for line in lines.splitlines():
         try:
             yield _LINE.validate_json(line)

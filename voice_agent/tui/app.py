@@ -10,8 +10,8 @@ from textual.binding import Binding, BindingType
 from textual.screen import Screen
 
 from voice_agent.domain.failure import Failure
-from voice_agent.domain.protocols import Listening
-from voice_agent.language.plain import printable
+from voice_agent.domain.ports import Listening
+from voice_agent.text.printable import printable
 from voice_agent.tui.main_screen import MainScreen
 
 LIGHT_BACKGROUNDS = ("7", "15")  # the last field of COLORFGBG

@@ -15,7 +15,7 @@ class InputBox(TextArea):
         Binding("shift+enter,ctrl+j", "new_line", show=False, priority=True),
     ]
 
-    class Began(Message):
+    class TypingBegan(Message):
         """The first character went into the empty box."""
 
     def __init__(self) -> None:
@@ -36,5 +36,5 @@ class InputBox(TextArea):
 
     def on_text_area_changed(self) -> None:
         if self._was_empty and self.text:
-            self.post_message(self.Began())
+            self.post_message(self.TypingBegan())
         self._was_empty = not self.text

@@ -13,25 +13,22 @@ from textual.containers import Horizontal, Vertical
 from textual.screen import Screen
 from textual.widgets import Footer
 
-from voice_agent.domain.agents import MAX_PROMPT_BYTES
-from voice_agent.domain.events import DraftEdited, KeyPressed, Typed
-from voice_agent.domain.intents import Asking, Context, Intent, Route
-from voice_agent.domain.protocols import Listening
+from voice_agent.domain.events import NO_QUESTION, DraftEdited, KeyPressed, Typed
+from voice_agent.domain.intents import Intent, Route
+from voice_agent.domain.ports import Listening
 from voice_agent.domain.view import View
-from voice_agent.language.lines import TOO_LONG
-from voice_agent.language.phrases import match_phrase
 from voice_agent.tui.dialogs import DraftEditor, Help, MakeSure
 from voice_agent.tui.input_box import InputBox
 from voice_agent.tui.pager import Pager, turn
 from voice_agent.tui.panels import AgentsPanel, DraftPanel, Panel, QuestionPanel, StatusBar
-from voice_agent.tui.transcript import Transcript
+from voice_agent.tui.transcript import TranscriptPanel
 
-NO_QUESTION = 0
-REACTION_S = 0.5  # a key pressed sooner after a question appeared was meant for what was there before
+NOTHING_SEEN = NO_QUESTION, 0.0
+STILL_LOADING = "The models are still loading. Press Enter again in a moment."
 KEYS = (
     ("ctrl+s", "send", "send", "Send the draft, after one confirmation"),
     ("ctrl+y", "allow", "", "Allow the request, or confirm the question"),
-    ("ctrl+n", "deny", "", "Deny the request, or cancel the question"),
+    ("ctrl+n", "press('no')", "", "Deny the request, or cancel the question"),
     ("ctrl+z", "undo", "undo", "Undo the last change to the draft, or your typing"),
     ("ctrl+o", "edit", "edit", "Edit the draft"),
     ("ctrl+t", "mute", "mute", "Mute or unmute"),
@@ -65,14 +62,14 @@ class MainScreen(Screen[None]):
         self._listener = listener
         self._view = View(loading=True)
         self._asked_at = 0.0
-        self._seen_when_typing_began = NO_QUESTION
+        self._seen_when_typing_began = NOTHING_SEEN
 
     def compose(self) -> ComposeResult:
         yield StatusBar(self._listener.level)
         with Horizontal(id="body"):
             with Vertical(id="talk"):
                 yield AgentsPanel(id="agents-strip")
-                yield Transcript()
+                yield TranscriptPanel()
                 yield DraftPanel()
                 yield QuestionPanel()
             yield AgentsPanel(id="agents-column", detailed=True)
@@ -84,7 +81,7 @@ class MainScreen(Screen[None]):
 
     def palette(self) -> Iterator[SystemCommand]:
         for key, action, _, title in KEYS:
-            if not action.startswith("turn") and (self._view.question or action not in ("allow", "deny")):
+            if not action.startswith("turn") and (self._view.question or action not in ("allow", "press('no')")):
                 yield SystemCommand(title, key, partial(self.app.run_action, action, self))
         for title, words in WITHOUT_KEYS.items():
             yield SystemCommand(title, f'Or say "{words}"', partial(self._listener.post, Typed(words)))
@@ -100,15 +97,16 @@ class MainScreen(Screen[None]):
         text = self._box.text
         if not text.strip():
             return
-        if refusal := self._refusal(text):
+        typed = Typed(text, *self._seen_when_typing_began)
+        if refusal := STILL_LOADING if self._view.loading else self._listener.refusal(typed):
             self.notify(refusal, severity="warning", markup=False)
         else:
-            self._listener.post(Typed(text, self._seen_when_typing_began))
+            self._listener.post(typed)
             self._box.load_text("")
-            self.query_one(Transcript).scroll_end(animate=False)
+            self.query_one(TranscriptPanel).scroll_end(animate=False)
 
     def action_send(self) -> None:
-        seen = NO_QUESTION if self._box.text else self._seen()  # new words must be confirmed with the rest
+        seen = NOTHING_SEEN if self._box.text else self._seen()  # new words must be confirmed with the rest
         self.action_submit()
         if not self._box.text.strip():
             self._press(Route.SEND, seen)
@@ -121,20 +119,16 @@ class MainScreen(Screen[None]):
 
     def action_turn(self, pages: int) -> None:
         detail = self.query_one("QuestionPanel Pager", Pager)
-        turn(detail if self._view.question and detail.max_scroll_y else self.query_one(Transcript), pages)
+        turn(detail if self._view.question and detail.max_scroll_y else self.query_one(TranscriptPanel), pages)
 
     def action_allow(self) -> None:
         question = self._view.question
-        if question is None or self._seen() != question.id or question.kind is Asking.CHOICE:
+        if question is None or self._listener.refusal(KeyPressed(Intent(Route.YES), *self._seen())):
             return
         if question.needs_sure:
-            self.app.push_screen(MakeSure(question), partial(self._made_sure, question.id))
+            self.app.push_screen(MakeSure(question), partial(self._made_sure, self._seen()))
         else:
-            self._press(Route.YES, question.id)
-
-    def action_deny(self) -> None:
-        if (seen := self._seen()) != NO_QUESTION:
-            self._press(Route.NO, seen)
+            self.action_press(Route.YES)
 
     def action_mute(self) -> None:
         self.action_press(Route.UNMUTE if self._view.activity == "muted" else Route.MUTE)
@@ -153,7 +147,7 @@ class MainScreen(Screen[None]):
     def action_help(self) -> None:
         self.app.push_screen(Help([(key, title) for key, _, _, title in KEYS]))
 
-    def on_input_box_began(self) -> None:
+    def on_input_box_typing_began(self) -> None:
         self._seen_when_typing_began = self._seen()
 
     def on_screen_resume(self) -> None:
@@ -168,7 +162,7 @@ class MainScreen(Screen[None]):
             for panel in self.query(Panel):
                 panel.show(view)
             self._box.show(view)
-            await self.query_one(Transcript).show(view)
+            await self.query_one(TranscriptPanel).show(view)
         self.app.exit()
 
     def _question_changed(self) -> None:
@@ -176,23 +170,13 @@ class MainScreen(Screen[None]):
         if isinstance(self.app.screen, MakeSure):
             self.app.screen.dismiss(False)
 
-    def _refusal(self, text: str) -> str:
-        if self._view.loading:
-            return "The models are still loading. Press Enter again in a moment."
-        if len(text.encode(errors="replace")) > MAX_PROMPT_BYTES:
-            return TOO_LONG
-        if self._view.activity != "muted":
-            return ""
-        intent = match_phrase(text, Context())
-        return "" if intent and intent.route is Route.UNMUTE else "Muted. Press ^t, and then Enter."
+    def _seen(self) -> tuple[int, float]:
+        """The question on the screen, and for how long it has been there."""
+        return (self._view.question.id, time.monotonic() - self._asked_at) if self._view.question else NOTHING_SEEN
 
-    def _seen(self) -> int:
-        question = self._view.question
-        return question.id if question and time.monotonic() - self._asked_at >= REACTION_S else NO_QUESTION
-
-    def _made_sure(self, question: int, sure: bool | None) -> None:
+    def _made_sure(self, seen: tuple[int, float], sure: bool | None) -> None:
         if sure:
-            self._press(Route.YES_SURE, question)
+            self._press(Route.YES_SURE, seen)
 
-    def _press(self, route: Route, seen: int) -> None:
-        self._listener.post(KeyPressed(Intent(route), seen))
+    def _press(self, route: Route, seen: tuple[int, float]) -> None:
+        self._listener.post(KeyPressed(Intent(route), *seen))

@@ -12,7 +12,7 @@ from textual.strip import Strip
 from textual.visual import Visual
 from textual.widget import Widget
 
-from voice_agent.language.spoken_code import count
+from voice_agent.text.spoken import count
 
 
 def row_starts(text: str, width: int) -> Iterator[int]:

@@ -11,9 +11,9 @@ from textual.widgets import Static
 from voice_agent.domain.agents import AgentState
 from voice_agent.domain.intents import Asking
 from voice_agent.domain.view import AgentView, DraftView, View
-from voice_agent.language.spoken_code import count
-from voice_agent.language.tokens import whole_sentences
 from voice_agent.system import clock
+from voice_agent.text.spoken import count
+from voice_agent.text.tokens import whole_sentences
 from voice_agent.tui.pager import Pager
 from voice_agent.tui.text import exactly, one_line, plain, shortened, with_change_marked
 

@@ -7,7 +7,7 @@ from textual.content import Content, Span
 
 from voice_agent.domain.intents import Asking
 from voice_agent.domain.view import QuestionView
-from voice_agent.language.plain import printable
+from voice_agent.text.printable import printable
 
 LONGEST_SHOWN = 6_000
 DIFF_STYLES = {"+": "$text-success", "-": "$text-error", "@": "$foreground-muted"}

@@ -7,7 +7,7 @@ from textual.widgets import Static
 
 from voice_agent.domain.intents import Route, Speaker
 from voice_agent.domain.view import Remark, View
-from voice_agent.language.plain import printable
+from voice_agent.text.printable import printable
 from voice_agent.tui.text import LONGEST_SHOWN, plain, shortened
 
 WELCOME = """\
@@ -47,7 +47,7 @@ class RemarkRow(HorizontalGroup):
             self._words.update(plain(shortened(remark.text, HEARD_SHOWN)))
 
 
-class Transcript(VerticalScroll, can_focus=False):
+class TranscriptPanel(VerticalScroll, can_focus=False):
     def __init__(self) -> None:
         super().__init__()
         self._rows: dict[int, RemarkRow] = {}

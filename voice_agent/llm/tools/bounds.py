@@ -3,8 +3,8 @@
 import os
 from pathlib import Path
 
-from voice_agent.language.risk import is_secret
-from voice_agent.language.risk.places import is_tool_setting
+from voice_agent.risk import is_secret
+from voice_agent.risk.places import is_tool_setting
 from voice_agent.storage.account import account_file
 from voice_agent.storage.keys import keys_file
 from voice_agent.storage.paths import Paths
@@ -12,7 +12,7 @@ from voice_agent.storage.paths import Paths
 MAX_RESULT_CHARS = 30_000
 
 
-class Refused(Exception):
+class OutOfBounds(Exception):
     """Its text tells the model why."""
 
 
@@ -56,9 +56,9 @@ class Bounds:
         written = self._as_written(name)
         real = Path(os.path.realpath(written))
         if not real.is_relative_to(root):
-            raise Refused(f"{name} is outside {place}.")
+            raise OutOfBounds(f"{name} is outside {place}.")
         if self.is_private(written) or self.is_private(real):
-            raise Refused(f"{name} may hold secrets.")
+            raise OutOfBounds(f"{name} may hold secrets.")
         return real
 
 

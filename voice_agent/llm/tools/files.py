@@ -10,8 +10,8 @@ from pathlib import Path
 
 from pydantic import BaseModel, Field
 
-from voice_agent.language.credentials import masked
-from voice_agent.llm.tools.bounds import Bounds, Refused
+from voice_agent.llm.tools.bounds import Bounds, OutOfBounds
+from voice_agent.text.secrets import masked
 
 MAX_FILE_BYTES = 8 * 2**20
 MAX_LINE_CHARS = 500
@@ -44,11 +44,11 @@ async def list_files(bounds: Bounds, asked: ListFiles) -> str:
 
 def _read(path: Path, asked: ReadFile) -> str:
     if not stat.S_ISREG(path.lstat().st_mode):
-        raise Refused(f"{asked.path} is not an ordinary file.")
+        raise OutOfBounds(f"{asked.path} is not an ordinary file.")
     with os.fdopen(os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb") as file:
         content = file.read(MAX_FILE_BYTES + 1)
     if b"\0" in content[:8192]:
-        raise Refused(f"{asked.path} is not text.")
+        raise OutOfBounds(f"{asked.path} is not text.")
     # Masked before lines are picked, or the middle of a private key could be asked for alone.
     lines = masked(content[:MAX_FILE_BYTES].decode(errors="replace")).removesuffix("\n").split("\n")
     chosen = lines[asked.first_line - 1 :][: asked.lines]

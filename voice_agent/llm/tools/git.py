@@ -6,7 +6,7 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
-from voice_agent.llm.tools.bounds import Bounds, Refused
+from voice_agent.llm.tools.bounds import Bounds, OutOfBounds
 from voice_agent.llm.tools.repository import Repository, read_only_repository
 
 # Left out on purpose: options that write or run something, that search inside files (-S, -G, log -L), since a match
@@ -56,9 +56,9 @@ async def git(bounds: Bounds, asked: Git) -> str:
     names = [word for word in words if not word.startswith("-")]
     for option in options:
         if not re.fullmatch(_OPTIONS[asked.command], option):
-            raise Refused(f"git {asked.command} may not be given {option}.")
+            raise OutOfBounds(f"git {asked.command} may not be given {option}.")
     if asked.command == "branch" and (names or paths):
-        raise Refused("branches can only be listed.")
+        raise OutOfBounds("branches can only be listed.")
     async with read_only_repository(bounds.project) as repository:
         revisions = []
         for name in names:
@@ -89,14 +89,14 @@ async def _revision(name: str, asked: Git, bounds: Bounds, repository: Repositor
     commit, colon, path = name.partition(":")
     if colon:
         if asked.command != "show" or not await _is_commit(commit, repository):
-            raise Refused(f"{name} is not a commit or a file in one.")
+            raise OutOfBounds(f"{name} is not a commit or a file in one.")
         return f"{commit}:./{bounds.relative(path)}"
     ends = [end for end in re.split(r"\.{2,3}", name.removeprefix("^"), maxsplit=1) if end]
     if ends and all([await _is_commit(end, repository) for end in ends]):
         return name
     if "/" in name or "." in name or bounds.in_project(name).exists():
         return None
-    raise Refused(f"{name} is not a commit or a file. Put -- before the name of a file that was deleted.")
+    raise OutOfBounds(f"{name} is not a commit or a file. Put -- before the name of a file that was deleted.")
 
 
 async def _is_commit(name: str, repository: Repository) -> bool:

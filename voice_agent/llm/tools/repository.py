@@ -17,7 +17,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from voice_agent.llm.child import running
-from voice_agent.llm.tools.bounds import Refused
+from voice_agent.llm.tools.bounds import OutOfBounds
 
 MAX_OUTPUT_BYTES = 2**20
 _BORROWED = ("objects", "refs", "packed-refs", "reftable", "logs", "shallow", "info/exclude")
@@ -56,10 +56,10 @@ async def read_only_repository(project: Path) -> AsyncIterator[Repository]:
     real = Repository(project, {name: value for name, value in os.environ.items() if not name.startswith("GIT_")})
     found, places = await real.run("rev-parse", "--show-toplevel", "--absolute-git-dir", "--git-common-dir")
     if not found or len(places.splitlines()) != 3:
-        raise Refused("the project is not a git repository.")
+        raise OutOfBounds("the project is not a git repository.")
     work_tree, own, common = (project / place for place in places.splitlines())
     if not (work_tree.exists() and any(map(work_tree.samefile, (project, *project.parents)))):
-        raise Refused("this repository's files are outside the project.")
+        raise OutOfBounds("this repository's files are outside the project.")
     _, settings = await real.run("config", "--list", "--null")
     with tempfile.TemporaryDirectory(prefix="vybespk-git-", ignore_cleanup_errors=True) as scratch:
         await asyncio.to_thread(_furnish, Path(scratch), own, common, settings)

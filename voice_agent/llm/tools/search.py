@@ -6,9 +6,9 @@ from itertools import islice
 
 from pydantic import BaseModel, Field
 
-from voice_agent.language.credentials import masked
-from voice_agent.llm.tools.bounds import Bounds, Refused
+from voice_agent.llm.tools.bounds import Bounds, OutOfBounds
 from voice_agent.llm.tools.repository import without_repository
+from voice_agent.text.secrets import masked
 
 MAX_MATCHES = 150
 MAX_LINE_CHARS = 240
@@ -35,7 +35,7 @@ async def search_files(bounds: Bounds, asked: SearchFiles) -> str:
         if worked or not output:
             break
     else:
-        raise Refused(output)
+        raise OutOfBounds(output)
     lines = list(islice(_matches(output, bounds), MAX_MATCHES + 1))
     return "\n".join([*lines[:-1], "[There are more matches.]"] if len(lines) > MAX_MATCHES else lines)
 
@@ -46,7 +46,7 @@ def _in_posix(pattern: str, word_ends: dict[str, str]) -> str:
     def spelled_out(piece: re.Match[str]) -> str:
         letter = piece[1] or ""
         if letter == "B":
-            raise Refused("\\B is not supported.")
+            raise OutOfBounds("\\B is not supported.")
         if letter.lower() in _CLASSES:
             return f"[{'^' * letter.isupper()}{_CLASSES[letter.lower()]}]"
         return word_ends.get(letter) or re.sub(r"\\(.)", lambda escape: _CLASSES.get(escape[1], escape[0]), piece[0])

@@ -15,8 +15,8 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from voice_agent.language.project_words.terms import Kind, Term
-from voice_agent.language.risk import is_secret
+from voice_agent.english.project_words.terms import Term, TermKind
+from voice_agent.risk import is_secret
 
 MAX_FILES = 200_000
 MAX_SOURCES = 5_000  # the most recently changed, since those are the ones that people talk about
@@ -42,16 +42,19 @@ _TYPE = "class|interface|struct|enum|trait|protocol|record|type|module|object"
 _FUNCTION = r"defp?|function\*?|func(?: \([^)\n]{1,80}\))?|fn|fun"
 _RETURN_TYPE = r"(?:[\w<>\[\],:?]++ \**){0,5}"
 DEFINITIONS = [
-    (Kind.TYPE, re.compile(rf"{_LINE}(?:{_TYPE}) {_NAME}(?= ?(?:[(:{{<=\[]|$|extends|implements|struct|interface))")),
-    (Kind.FUNCTION, re.compile(rf"{_LINE}(?:{_FUNCTION}) (?:self\.)?{_NAME}")),
-    (Kind.FUNCTION, re.compile(rf"(?m)^(?:export )?const (?=\w?\w?[a-z]){_NAME} ?[:=]")),
+    (
+        TermKind.TYPE,
+        re.compile(rf"{_LINE}(?:{_TYPE}) {_NAME}(?= ?(?:[(:{{<=\[]|$|extends|implements|struct|interface))"),
+    ),
+    (TermKind.FUNCTION, re.compile(rf"{_LINE}(?:{_FUNCTION}) (?:self\.)?{_NAME}")),
+    (TermKind.FUNCTION, re.compile(rf"(?m)^(?:export )?const (?=\w?\w?[a-z]){_NAME} ?[:=]")),
     # Methods and C functions have no keyword: only a name, its parameters and an opening brace.
     (
-        Kind.FUNCTION,
+        TermKind.FUNCTION,
         re.compile(rf"{_LINE}{_RETURN_TYPE}(?=[a-zA-Z]{{1,30}}[A-Z_]){_NAME}\([^;\n{{]{{0,200}}\n? *+\{{$"),
     ),
-    (Kind.CONSTANT, re.compile(rf"{_LINE}(?:(?:const|let|var|val|String|int) )?(?=_?[A-Z\d]+_[A-Z]){_NAME} ?[:=]")),
-    (Kind.CONSTANT, re.compile(rf"(?m)^#define {_NAME}")),
+    (TermKind.CONSTANT, re.compile(rf"{_LINE}(?:(?:const|let|var|val|String|int) )?(?=_?[A-Z\d]+_[A-Z]){_NAME} ?[:=]")),
+    (TermKind.CONSTANT, re.compile(rf"(?m)^#define {_NAME}")),
 ]
 
 
@@ -73,7 +76,7 @@ def listed_terms(folder: Path, files: list[str]) -> set[Term]:
         "refs/remotes",
     )
     names = {re.sub(r"^refs/(heads|remotes/[^/]+)/", "", ref) for ref in branches.split()} - {"HEAD"}
-    return {*_file_terms(files), *(Term(Kind.BRANCH, name) for name in names), *_dependencies(folder, files)}
+    return {*_file_terms(files), *(Term(TermKind.BRANCH, name) for name in names), *_dependencies(folder, files)}
 
 
 def defined_terms(folder: Path, files: list[str]) -> set[Term]:
@@ -132,11 +135,11 @@ def _file_terms(files: list[str]) -> Iterator[Term]:
     for file in files:
         namesakes[file.rpartition("/")[2]].append(file)
     for name, paths in namesakes.items():
-        yield from (Term(Kind.FILE, path) for path in (paths if len(paths) <= MAX_NAMESAKES else [name]))
+        yield from (Term(TermKind.FILE, path) for path in (paths if len(paths) <= MAX_NAMESAKES else [name]))
         if SOURCE.search(name):
-            yield Term(Kind.MODULE, name.partition(".")[0])
+            yield Term(TermKind.MODULE, name.partition(".")[0])
     for parent in {file.rpartition("/")[0] for file in files}:
-        yield from (Term(Kind.FOLDER, name) for name in parent.split("/"))
+        yield from (Term(TermKind.FOLDER, name) for name in parent.split("/"))
 
 
 def _dependencies(folder: Path, files: list[str]) -> Iterator[Term]:
@@ -147,7 +150,7 @@ def _dependencies(folder: Path, files: list[str]) -> Iterator[Term]:
             names = list(parse(_read(folder, file)))
         except (ValueError, RecursionError):
             continue  # half edited; the next refresh will read it
-        yield from (Term(Kind.DEPENDENCY, name) for name in names if re.fullmatch(r"@?[\w./-]+", name))
+        yield from (Term(TermKind.DEPENDENCY, name) for name in names if re.fullmatch(r"@?[\w./-]+", name))
 
 
 def _in_tables(value: Any, inside: bool = False) -> Iterator[str]:

@@ -10,8 +10,8 @@ from pathlib import Path
 
 from voice_agent.domain.events import Doubt
 from voice_agent.domain.failure import Failure
-from voice_agent.language.project_words.correction import TaughtWords, correct
-from voice_agent.language.project_words.lexicon import Lexicon
+from voice_agent.english.project_words.correction import TaughtWords, correct
+from voice_agent.english.project_words.lexicon import Lexicon
 from voice_agent.storage.paths import Paths
 from voice_agent.storage.taught_words import load_taught_words, teach_word
 

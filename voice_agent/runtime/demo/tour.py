@@ -7,22 +7,22 @@ import tempfile
 from contextlib import suppress
 from pathlib import Path
 
-from voice_agent.agents.roster import Roster
+from voice_agent.agents.client.supervisor import AgentSupervisor
 from voice_agent.domain.failure import Failure
-from voice_agent.domain.protocols import Listening, Window
+from voice_agent.domain.ports import Listening, Window
 from voice_agent.domain.settings import Settings
 from voice_agent.domain.view import Remark
-from voice_agent.language.plain import printable
+from voice_agent.runtime.audio_pipeline import Wiring
 from voice_agent.runtime.demo.visitor import Visitor
 from voice_agent.runtime.fetching import fetch_models
 from voice_agent.runtime.launch import run_until_one_ends
 from voice_agent.runtime.listener import Listener
 from voice_agent.runtime.logs import open_logs
-from voice_agent.runtime.senses import Wiring
 from voice_agent.storage.models import ModelStore
 from voice_agent.storage.paths import Paths, private_folder
 from voice_agent.storage.settings import default_settings
-from voice_agent.storage.told import first_time
+from voice_agent.storage.shown_notices import first_time
+from voice_agent.text.printable import printable
 
 SCRIPT = (
     "Please make the payment service time out after three seconds.",
@@ -47,8 +47,8 @@ def give_tour(models: Path, window: Window | None) -> None:
 
 
 async def _tour(settings: Settings, paths: Paths, window: Window) -> None:
-    roster = Roster(paths, settings)
-    agent = await roster.start(private_folder(paths.state / "projects" / "shop"))
+    supervisor = AgentSupervisor(paths, settings)
+    agent = await supervisor.start(private_folder(paths.state / "projects" / "shop"))
     reading, writing = os.pipe()
     try:
         with os.fdopen(reading, "rb") as microphone, os.fdopen(writing, "wb", buffering=0) as air:
@@ -57,7 +57,7 @@ async def _tour(settings: Settings, paths: Paths, window: Window) -> None:
             await run_until_one_ends(listener.run(), window(listener), visitor.converse(SCRIPT))
     finally:
         with suppress(Failure):
-            await roster.close(agent.info.id)
+            await supervisor.close(agent.info.id)
 
 
 async def _print_conversation(listener: Listening) -> None:

@@ -9,13 +9,13 @@ from typing import BinaryIO
 import numpy as np
 import soxr
 
-from voice_agent.audio.devices import play
-from voice_agent.audio.playback import PLAY_RATE
-from voice_agent.audio.recordings import to_pcm
-from voice_agent.audio.steady_voice import steady_speech
-from voice_agent.audio.voice import SystemVoice
+from voice_agent.audio.io.devices import play
+from voice_agent.audio.io.mixer import PLAY_RATE
+from voice_agent.audio.io.recordings import to_pcm
+from voice_agent.audio.tts.steady_voice import steady_speech
+from voice_agent.audio.tts.voice import SystemVoice
 from voice_agent.domain.failure import Failure
-from voice_agent.domain.protocols import SAMPLE_RATE, Listening, Samples
+from voice_agent.domain.ports import SAMPLE_RATE, Listening, Samples
 from voice_agent.domain.settings import Settings
 from voice_agent.domain.view import View
 from voice_agent.runtime.fetching import TOUR_VOICE

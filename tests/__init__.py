@@ -1,0 +1,1 @@
+"""The tests mirror the package. Their fixtures are in `support`, which the evals use too."""

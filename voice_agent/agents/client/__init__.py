@@ -1,0 +1,1 @@
+"""The listener's and the commands' side: starting hosts, finding them and calling them."""

@@ -1,0 +1,1 @@
+"""One driver for each kind of agent. Drivers run inside the host."""

@@ -1,0 +1,1 @@
+"""The process that runs one agent in its tmux pane."""

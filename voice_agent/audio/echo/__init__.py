@@ -1,0 +1,1 @@
+"""Removing our own voice from the microphone."""

@@ -1,0 +1,1 @@
+"""Getting samples in and out: devices, pipes, files and the mixer."""

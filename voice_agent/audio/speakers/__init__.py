@@ -1,5 +1,0 @@
-"""Who is speaking: enrolment, and the check that stands between a spoken "yes" and consent."""
-
-from voice_agent.audio.speakers.speakers import PIPED, Speakers
-
-__all__ = ["PIPED", "Speakers"]

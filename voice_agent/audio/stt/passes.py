@@ -1,0 +1,46 @@
+"""What both recognisers share: passes of Whisper that can be called off, and the checks on a short window."""
+
+import math
+import re
+from dataclasses import replace
+
+from voice_agent.audio.stt.serial_worker import Checkpoint
+from voice_agent.audio.stt.whisper import Decoding, Encoding, Whisper, Window
+from voice_agent.domain.ports import Samples
+
+SLOWEST_WORDS_PER_S = 0.8
+FASTEST_WORDS_PER_S = 8
+LOOP = re.compile(r"\b(.+? )\1{3}|\b((?:\S+ ){3,}?)\2")  # anything four times running, or a phrase twice
+TURNS = re.compile(r"\b(\w.*?\W+?)\1{2,}")
+
+
+def one_pass(
+    whisper: Whisper, samples: Samples, window: Window, checkpoint: Checkpoint, name_sounds: bool = False
+) -> Decoding:
+    return whisper.decode(encode(whisper, samples, window, checkpoint), name_sounds)
+
+
+def encode(whisper: Whisper, samples: Samples, window: Window, checkpoint: Checkpoint) -> Encoding:
+    checkpoint()
+    encoding = whisper.encode(samples, window)
+    checkpoint()
+    return encoding
+
+
+def is_flawed(decoding: Decoding, voiced_s: float) -> bool:
+    """Whether it looped, stopped short or ran on."""
+    words = decoding.words
+    plausible = (voiced_s - 1) * SLOWEST_WORDS_PER_S <= len(words) <= (voiced_s + 0.3) * FASTEST_WORDS_PER_S
+    return decoding.ran_out or not plausible or bool(LOOP.search(" ".join(words) + " "))
+
+
+def unlooped(decoding: Decoding) -> Decoding:
+    """The last resort for a loop that ran to the end: keep its first turn."""
+    if not decoding.ran_out:
+        return decoding
+    text = decoding.text
+    for loop in TURNS.finditer(text):
+        if loop[1].startswith(text[loop.end() :]):
+            text = text[: loop.end(1)].strip()
+            break
+    return replace(decoding, text=text, log_probability=-math.inf)

@@ -1,0 +1,1 @@
+"""Voice activity detection: which frames are speech, and where an utterance ends."""

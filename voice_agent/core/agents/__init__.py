@@ -1,0 +1,1 @@
+"""What the conversation knows of each agent, and the prompts on their way to it."""

@@ -1,0 +1,1 @@
+"""The draft, and the dictation, edits and corrections that change it."""

@@ -1,0 +1,1 @@
+"""Utterances: their order, their meaning, and the record of where each went."""

@@ -1,0 +1,1 @@
+"""Every sentence that the listener speaks, apart from the logic that decides when."""

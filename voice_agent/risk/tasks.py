@@ -1,0 +1,167 @@
+"""The project's own scripts and build targets, known by their names and, where it can be read, by their text."""
+
+import json
+import re
+from collections.abc import Iterator
+from contextlib import nullcontext
+from dataclasses import replace
+from itertools import takewhile
+from pathlib import PurePath
+
+from voice_agent.risk.acts import UNKNOWN, ActKind, ToolAct, Unreadable, unchecked
+from voice_agent.risk.calls import Call
+from voice_agent.risk.code_changes import note_script
+from voice_agent.risk.matching import by_rules, command_words, other_readings, risky_options, touched
+from voice_agent.risk.places import Place
+from voice_agent.risk.rulebook import command_rules, is_listed, name_words, table
+from voice_agent.text.spoken import file_words, identifier_words
+
+_MAKE_RULE = re.compile(r"^(\w[\w/.-]*+) *:(?!=)(.*)((?:\n\t.*)*)", re.MULTILINE)
+_WORDING = {ActKind.TEST: "run the tests", ActKind.LINT: "run the checks", ActKind.BUILD: "build the project"}
+
+
+def task(name: str, noun: str = "task") -> ToolAct:
+    """`test:unit` is a test and `build-and-deploy` a deployment. One risky word outweighs the others."""
+    words = name_words(name[:200])
+    kind = max((kind for word in words for kind in _kinds(word)), default=ActKind.UNKNOWN)
+    doing = f"run the {' '.join(identifier_words(name).split()[:5])} {noun}"
+    # "test" says what `test-payments` is for. "dev" and "generate" say nothing about `dev-certs` or `generate-keys`.
+    vouched = any(is_listed(word, "programs.telling_words") for word in words) and "and" not in words
+    familiar = all(_kinds(word) or is_listed(word, "programs.qualifiers") for word in words)
+    if kind is ActKind.UNKNOWN or UNKNOWN in name or not (kind.destructive or vouched or familiar):
+        return unchecked(doing)
+    if kind is ActKind.TEST and (level := {"unit", "integration"}.intersection(words)):
+        return ToolAct(kind, f"run the {min(level)} tests")
+    return ToolAct(kind, _WORDING.get(kind, doing) if len(words) == 1 or kind is ActKind.TEST else doing)
+
+
+def _kinds(word: str) -> list[ActKind]:
+    return [ActKind[kind.upper()] for kind in table("words")["tasks"] if is_listed(word, f"tasks.{kind}")]
+
+
+def script_file(call: Call) -> Iterator[ToolAct]:
+    """Any script could do anything. Only one in the project that is named as a test, check or build passes."""
+    if UNKNOWN in call.program:
+        call.place.note_unread()
+        yield unchecked("run a command chosen as it runs")
+        return
+    note_script(call)
+    path = PurePath(call.program)
+    act = task(path.stem, "script")
+    everyday = act.kind in _WORDING and all(is_listed(word, "programs.script_words") for word in name_words(path.stem))
+    is_test_file = is_listed(path.name, "programs.test_files")
+    if not call.place.is_inside(call.program) or not (everyday or is_test_file):
+        yield act if act.kind > ActKind.UNKNOWN else unchecked(f"run the {file_words(path.stem)} script")
+        return
+    yield ToolAct(ActKind.TEST, _WORDING[ActKind.TEST]) if is_test_file else act
+    yield from risky_options(call)
+    yield from (step for word in call.words if word.isalpha() and (step := task(word, "step")).kind >= ActKind.SEND)
+    yield from touched(ToolAct(ActKind.RUN, act.doing), call.arguments.operands, call.arguments, call.place)
+    text = call.place.text_of(call.program) or ""
+    if not call.place.journal and (path.suffix == ".sh" or text.partition("\n")[0].endswith("sh")):
+        yield from _plain_harm(text, call, call.place)
+
+
+def _plain_harm(script: str, call: Call, place: Place) -> list[ToolAct]:
+    """What a script certainly does wrong. Its name vouches for what can't be checked, and for clearing old output."""
+    try:
+        with place.journal.within(place.project) if place.journal else nullcontext():
+            acts = call.judge_script(script, place, ())
+    except Unreadable:
+        place.budget.spend()
+        return []
+    return [act for act in acts if act.kind > ActKind.CLEAN]
+
+
+def _targets(call: Call) -> Iterator[ToolAct]:
+    arguments = call.arguments
+    names = [word for word in arguments.operands if "=" not in word and not word.isdigit()]
+    if call.program in ("just", "task", "rake", "mix", "composer", "rails"):
+        names = [name for name in names if name == names[0] or not ("/" in name or "." in name)]
+    if call.program in ("mvn", "mvnw", "gradle", "gradlew", "sbt") and len(names) > 1:
+        names = [name for name in names if name != "clean"]
+    if call.program in ("turbo", "nx", "composer") and names[:1] in (["run"], ["run-script"]):
+        names = names[1:]
+    if call.program == "nx":
+        several = names[:1] in (["affected"], ["run-many"])
+        names = [*(names[1:] if several else names[:1]), *arguments.values("--target", "--targets")] or names
+    if _has_rule(call):
+        yield from by_rules(call)
+        return
+    acts = [task(name) for name in names] or [ToolAct(ActKind.BUILD, _WORDING[ActKind.BUILD])]
+    yield from acts
+    yield from risky_options(call)
+    yield from touched(ToolAct(ActKind.RUN, acts[0].doing), arguments.operands, arguments, call.place)
+    if call.program in ("make", "gmake"):
+        yield from _recipes(call, names)
+    for name, equals, _ in (word.partition("=") for word in arguments.operands):
+        if equals and is_listed(name, "variables.steering"):
+            yield unchecked(f"run {command_words(call)} with {identifier_words(name)} changed")
+
+
+def _sessions(call: Call) -> Iterator[ToolAct]:
+    """Most are named for a version of Python, so only a name that promises harm counts against one."""
+    yield from by_rules(call)
+    names = takewhile(lambda word: word != "--", call.words)
+    yield from (act for name in names if (act := task(name.removeprefix("-e"), "session")).kind > ActKind.UNKNOWN)
+
+
+def _recipes(call: Call, targets: list[str]) -> Iterator[ToolAct]:
+    """The plain harm in these targets of the makefile, or else its first, and in those that they depend on."""
+    place = call.place.moved("".join(call.arguments.in_role("folder")[-1:]) or ".")
+    makefile = place.text_of("".join(call.arguments.in_role("input")[-1:]) or "Makefile") or ""
+    rules = {rule[1]: rule for rule in _MAKE_RULE.finditer(makefile.replace("\\\n", " "))}
+    pending = list(targets or rules)[: len(targets) or 1]
+    for target in pending:
+        if rule := rules.pop(target, None):
+            pending += rule[2].split()
+            for line in rule[3].splitlines():
+                yield from _plain_harm(line.lstrip("\t@+-").replace("$$", "$"), call, place)
+
+
+def _has_rule(call: Call) -> bool:
+    arguments = call.arguments
+    return any(rule.pattern.rest(arguments) is not None for rule in command_rules().get(call.program, ()))
+
+
+def _package_script(call: Call) -> Iterator[ToolAct]:
+    arguments, place = call.arguments, call.place
+    operands = arguments.operands[2:] if arguments.operands[:1] == ["workspace"] else arguments.operands
+    explicit = operands[:1] in (["run"], ["run-script"], ["task"])
+    # npm has dozens of commands of its own, and runs only these scripts without `run`.
+    is_built_in = call.program == "npm" and not explicit and operands[:1] not in (["test"], ["t"], ["start"])
+    if _has_rule(call) or is_built_in or not operands[explicit:]:
+        yield from by_rules(call)
+        return
+    name, *rest = operands[explicit:]
+    for folder in arguments.in_role("folder"):
+        place = place.moved(folder)
+    scripts = _scripts(place)
+    after = call.words[call.words.index(name) + 1 :]
+    if name not in scripts and call.program != "npm" and (name == "exec" or is_listed(name, "programs.node_tools")):
+        yield from call.running(after if name == "exec" else [name, *after], place)
+    elif "/" in name or name.endswith((".js", ".ts")):
+        yield from script_file(replace(call, program=name, words=after))
+    else:
+        yield (act := task("test" if name == "t" else name, "script"))
+        yield from other_readings(call)
+        yield from risky_options(call)
+        yield from touched(ToolAct(ActKind.RUN, act.doing), rest, arguments, call.place)
+        for stage in (f"pre{name}", name, f"post{name}"):
+            if stage in scripts:
+                yield from _plain_harm(scripts[stage], call, place)
+
+
+def _scripts(place: Place) -> dict[str, str]:
+    try:
+        return {name: str(text) for name, text in json.loads(place.text_of("package.json") or "")["scripts"].items()}
+    except (ValueError, LookupError, TypeError, AttributeError):
+        return {}
+
+
+READERS = {
+    "make gmake just task rake rails mvn mvnw gradle gradlew sbt ninja mix composer lein ant poe invoke mage": _targets,
+    "turbo nx rebar3": _targets,
+    "tox nox": _sessions,
+    "npm pnpm yarn bun deno lerna": _package_script,
+}
