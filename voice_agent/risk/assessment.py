@@ -20,6 +20,7 @@ class Assessment:
     effect: str  # completes "Claude wants to ..."
     exact: str
     destructive: bool
+    acts: tuple[ToolAct, ...]
 
 
 def assess(
@@ -37,7 +38,7 @@ def assess(
         exact = _exact(tool_name, tool_input, Place.at(cwd, cwd))
     except (Unreadable, UnicodeError):
         exact = _as_given(tool_name, tool_input)
-    return Assessment(printable(_effect(acts)), _visible(exact), any(act.kind.destructive for act in acts))
+    return Assessment(printable(_effect(acts)), _visible(exact), any(act.kind.destructive for act in acts), tuple(acts))
 
 
 def _effect(acts: list[ToolAct]) -> str:
