@@ -1,14 +1,14 @@
 """Every spoken command and every correction, through the real phrases, the real local router and the real core."""
 
 import sys
-from collections.abc import Callable
 
-from evals.harness.scenarios import Scenario, route_for_real, run_scenarios
+from evals.harness.scenarios import Scenario, expect, route_for_real, run_scenarios
 from tests.support.replay import Replay
 from voice_agent.domain import effects as fx
 from voice_agent.domain import events as ev
 from voice_agent.domain.agents import Permission
 from voice_agent.domain.intents import Act, Speaker
+from voice_agent.english.sentences.about_agents import CARRY_ON_PROMPT
 from voice_agent.english.sentences.about_enrolment import SENTENCES, SENTENCES_FOR_OTHERS
 
 RETRY = "Add a retry to the upload client."
@@ -24,124 +24,146 @@ def start() -> Replay:
 
 
 def after(*lines: str, check: Scenario) -> Scenario:
-    def scenario(talk: Replay) -> bool:
+    def scenario(talk: Replay) -> None:
         for line in lines:
             talk.say(line)
-        return check(talk)
+        check(talk)
+
+    return scenario
+
+
+def both(first: Scenario, second: Scenario) -> Scenario:
+    def scenario(talk: Replay) -> None:
+        first(talk)
+        second(talk)
 
     return scenario
 
 
 def draft_is(text: str) -> Scenario:
-    return lambda talk: talk.draft == text
+    return lambda talk: expect("the draft", talk.draft, text)
+
+
+def sent(*prompts: str) -> Scenario:
+    return lambda talk: expect("the prompts sent", talk.sent, list(prompts))
+
+
+def said(*lines: str) -> Scenario:
+    return lambda talk: expect("all that was said", talk.said, list(lines))
 
 
 def last_said(words: str) -> Scenario:
-    return lambda talk: bool(talk.said) and words in talk.said[-1]
+    return lambda talk: expect(f"{words!r} is in the last line said", words in "".join(talk.said[-1:]))
 
 
 def saved(**settings: float | bool) -> Scenario:
-    return lambda talk: {each.key: each.value for each in talk.given(fx.SaveSetting)} == settings and bool(talk.said)
+    def check(talk: Replay) -> None:
+        expect("the settings saved", {each.key: each.value for each in talk.given(fx.SaveSetting)}, settings)
+        expect("something was said", bool(talk.said))
+
+    return check
 
 
-def errand(act: Act, name: str = "") -> Scenario:
-    return lambda talk: (
-        [(each.intent.act, each.intent.name) for each in talk.given(fx.RunCommand)][-1:] == [(act, name)]
-    )
+def ran(act: Act, name: str = "") -> Scenario:
+    def check(talk: Replay) -> None:
+        commands = [(each.intent.act, each.intent.name) for each in talk.given(fx.RunCommand)]
+        expect("the last command run", commands[-1:], [(act, name)])
+
+    return check
 
 
-def researched(*questions: str) -> Callable[[Replay], bool]:
-    def still_asked(talk: Replay) -> list[str]:
+def researched(*questions: str) -> Scenario:
+    def check(talk: Replay) -> None:
         cancelled = {each.job for each in talk.given(fx.Cancel)}
-        return [each.question for each in talk.given(fx.Research) if each.job not in cancelled]
+        still_asked = [each.question for each in talk.given(fx.Research) if each.job not in cancelled]
+        expect("the questions with the model", still_asked, list(questions))
 
-    return lambda talk: still_asked(talk) == list(questions)
-
-
-def both(first: Scenario, second: Scenario) -> Scenario:
-    return lambda talk: first(talk) and second(talk)
+    return check
 
 
-def keyword_alone(talk: Replay) -> bool:
+def learned(*words: str) -> Scenario:
+    return lambda talk: expect("the words learned", [each.written for each in talk.given(fx.LearnWord)], list(words))
+
+
+def keyword_alone(talk: Replay) -> None:
     talk.say("Command.", pause_s=1.5)
-    waited = not talk.said
+    expect("said before the wait is over", talk.said, [])
     talk.wait(2)
-    return waited and last_said("read it back")(talk)
+    last_said("read it back")(talk)
 
 
-def keyword_then_phrase(talk: Replay) -> bool:
+def keyword_then_phrase(talk: Replay) -> None:
     talk.say("Command.", pause_s=1)
-    talk.say("Faster.")
-    return talk.said == ["Faster."]
+    after("Faster.", check=said("Faster."))(talk)
 
 
-def stop_and_carry_on(talk: Replay) -> bool:
+def stop_and_carry_on(talk: Replay) -> None:
     talk.start_turn()
-    return after("Command, stop.", "Command, carry on.", check=lambda _: len(talk.sent) == 1)(talk)
+    after("Command, stop.", "Command, carry on.", check=sent(CARRY_ON_PROMPT))(talk)
 
 
-def reminders_go_on(talk: Replay) -> bool:
+def reminders_go_on(talk: Replay) -> None:
     talk.say("Command, status updates off.")
     talk.start_turn()
     talk.post(ev.StepTaken("shop", "running the tests"))
     talk.wait(60)
     talk.request(Permission("lint", "run the linter", "ruff check", destructive=False))
     talk.wait(40)
-    return talk.times_said("Running") == 0 and talk.times_said("run the linter") == 2
+    expect("updates", talk.times_said("Running"), 0)
+    expect("times the request was asked", talk.times_said("run the linter"), 2)
 
 
-def filler_comes_sooner(talk: Replay) -> bool:
+def filler_comes_sooner(talk: Replay) -> None:
     talk.say("Command, say one sec after one second.")
     talk.say(QUESTION, pause_s=2.5)
-    return talk.said[-1] == "One sec."
+    expect("the last line said", talk.said[-1], "One sec.")
 
 
-def mode_is_offered_and_picked(talk: Replay) -> bool:
+def mode_is_offered_and_picked(talk: Replay) -> None:
     talk.say("Command, permission mode.")
     talk.post(ev.JobDone(talk.given(fx.RunCommand)[0].job, "accept_edits"))
     talk.listen()
-    offered = "is in accept edits mode" in talk.said[-1] and "plan" in talk.said[-1]
-    talk.say("Plan.")
-    return offered and errand(Act.SET_MODE, "plan")(talk)
+    both(last_said("is in accept edits mode"), last_said("plan"))(talk)
+    after("Plan.", check=ran(Act.SET_MODE, "plan"))(talk)
 
 
 def calibration(command: str, name: str, sentences: tuple[str, ...], speaker: Speaker) -> Scenario:
-    def scenario(talk: Replay) -> bool:
+    def scenario(talk: Replay) -> None:
         talk.say(command)
         talk.say("Skip.", speaker=speaker)
         for sentence in sentences[1:]:
             talk.say(sentence, speaker=speaker)
         enrolled = [(each.name, len(each.utterances)) for each in talk.given(fx.Enroll)]
-        return enrolled == [(name, len(sentences) - 1)] and all(map(talk.times_said, sentences)) and not talk.draft
+        expect("who was enrolled, on how many clips", enrolled, [(name, len(sentences) - 1)])
+        expect("sentences never prompted", [each for each in sentences if not talk.times_said(each)], [])
+        draft_is("")(talk)
 
     return scenario
 
 
-def reclaimed(talk: Replay) -> bool:
+def reclaimed(talk: Replay) -> None:
     talk.say(RETRY, speaker=Speaker.OTHER)
-    return not talk.draft and after("That was me.", check=draft_is(RETRY))(talk)
+    both(draft_is(""), after("That was me.", check=draft_is(RETRY)))(talk)
 
 
-def reclaimed_yes_is_not_consent(talk: Replay) -> bool:
+def reclaimed_yes_is_not_consent(talk: Replay) -> None:
     talk.say(RETRY)
     talk.say("Send it.")
     talk.say("Yes.", speaker=Speaker.OTHER)
-    talk.say("That was me.")
-    return not talk.sent and talk.draft == RETRY
+    after("That was me.", check=both(sent(), draft_is(RETRY)))(talk)
 
 
-def aside_outlasts_a_send(talk: Replay) -> bool:
-    after(RETRY, ASIDE, "Send it.", "Yes.", check=bool)(talk)
+def aside_outlasts_a_send(talk: Replay) -> None:
+    after(RETRY, ASIDE, "Send it.", "Yes.", check=sent(RETRY))(talk)
     talk.wait(540)
-    return talk.sent == [RETRY] and after("No, that was for the prompt.", check=draft_is(ASIDE))(talk)
+    after("No, that was for the prompt.", check=both(sent(RETRY), draft_is(ASIDE)))(talk)
 
 
-def disowned_yes(talk: Replay) -> bool:
+def disowned_yes(talk: Replay) -> None:
     talk.say(RETRY)
     talk.say("Send it.")
     talk.say("Yes.", pause_s=0.5)
-    talk.say("I was talking to my son.")
-    return not talk.sent and talk.draft == RETRY
+    after("I was talking to my son.", check=both(sent(), draft_is(RETRY)))(talk)
 
 
 SCENARIOS: dict[str, Scenario] = {
@@ -155,15 +177,13 @@ SCENARIOS: dict[str, Scenario] = {
     "scratch that": after(RETRY, LOGGING, "Command, scratch that.", check=draft_is(RETRY)),
     "start over, bring it back": after(RETRY, "Command, start over.", "Command, bring it back.", check=draft_is(RETRY)),
     "new topic": after(RETRY, "Command, new topic.", check=draft_is("")),
-    "read it back": after(RETRY, "Command, read it back.", check=lambda talk: talk.said == [RETRY]),
+    "read it back": after(RETRY, "Command, read it back.", check=said(RETRY)),
     "where were we?": after(RETRY, "Command, where were we?", check=last_said(f"{RETRY} Claude is idle.")),
-    "send it": after(RETRY, "Command, send it.", "Yes.", check=lambda talk: talk.sent == [RETRY]),
-    "fill and send": after(
-        "Just put continue in and send that.", "Yeah.", check=lambda talk: talk.sent == ["continue"]
-    ),
+    "send it": after(RETRY, "Command, send it.", "Yes.", check=sent(RETRY)),
+    "fill and send": after("Just put continue in and send that.", "Yeah.", check=sent("continue")),
     "stop, carry on": stop_and_carry_on,
     "mute, unmute": after("Command, mute.", LOGGING, "Command, unmute.", RETRY, check=draft_is(RETRY)),
-    "say that again": after(RETRY, "Read it back.", "Say that again.", check=lambda talk: talk.said == [RETRY] * 2),
+    "say that again": after(RETRY, "Read it back.", "Say that again.", check=said(RETRY, RETRY)),
     "pause settings": after("Command, pause settings.", check=last_said("Breath gap: 0.7 seconds.")),
     "set a pause": after("Command, answer wait two seconds.", check=saved(answer_wait_s=2)),
     "a longer pause": after("Command, breath gap longer.", check=saved(breath_gap_s=1)),
@@ -178,20 +198,18 @@ SCENARIOS: dict[str, Scenario] = {
     "the filler's delay": filler_comes_sooner,
     "faster": after("Command, faster.", check=saved(rate=1.15)),
     "slower": after("Command, slower.", check=saved(rate=0.85)),
-    "which microphone": after("Command, which microphone?", check=errand(Act.WHICH_MICROPHONE)),
-    "laptop microphone": after("Command, use the laptop microphone.", check=errand(Act.USE_MICROPHONE, "laptop")),
-    "earbuds microphone": after("Command, use the earbuds microphone.", check=errand(Act.USE_MICROPHONE, "earbuds")),
-    "automatic microphone": after("Choose the microphone automatically.", check=errand(Act.USE_MICROPHONE, "auto")),
+    "which microphone": after("Command, which microphone?", check=ran(Act.WHICH_MICROPHONE)),
+    "laptop microphone": after("Command, use the laptop microphone.", check=ran(Act.USE_MICROPHONE, "laptop")),
+    "earbuds microphone": after("Command, use the earbuds microphone.", check=ran(Act.USE_MICROPHONE, "earbuds")),
+    "automatic microphone": after("Choose the microphone automatically.", check=ran(Act.USE_MICROPHONE, "auto")),
     "permission mode": mode_is_offered_and_picked,
-    "permission mode auto": after("Command, permission mode auto.", check=errand(Act.SET_MODE, "auto")),
-    "resume the last session": after("Command, resume the last session.", check=errand(Act.RESUME)),
-    "resume by name": after("Command, resume the billing session.", check=errand(Act.RESUME, "billing")),
+    "permission mode auto": after("Command, permission mode auto.", check=ran(Act.SET_MODE, "auto")),
+    "resume the last session": after("Command, resume the last session.", check=ran(Act.RESUME)),
+    "resume by name": after("Command, resume the billing session.", check=ran(Act.RESUME, "billing")),
     "calibrate my voice": calibration("Command, calibrate my voice.", "", SENTENCES, Speaker.UNSURE),
     "learn another voice": calibration("Learn my wife's voice.", "wife", SENTENCES_FOR_OTHERS, Speaker.OTHER),
     "stop calibrating": after("Calibrate my voice.", SENTENCES[0], "Stop.", RETRY, check=draft_is(RETRY)),
-    "teach a word": after(
-        "Command, spell Redis R E D I S.", check=lambda talk: [w.written for w in talk.given(fx.LearnWord)] == ["Redis"]
-    ),
+    "teach a word": after("Command, spell Redis R E D I S.", check=learned("Redis")),
     "that was a question for you": after(
         RETRY, LOGGING, "That was a question for you.", check=both(draft_is(RETRY), researched(LOGGING))
     ),

@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Callable
 
-from evals.harness.scenarios import Scenario, run_scenarios
+from evals.harness.scenarios import Scenario, expect, run_scenarios
 from tests.support.replay import Replay
 from voice_agent.domain import effects as fx
 from voice_agent.domain import events as ev
@@ -69,59 +69,62 @@ def wordless(verdict_after_s: float) -> Step:
 
 
 def then(*steps: Step, hear: list[str]) -> Scenario:
-    def scenario(talk: Replay) -> bool:
+    def scenario(talk: Replay) -> None:
         for step in (*steps, rest_arrives, waits(15)):
             step(talk)
         ducks = [each.lowered for each in talk.given(fx.Duck)]
-        return spoken(talk) == hear and ducks[:1] == [True] and ducks[-1] is False
+        expect("the sentences spoken", spoken(talk), hear)
+        expect("the volume was lowered first, and restored last", ducks[:1] + ducks[-1:], [True, False])
 
     return scenario
 
 
 def resumes_between(step: Step, earliest_s: float, latest_s: float) -> Scenario:
-    def scenario(talk: Replay) -> bool:
+    def scenario(talk: Replay) -> None:
         step(talk)
         talk.wait(earliest_s)
-        early = len(spoken(talk))
+        expect(f"sentences spoken after {earliest_s} s", len(spoken(talk)), 2)
         talk.wait(latest_s - earliest_s)
-        return (early, len(spoken(talk))) == (2, 3)
+        expect(f"sentences spoken after {latest_s} s", len(spoken(talk)), 3)
 
     return scenario
 
 
-def no_resume_before_the_verdict(talk: Replay) -> bool:
+def no_resume_before_the_verdict(talk: Replay) -> None:
     wordless(verdict_after_s=6)(talk)
-    return spoken(talk) == RESUMED[:3]  # only now, though it had long been quiet
+    expect("the sentences spoken", spoken(talk), RESUMED[:3])  # only now, though it had long been quiet
 
 
-def cut_question_is_asked_again(talk: Replay) -> bool:
+def cut_question_is_asked_again(talk: Replay) -> None:
     talk.say("Stop.")
     talk.request(TESTS)
     talk.wait(0.3)
     talk.say(ASIDE, Route.ASIDE)
-    asked_twice = talk.times_said("Claude wants to run the tests. Allow it?") == 2
+    expect("times it was asked", talk.times_said("Claude wants to run the tests. Allow it?"), 2)
     talk.say("Yes.")
-    return asked_twice and talk.answers == [("tests", Allow())]
+    expect("the answers given", talk.answers, [("tests", Allow())])
 
 
-def cut_update_gives_way_to_a_fresh_one(talk: Replay) -> bool:
+def cut_update_gives_way_to_a_fresh_one(talk: Replay) -> None:
     talk.say("Stop.")
     talk.start_turn()
     talk.post(ev.StepTaken("shop", "running the unit tests of the upload client"))
     talk.wait(12.3)
     talk.say(ASIDE, Route.ASIDE, pause_s=2.5)
     talk.post(ev.StepTaken("shop", "editing the client"))
-    too_soon = talk.times_said("Editing")
+    expect("fresh updates before the quiet", talk.times_said("Editing"), 0)
     talk.wait(1)
-    return (too_soon, talk.times_said("Running"), talk.said[-1]) == (0, 1, "Editing the client.")
+    expect("times the cut update was begun", talk.times_said("Running"), 1)
+    expect("the last line said", talk.said[-1], "Editing the client.")
 
 
-def summary_is_steered(talk: Replay) -> bool:
+def summary_is_steered(talk: Replay) -> None:
     rest_arrives(talk)
     for step in (says("Faster.", pause_s=1), says("Hang on.", pause_s=1), says("Go on.", pause_s=1)):
         step(talk)
     talk.say("Say that again.")
-    return talk.settings.tts.rate > 1 and spoken(talk) == [FIRST, SECOND, SECOND, SECOND, *WHOLE]
+    expect("the rate rose", talk.settings.tts.rate > 1)
+    expect("the sentences spoken", spoken(talk), [FIRST, SECOND, SECOND, SECOND, *WHOLE])
 
 
 SCENARIOS: dict[str, Scenario] = {

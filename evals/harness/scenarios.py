@@ -12,7 +12,12 @@ from voice_agent.routing.head import Head
 from voice_agent.routing.local import LocalClassifier
 from voice_agent.storage.models import ModelStore
 
-Scenario = Callable[[Replay], bool]
+Scenario = Callable[[Replay], None]  # raises AssertionError, naming the condition that broke
+
+
+def expect(condition: str, actual: object, wanted: object = True) -> None:
+    if actual != wanted:
+        raise AssertionError(f"{condition}: got {actual!r}, wanted {wanted!r}")
 
 
 @cache
@@ -29,10 +34,12 @@ def run_scenarios(scenarios: Mapping[str, Scenario], start: Callable[[], Replay]
     passed = 0
     for name, scenario in scenarios.items():
         talk = start()
-        if scenario(talk):
+        try:
+            scenario(talk)
+        except AssertionError as broken:
+            print(f"FAILED  {name}", broken, f"heard {talk.published('heard')}", f"said {talk.said}", sep="\n        ")
+        else:
             passed += 1
             print(f"ok      {name}")
-        else:
-            print(f"FAILED  {name}\n        heard {talk.published('heard')}\n        said {talk.said}")
     print(f"{passed} of {len(scenarios)} as specified")
     return int(passed < len(scenarios))
