@@ -3,10 +3,9 @@
 import hashlib
 
 from voice_agent.domain.events import EnrolmentChanged, Event, LlmChanged, MicrophoneChanged
+from voice_agent.english.sentences.about_listener import EVERY_VOICE_COUNTS, WHERE_WORDS_GO
 from voice_agent.storage.paths import Paths
 from voice_agent.storage.shown_notices import first_time
-
-EVERY_VOICE_COUNTS = "Until I know your voice, anyone's counts. To teach me, say: calibrate my voice."
 
 
 class Introductions:
@@ -18,7 +17,7 @@ class Introductions:
         match event:
             case LlmChanged(available=True, label=label):
                 is_news = first_time(self._paths, hashlib.sha256(label.encode()).hexdigest())
-                return f"Your questions and drafts go to {label}." if is_news else None
+                return WHERE_WORDS_GO.format(model=label) if is_news else None
             case EnrolmentChanged(status=status):
                 self._nobody_enrolled = status == "nobody"
             case MicrophoneChanged(name=name):

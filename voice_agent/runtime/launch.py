@@ -9,6 +9,7 @@ from voice_agent.agents.client.supervisor import AgentSupervisor
 from voice_agent.domain.events import Notice, Problem
 from voice_agent.domain.failure import Failure
 from voice_agent.domain.ports import Window
+from voice_agent.english.sentences.about_listener import AFTER_A_CRASH
 from voice_agent.runtime.audio_pipeline import Wiring
 from voice_agent.runtime.control_server import sole_listener
 from voice_agent.runtime.fetching import fetch_models
@@ -18,8 +19,6 @@ from voice_agent.runtime.memory import share_one_heap
 from voice_agent.runtime.tasks import explain
 from voice_agent.storage.paths import Paths
 from voice_agent.storage.settings import load_settings
-
-AFTER_A_CRASH = "I'm back, after stopping unexpectedly."
 
 
 def launch(

@@ -9,6 +9,7 @@ from typing import Any
 from voice_agent.domain.events import Event, JobDone, JobFailed, Problem
 from voice_agent.domain.failure import Failure
 from voice_agent.domain.ports import Post
+from voice_agent.english.sentences import about_listener
 
 log = logging.getLogger(__name__)
 
@@ -19,10 +20,10 @@ def explain(error: Exception) -> str:
     if isinstance(error, Failure):
         return str(error)
     if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
-        return "The disk is full, so I can't save anything. Free some space; I'm keeping your draft in memory."
+        return about_listener.DISK_FULL
     if isinstance(error, OSError) and error.strerror:
-        return f"A file or device could not be used: {error.strerror.lower()}. The details are in listener.log."
-    return "Something went wrong inside Vybespk. The details are in listener.log."
+        return about_listener.SYSTEM_ERROR.format(cause=error.strerror.lower())
+    return about_listener.INTERNAL_ERROR
 
 
 class Tasks:
