@@ -354,7 +354,7 @@ def test_undo_is_only_for_the_turn_that_was_asked_about(talk):
     talk.listen()
     talk.start_turn()
     talk.say("Yes, I'm sure.")
-    assert [errand.preview for errand in talk.given(fx.RunCommand)] == [True]
+    assert [order.preview for order in talk.given(fx.RunCommand)] == [True]
 
 
 def test_okay_after_feedback_does_not_approve_the_plan(talk):

@@ -78,6 +78,17 @@ def test_a_stop_over_a_problem_is_not_spent_on_a_reply_that_waits_behind_it():
     assert talk.agents["shop"].interrupts == 1
 
 
+def test_a_read_back_that_has_not_begun_is_dropped_when_the_draft_changes():
+    talk = Replay()
+    talk.tell("Add a retry.")
+    talk.post(ev.TurnFailed("shop", "hit its usage limit, and it will be a long while before it can go on"))
+    for text in ("Read it back.", "Start over."):
+        talk.wait(0.5)
+        talk.post(ev.Typed(text))
+    talk.listen()
+    assert talk.said[-1] == "Cleared."
+
+
 def test_a_request_that_cannot_be_asked_is_set_aside_and_the_next_is_asked():
     talk = Forgiving()
     talk.request(Choice("r1", ()))

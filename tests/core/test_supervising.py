@@ -195,7 +195,7 @@ def test_unguarded_modes_need_i_am_sure(talk):
     talk.say("Yes.")
     assert talk.given(fx.RunCommand) == []
     talk.say("Yes, I'm sure.")
-    assert [errand.intent.act for errand in talk.given(fx.RunCommand)] == [Act.SET_MODE]
+    assert [order.intent.act for order in talk.given(fx.RunCommand)] == [Act.SET_MODE]
 
 
 def preview(talk, text="Undo the agent's changes to poem"):
@@ -204,7 +204,7 @@ def preview(talk, text="Undo the agent's changes to poem"):
 
 
 def carried_out(talk):
-    return [errand.intent.act for errand in talk.given(fx.RunCommand) if not errand.preview]
+    return [order.intent.act for order in talk.given(fx.RunCommand) if not order.preview]
 
 
 @pytest.mark.parametrize(

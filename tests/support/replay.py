@@ -1,4 +1,4 @@
-"""Runs the real conversation on a virtual clock, with plain stand-ins for the ears, the voice and the agents.
+"""Runs the real conversation on a virtual clock, with plain stand-ins for speech input, the voice and the agents.
 
 Script what is said and when; then look at what was spoken, sent and answered. An afternoon takes milliseconds.
 """

@@ -4,12 +4,12 @@ from dataclasses import replace
 
 from voice_agent.commands.tasks import Task, TaskCall
 from voice_agent.core.commands import Command, Consent, Invocation
-from voice_agent.core.consent.question import Question
+from voice_agent.core.consent.question import own_choice
 from voice_agent.domain.agents import MODES, UNGUARDED_MODES, Option, Poll
-from voice_agent.domain.intents import Act, Asking, Intent, Route
+from voice_agent.domain.intents import Act, Intent, Route
 from voice_agent.english.grammar import When
 from voice_agent.english.grammar.choices import pick
-from voice_agent.english.sentences import about_agents, about_consent, common
+from voice_agent.english.sentences import about_agents, common
 
 _MODE = "[the] (permission|permissions|approval) mode"
 
@@ -30,9 +30,8 @@ def offer_modes(call: Invocation, current: str) -> None:
             intent = Intent(Route.SETTING, Act.SET_MODE, name=others[picked[0]])
             SET_MODE.run(replace(call, intent=intent, may_consent=True))  # the pick has passed the consent rules
 
-    session, text, options = call.session, about_consent.poll(poll), about_consent.options(poll)
-    question = Question(Asking.CHOICE, session.name, text, switch, call.cancel, detail=options, poll=poll)
-    call.machines.consent.ask(replace(question, subject=lambda: session.address))
+    question = own_choice(call.session.name, poll, switch)
+    call.machines.consent.ask(replace(question, refuse=call.cancel, subject=lambda: call.session.address))
 
 
 def consent_to_mode(call: Invocation) -> Consent:

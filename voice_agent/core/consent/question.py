@@ -8,6 +8,7 @@ from voice_agent.core.states import AwaitingAnswer, BeingAsked, Declined, Questi
 from voice_agent.domain.agents import Poll
 from voice_agent.domain.intents import Act, Asking, Intent, Route
 from voice_agent.domain.settings import Pauses
+from voice_agent.english.sentences import about_consent
 
 FEEDBACK = frozenset({Route.DICTATION, Route.EDIT})
 NAMED_BY = {
@@ -38,6 +39,12 @@ class Question:
     def is_other_than(self, intent: Intent) -> bool:
         """Whether the words name an act that this is not about: "allow it" never sends."""
         return intent.act in NAMED_BY and self.kind not in NAMED_BY[intent.act]
+
+
+def own_choice(agent: str, poll: Poll, pick: Callable[[str], None]) -> Question:
+    """A multiple-choice question of ours. `pick` is given the words of the answer."""
+    text, options = about_consent.poll(poll), about_consent.options(poll)
+    return Question(Asking.CHOICE, agent, text, pick, refuse=lambda _: None, detail=options, poll=poll)
 
 
 class OpenQuestion:

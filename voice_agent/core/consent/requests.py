@@ -8,18 +8,7 @@ from voice_agent.core.consent.question import FEEDBACK, OpenQuestion, Question
 from voice_agent.core.consent.tracker import ConsentTracker
 from voice_agent.core.environment import Environment
 from voice_agent.core.speech.queue import SpeechQueue
-from voice_agent.domain.agents import (
-    AgentState,
-    Allow,
-    Answer,
-    Choice,
-    Deny,
-    Permission,
-    Picks,
-    Plan,
-    Request,
-    Trust,
-)
+from voice_agent.domain.agents import AgentState, Allow, Answer, Choice, Deny, Permission, Picks, Plan, Request, Trust
 from voice_agent.domain.effects import AnswerRequest
 from voice_agent.domain.events import JobDone, JobEvent, JobFailed
 from voice_agent.domain.intents import Asking, Route

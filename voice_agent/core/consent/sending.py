@@ -11,7 +11,7 @@ from voice_agent.core.consent.question import OpenQuestion, Question
 from voice_agent.core.consent.tracker import ConsentTracker
 from voice_agent.core.draft.editing import DraftEditing
 from voice_agent.core.input.utterance_log import UtteranceLog
-from voice_agent.core.speech.queue import Priority, SpeechQueue
+from voice_agent.core.speech.queue import Priority, QueuedSpeech, SpeechQueue
 from voice_agent.core.states import Queued, Returned, Unconfirmed
 from voice_agent.domain.agents import MAX_PROMPT_BYTES
 from voice_agent.domain.intents import Act, Asking, Intent, Route
@@ -53,6 +53,7 @@ class SendConfirmation:
         self._pending: PendingSend | None = None
         self._confirming: tuple[AgentSession, OpenQuestion] | None = None
         self._direct: DirectPrompt | None = None
+        self._read_back: tuple[QueuedSpeech, AgentSession, str] | None = None
 
     @property
     def about_to_ask(self) -> bool:
@@ -107,6 +108,9 @@ class SendConfirmation:
                 self._speech.say(self._sessions.prefix(direct.session) + about_draft.KEPT_IN_DRAFT, Priority.NEWS)
 
     def advance(self) -> None:
+        match self._read_back:
+            case speech, session, text if session.draft.text != text and not speech.begun:
+                self._speech.drop(speech)  # the draft changed while this waited for its turn
         pending = self._pending
         if pending is None or self._must_wait(pending):
             return
@@ -134,7 +138,7 @@ class SendConfirmation:
         elif not text:
             self._speech.say(self._sessions.prefix(session) + about_draft.EMPTY_DRAFT)
         elif not pending.send:
-            self._speech.say(text, Priority.REPLY)
+            self._read_back = self._speech.say(text, Priority.REPLY), session, text
             self._consent.ask_again()
         elif len(text.encode()) > MAX_PROMPT_BYTES:
             self._speech.report(about_listener.TOO_LONG)

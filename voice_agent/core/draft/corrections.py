@@ -4,7 +4,7 @@ from functools import partial
 from weakref import WeakSet
 
 from voice_agent.core.agents.sessions import AgentSessions
-from voice_agent.core.consent.question import Question
+from voice_agent.core.consent.question import Question, own_choice
 from voice_agent.core.consent.tracker import ConsentTracker
 from voice_agent.core.draft.dictation import Dictation
 from voice_agent.core.draft.editing import DraftEditing
@@ -115,19 +115,7 @@ class RouteCorrections:
         doubt = entry.take_doubt()
         options = tuple(Option(label, name) for label, name in tell_apart(doubt.candidates).items())
         poll = Poll(about_draft.which_name(doubt.heard), options)
-        text = about_consent.poll(poll)
-        agree = partial(self._use_name, entry, doubt, poll)
-        self._consent.ask(
-            Question(
-                Asking.CHOICE,
-                entry.session.name,
-                text,
-                agree,
-                lambda _: None,
-                detail=about_consent.options(poll),
-                poll=poll,
-            )
-        )
+        self._consent.ask(own_choice(entry.session.name, poll, partial(self._use_name, entry, doubt, poll)))
 
     def _use_name(self, entry: LogEntry, doubt: Doubt, poll: Poll, words: str) -> None:
         if (picked := pick(words, poll)) and entry.id in entry.session.draft:

@@ -32,7 +32,7 @@ CUES = {
 # When pieces were routed differently, the whole takes the first of these that either had.
 PRECEDENCE = (Route.EDIT, Route.QUESTION, Route.DICTATION, Route.UNCLEAR, Route.ASIDE)
 SAID_IN_PIECES = (Route.SUPERVISE, Route.SETTING)  # "tell billing to... rerun the tests"
-MOST_WORDS = 100  # past this any piece stands alone, or a breathless talker would cost more with every piece
+MOST_WORDS = 100  # past this a piece is not joined, because each join transcribes the whole entry again
 STALLED_INPUT_S = 2
 OTHER_VOICE_CUE_S = 20
 
@@ -59,7 +59,7 @@ class Dictation:
             route = route if is_only_a_lead_in(entry.text) else min(entry.route, route, key=PRECEDENCE.index)
             entry.add_piece(utterance, self._env.clock.now)
         else:
-            if entry:  # its next words all the same, and not a remark of their own
+            if entry:  # too long to join, but it continues that entry and so takes its route
                 route = min(entry.route, route, key=PRECEDENCE.index)
             if route not in (Route.ASIDE, Route.UNCLEAR):
                 self.close()
@@ -111,11 +111,8 @@ class Dictation:
             silent = self._utterances.silent_for(self.open.pieces[-1], pauses.continuation_s)
             if silent or self._env.clock.wait_until(self.open.at + pauses.continuation_s + STALLED_INPUT_S):
                 self.open = None
-        if (
-            self.unfinished
-            and not self.open
-            and self._env.clock.wait_until(self.unfinished.at + pauses.unfinished_sentence_s)
-        ):
+        waiting = None if self.open else self.unfinished
+        if waiting and self._env.clock.wait_until(waiting.at + pauses.unfinished_sentence_s):
             self.close()
 
     def _continued_by(self, utterance: Utterance, route: Route) -> LogEntry | None:
@@ -129,7 +126,7 @@ class Dictation:
     def _goes_on(self, last: LogEntry, utterance: Utterance, route: Route) -> bool:
         if last is self.open and self.follows_closely(utterance):
             return goes_on(last, utterance, route)
-        # After an aside and a pause, a sentence that broke off has the better claim.
+        # After an aside and a pause, the words more likely finish a sentence that broke off.
         continuation_s = self._env.pauses.continuation_s
         return self.unfinished in (None, last) and goes_on_after_a_pause(last, utterance, route, continuation_s)
 

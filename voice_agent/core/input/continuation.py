@@ -27,14 +27,18 @@ def goes_on(entry: LogEntry, utterance: Utterance, route: Route) -> bool:
     garbled = not (utterance.confident and entry.pieces[-1].confident) or Route.UNCLEAR in (route, entry.route)
     guessed = garbled and (words <= SCRAP_WORDS or not _mixes_in_an_aside(entry, utterance, route))
     joins = alike or too_short or continued or guessed
-    return joins and not _is_for_different_ears(entry, utterance, route)
+    return joins and not _has_different_addressees(entry, utterance, route)
 
 
 def goes_on_after_a_pause(entry: LogEntry, utterance: Utterance, route: Route, continuation_s: float) -> bool:
     """Someone who is searching for words pauses for longer, and is also the hardest to make out."""
     last = entry.pieces[-1]
     pause_s = max(utterance.gap_s, utterance.began_at - (last.ended_at or last.began_at))
-    if pause_s > LONG_PAUSE_S or corrects(entry, utterance, route) or _is_for_different_ears(entry, utterance, route):
+    if (
+        pause_s > LONG_PAUSE_S
+        or corrects(entry, utterance, route)
+        or _has_different_addressees(entry, utterance, route)
+    ):
         return False
     if pause_s < continuation_s + GRACE_S and _may_be_misjudged(entry, utterance, route):
         return True
@@ -54,7 +58,7 @@ def corrects(entry: LogEntry, utterance: Utterance, route: Route) -> bool:
 
 
 def _may_be_misjudged(entry: LogEntry, utterance: Utterance, route: Route) -> bool:
-    """For want of each other. But neither a clear remark nor a stray sound is joined to what was meant for us."""
+    """Whether either piece may be misrouted for lack of the other. A clear aside or a stray sound is never joined."""
     last = entry.pieces[-1]
     if {route, entry.route} <= NOT_FOR_US:
         separate = Route.UNCLEAR in (route, entry.route) and _is_clear(last) and _is_clear(utterance)
@@ -70,7 +74,7 @@ def _mixes_in_an_aside(entry: LogEntry, utterance: Utterance, route: Route) -> b
     return clear_aside and not {route, entry.route} <= NOT_FOR_US
 
 
-def _is_for_different_ears(entry: LogEntry, utterance: Utterance, route: Route) -> bool:
+def _has_different_addressees(entry: LogEntry, utterance: Utterance, route: Route) -> bool:
     either = _is_to_someone(entry.text, entry.route) or _is_to_someone(utterance.text, route)
     return either and route is not entry.route
 

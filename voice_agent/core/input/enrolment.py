@@ -60,7 +60,7 @@ class Enrolment:
             session.reply = utterance
             return
         elif session.reply and not utterance.typed:
-            session.reply = utterance  # a clatter came before the silence that we were waiting for
+            session.reply = utterance  # a noise came before the silence that we were waiting for
         if utterance.id is not None:
             self._env.effects.emit(Forget((utterance.id,)))
 

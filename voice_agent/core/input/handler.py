@@ -1,4 +1,4 @@
-"""What any decided utterance does, whatever it says: to a mute, to our own speech, and to a consent in waiting."""
+"""Acts on each decided utterance: applies the mute, resumes or drops our speech, then dictates or runs a command."""
 
 from voice_agent.core.commands import CommandTable, Invocation
 from voice_agent.core.input.utterance import AGREEMENT, NOT_FOR_US, OPEN_ENDED, Utterance

@@ -44,8 +44,8 @@ class QueuedSpeech:
     quiet_s: float = 0  # needed before it starts
     complete: bool = True  # false while more is arriving
     must_be_heard: bool = False
-    at: int = 0
-    announced: int = 0
+    at: int = 0  # the sentence that is playing, or is next
+    announced: int = 0  # how many sentences a `say` event has covered
     lead_in: str = ""
     begun: bool = False
     dropped: bool = False
@@ -99,10 +99,8 @@ class SpeechQueue:
     @property
     def replying(self) -> bool:
         """False while the reply waits behind a problem that we are telling, which may itself invite a "stop"."""
-        telling_a_problem = any(
-            line.must_be_heard and line.begun and line.priority is Priority.ACK for line in self._queue
-        )
-        return not telling_a_problem and any(line.priority is Priority.REPLY for line in self._queue)
+        problems = [line for line in self._queue if line.must_be_heard and line.begun and line.priority is Priority.ACK]
+        return not problems and any(line.priority is Priority.REPLY for line in self._queue)
 
     @property
     def midway(self) -> bool:
@@ -122,7 +120,7 @@ class SpeechQueue:
         self._despite_mute = self.say(text)
 
     def report(self, problem: str, once_in_s: float = 0) -> None:
-        """Say what failed. Trouble that the person did not just ask for is told once, not each time it recurs."""
+        """Say what failed. A failure of work that the person did not just ask for is told once in `once_in_s`."""
         now = self._env.clock.now
         self._reported_at = {text: at for text, at in self._reported_at.items() if now - at < OUTAGE_S}
         if problem in self._reported_at and now - self._reported_at[problem] < once_in_s:

@@ -2,15 +2,7 @@
 
 from collections.abc import Sequence
 
-from voice_agent.domain.agents import (
-    AgentState,
-    Allow,
-    Answer,
-    Deny,
-    Interruption,
-    Permission,
-    Request,
-)
+from voice_agent.domain.agents import AgentState, Allow, Answer, Deny, Interruption, Permission, Request
 from voice_agent.english.sentences.about_draft import DRAFT_IS_KEPT
 from voice_agent.english.sentences.common import about, mid_sentence, mode_name, outline
 from voice_agent.text.spoken import count, listing

@@ -1,12 +1,6 @@
 """Our questions and the agents', and what we say of their answers."""
 
-from voice_agent.domain.agents import (
-    Allow,
-    Answer,
-    Deny,
-    Poll,
-    Trust,
-)
+from voice_agent.domain.agents import Allow, Answer, Deny, Poll, Trust
 from voice_agent.domain.intents import Asking, Intent
 from voice_agent.english.sentences.common import mid_sentence, mode_name, outline, sentence
 from voice_agent.english.speakable import speakable
