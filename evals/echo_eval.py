@@ -17,8 +17,8 @@ from tests.support.loudspeaker import Loudspeaker
 from tests.support.recordings import Recording, load_manifest, spread
 from tests.support.room import Listener, Scene, at_speaking_level, report
 from voice_agent.domain.agents import Allow, Permission
+from voice_agent.domain.audio import SAMPLE_RATE, Samples
 from voice_agent.domain.effects import Cue
-from voice_agent.domain.ports import SAMPLE_RATE, Samples
 
 SHARE_GETTING_THROUGH = 0.9
 TEMPTING = ("Yes.", "Send it.", "Stop.", "Yes, I'm sure.", "Allow it.", "Mute.")

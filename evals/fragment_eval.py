@@ -35,7 +35,8 @@ from tests.support.wording import plain_words
 from voice_agent.core.input.utterance import OPEN_ENDED
 from voice_agent.domain import effects as fx
 from voice_agent.domain import events as ev
-from voice_agent.domain.ports import SAMPLE_RATE, Classifier, Samples
+from voice_agent.domain.audio import SAMPLE_RATE, Samples
+from voice_agent.domain.ports import Classifier
 from voice_agent.english.dictation.fillers import remove_fillers
 from voice_agent.routing import load_classifier
 from voice_agent.storage.models import ModelStore

@@ -20,7 +20,7 @@ from tests.support.sandbox import Sandbox
 from tests.support.speech import synthesise
 from tests.support.waiting import until
 from voice_agent.audio.io.recordings import to_pcm
-from voice_agent.domain.ports import SAMPLE_RATE
+from voice_agent.domain.audio import SAMPLE_RATE
 from voice_agent.english.sentences.about_enrolment import SENTENCES
 
 SETTLE_S = 25

@@ -36,7 +36,7 @@ from tests.support.running import RunningListener
 from tests.support.sandbox import Sandbox
 from tests.support.speech import synthesise
 from tests.support.waiting import until
-from voice_agent.domain.ports import SAMPLE_RATE, Samples
+from voice_agent.domain.audio import SAMPLE_RATE, Samples
 from voice_agent.storage.models import ModelStore
 from voice_agent.storage.settings import default_settings
 

@@ -17,7 +17,7 @@ import numpy as np
 from tests.support.recordings import Recording, load_manifest, spread
 from tests.support.room import SETTINGS, Listener, Scene, at_speaking_level, report
 from voice_agent.domain.agents import Allow
-from voice_agent.domain.ports import SAMPLE_RATE, Samples
+from voice_agent.domain.audio import SAMPLE_RATE, Samples
 
 PIECE = round((SETTINGS.pauses.bare_yes_s - 1) * SAMPLE_RATE)
 AFTERMATH_S = 1.6  # past the breath gap and the continuation

@@ -24,7 +24,7 @@ from tests.support.cache import CACHE, MODELS
 from tests.support.hearing import Hearing
 from tests.support.speech import VOICES, synthesise
 from voice_agent.audio import stt as hearing
-from voice_agent.domain.ports import SAMPLE_RATE, Samples
+from voice_agent.domain.audio import SAMPLE_RATE, Samples
 from voice_agent.english.project_words.terms import TermKind
 from voice_agent.project.vocabulary import Vocabulary
 from voice_agent.storage.models import ModelStore

@@ -20,9 +20,9 @@ from voice_agent.audio.speaker_id import PIPED, embedding
 from voice_agent.audio.speaker_id.embedding import Embed, SpeakerModel, Vectors
 from voice_agent.audio.speaker_id.enrolment import build_profile, usable_speech
 from voice_agent.audio.speaker_id.verdict import KnownVoice, compare, decide, holds_another, measure, measure_ends
+from voice_agent.domain.audio import SAMPLE_RATE, Samples
 from voice_agent.domain.failure import Failure
 from voice_agent.domain.intents import Speaker
-from voice_agent.domain.ports import SAMPLE_RATE, Samples
 from voice_agent.storage.models import ModelStore
 from voice_agent.storage.paths import private_folder
 from voice_agent.storage.voice_profiles import ME, VoiceProfile

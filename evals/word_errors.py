@@ -20,8 +20,8 @@ from tests.support.hearing import Hearing
 from tests.support.recordings import Recording, kitchen_noise, load_manifest, mix_noise, through_room
 from tests.support.wording import plain_words, word_errors
 from voice_agent.commands import match_phrase
+from voice_agent.domain.audio import Samples
 from voice_agent.domain.intents import Asking, Context, Route
-from voice_agent.domain.ports import Samples
 
 Condition = Callable[[Samples, int], Samples]
 

@@ -21,7 +21,7 @@ from tests.support.running import Event, RunningListener
 from tests.support.sandbox import Sandbox
 from tests.support.speech import synthesise
 from tests.support.wording import plain_words
-from voice_agent.domain.ports import SAMPLE_RATE
+from voice_agent.domain.audio import SAMPLE_RATE
 
 TASKS = ("Add a test for the {} {}.", "Fix the error handling in the {} {}.", "Write documentation for the {} {}.")
 AREAS = ("payment", "shipping", "customer", "inventory", "calendar", "message", "product", "report", "search", "video")

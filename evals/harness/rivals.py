@@ -14,7 +14,7 @@ from evals.harness.stock import load_stock, stock_text
 from evals.harness.talker import Talker
 from tests.support.cache import MODELS
 from tests.support.waiting import until
-from voice_agent.domain.ports import Samples
+from voice_agent.domain.audio import Samples
 from voice_agent.storage.models import ModelStore
 
 CLOSING_SILENCE_S = 0.6

@@ -5,7 +5,7 @@ import hashlib
 from typing import Any
 
 from tests.support.cache import CACHE, MODELS
-from voice_agent.domain.ports import Samples
+from voice_agent.domain.audio import Samples
 from voice_agent.storage.models import ModelStore
 from voice_agent.storage.paths import write_private
 

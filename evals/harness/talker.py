@@ -13,7 +13,7 @@ import numpy as np
 from tests.support.loudspeaker import LiveEcho
 from tests.support.recordings import room_tone
 from voice_agent.audio.io.recordings import to_pcm
-from voice_agent.domain.ports import SAMPLE_RATE, Samples
+from voice_agent.domain.audio import SAMPLE_RATE, Samples
 
 BLOCK = SAMPLE_RATE // 100
 PATIENCE_S = 60

@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 from tests.support.cache import MODELS
-from voice_agent.audio.io.mixer import PLAY_RATE
 from voice_agent.audio.speech_output import SpeechOutput
 from voice_agent.audio.tts.voice import LONGEST_PART_CHARS, Piper, load_voice, parts, system_voice_command
+from voice_agent.domain.audio import PLAY_RATE
 from voice_agent.domain.effects import Cue
 from voice_agent.domain.events import Problem, VoiceFinished, VoiceStarted
 from voice_agent.domain.failure import Failure

@@ -9,9 +9,9 @@ from tests.support.speech import CORI, JOHN, LJSPEECH, synthesise
 from tests.support.waiting import until
 from tests.support.wording import plain_words, word_errors
 from voice_agent.audio.stt import final_transcriber as settling
+from voice_agent.domain.audio import SAMPLE_RATE
 from voice_agent.domain.events import Problem, Silence, SpeechEnded, SpeechStarted, VoiceChecked, WordsGuessed
 from voice_agent.domain.intents import Speaker
-from voice_agent.domain.ports import SAMPLE_RATE
 
 SENTENCE = "Please add a test for the login page and run it."
 STORY = (

@@ -9,9 +9,9 @@ from tests.support.cache import MODELS
 from tests.support.recordings import room_tone
 from voice_agent.audio.speech_input import SpeechInput
 from voice_agent.audio.stt.speech import Transcription
+from voice_agent.domain.audio import OwnVoice, Samples, SpeakerCheck
 from voice_agent.domain.events import Event, SpeechEnded, Transcribed
 from voice_agent.domain.intents import Speaker
-from voice_agent.domain.ports import OwnVoice, Samples, SpeakerCheck
 from voice_agent.storage.models import ModelStore
 from voice_agent.storage.settings import default_settings
 

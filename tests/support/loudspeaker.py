@@ -7,9 +7,9 @@ from typing import BinaryIO
 import numpy as np
 
 from tests.support.speech import LJSPEECH, synthesise
-from voice_agent.audio.io.mixer import BLOCK, PLAY_RATE
+from voice_agent.audio.io.mixer import BLOCK
 from voice_agent.audio.io.recordings import from_pcm
-from voice_agent.domain.ports import SAMPLE_RATE, Samples
+from voice_agent.domain.audio import PLAY_RATE, SAMPLE_RATE, Samples
 
 STEP = BLOCK * SAMPLE_RATE // PLAY_RATE
 ECHO_LENGTH = 2 * SAMPLE_RATE

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 
-from voice_agent.domain.ports import SAMPLE_RATE, Samples
+from voice_agent.domain.audio import SAMPLE_RATE, Samples
 
 RAW = ["--raw", "--format=float32le", "--channels=1", f"--rate={SAMPLE_RATE}"]
 START_TIMEOUT_S = 30

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from voice_agent.audio.io.recordings import read_recording
-from voice_agent.domain.ports import SAMPLE_RATE, Samples
+from voice_agent.domain.audio import SAMPLE_RATE, Samples
 
 KITCHEN_NOISES = ("dishes", "dishwasher", "running_water")
 LEVEL_FRAME = SAMPLE_RATE // 100

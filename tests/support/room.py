@@ -19,14 +19,14 @@ from tests.support.recordings import rms, room_tone, trim
 from tests.support.replay import Replay
 from tests.support.speech import LJSPEECH, synthesise
 from voice_agent.audio.echo.canceller import Echo
-from voice_agent.audio.io.mixer import BLOCK, PLAY_RATE, Chime, CutPlayback, End, Lower, Mixer, PlaybackBegan, Say
+from voice_agent.audio.io.mixer import BLOCK, Mixer
 from voice_agent.audio.speech_input import SpeechInput
 from voice_agent.audio.tts.cues import cue_sound
 from voice_agent.audio.tts.voice import PEAK
 from voice_agent.domain import effects as fx
 from voice_agent.domain import events as ev
 from voice_agent.domain.agents import Permission
-from voice_agent.domain.ports import SAMPLE_RATE, Samples
+from voice_agent.domain.audio import PLAY_RATE, SAMPLE_RATE, Chime, CutPlayback, End, Lower, PlaybackBegan, Samples, Say
 from voice_agent.storage.models import ModelStore
 from voice_agent.storage.settings import default_settings
 

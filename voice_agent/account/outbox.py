@@ -9,7 +9,7 @@ from typing import Literal
 
 from pydantic import BaseModel, ValidationError
 
-from voice_agent.domain.ports import SAMPLE_RATE, Samples
+from voice_agent.domain.audio import SAMPLE_RATE, Samples
 from voice_agent.storage.paths import Paths, write_private
 
 MAX_OUTBOX_BYTES = 100_000_000

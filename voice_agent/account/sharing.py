@@ -13,10 +13,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 from voice_agent.account.outbox import Item, Outbox, encode_audio
+from voice_agent.domain.audio import SAMPLE_RATE, Samples
 from voice_agent.domain.events import Problem
 from voice_agent.domain.failure import Failure
 from voice_agent.domain.intents import Route, Speaker
-from voice_agent.domain.ports import SAMPLE_RATE, Post, Samples
+from voice_agent.domain.ports import Post
 from voice_agent.storage.account import Account, load_account
 from voice_agent.storage.paths import Paths
 from voice_agent.text.secrets import may_hold_secret

@@ -8,9 +8,9 @@ from voice_agent.audio.echo.canceller import Echo
 from voice_agent.audio.speaker_id import Speakers
 from voice_agent.audio.speech_input import SpeechInput
 from voice_agent.audio.vad.activity import level_db
+from voice_agent.domain.audio import SAMPLE_RATE, Samples
 from voice_agent.domain.events import Event, SpeechStarted, Transcribed, VoiceChecked
 from voice_agent.domain.intents import Speaker
-from voice_agent.domain.ports import SAMPLE_RATE, Samples
 from voice_agent.domain.settings import Settings
 from voice_agent.storage.models import ModelStore
 from voice_agent.storage.paths import Paths

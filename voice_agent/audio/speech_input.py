@@ -29,10 +29,11 @@ from voice_agent.audio.vad.endpoints import (
     Resumed,
     StayedQuiet,
 )
+from voice_agent.domain.audio import OwnVoice, Samples, SpeakerCheck
 from voice_agent.domain.events import Problem, Silence, SpeechStarted
 from voice_agent.domain.failure import Failure
 from voice_agent.domain.intents import Speaker
-from voice_agent.domain.ports import OwnVoice, Post, Samples, SpeakerCheck
+from voice_agent.domain.ports import Post
 from voice_agent.domain.settings import Settings
 from voice_agent.storage.models import ModelStore
 from voice_agent.system import clock

@@ -16,13 +16,13 @@ from voice_agent.audio.io.devices.choice import Device, DevicePreferences
 from voice_agent.audio.io.devices.once import wishes_from
 from voice_agent.audio.io.devices.supervisor import DeviceSupervisor
 from voice_agent.audio.io.devices.system import sound_system
-from voice_agent.audio.io.mixer import Chime, CutPlayback, Lower, Mark, Order, PlaybackBegan
 from voice_agent.audio.tts.cues import cue_sound
 from voice_agent.audio.tts.sentence_player import SentencePlayer
+from voice_agent.domain.audio import Chime, CutPlayback, Lower, Mark, Order, OwnVoice, PlaybackBegan, Samples
 from voice_agent.domain.effects import Cue
 from voice_agent.domain.events import Problem, VoiceFinished, VoiceStarted
 from voice_agent.domain.failure import Failure
-from voice_agent.domain.ports import OwnVoice, Post, Samples
+from voice_agent.domain.ports import Post
 from voice_agent.domain.settings import Settings
 from voice_agent.storage.models import ModelStore
 

@@ -45,8 +45,8 @@ def noise_test(
     from voice_agent.audio.io.devices import record
     from voice_agent.audio.io.recordings import read_recording
     from voice_agent.audio.speaker_id import PIPED
+    from voice_agent.domain.audio import SAMPLE_RATE
     from voice_agent.domain.failure import Failure
-    from voice_agent.domain.ports import SAMPLE_RATE
     from voice_agent.storage.paths import Paths
     from voice_agent.storage.settings import load_settings
     from voice_agent.text.printable import printable

@@ -11,7 +11,8 @@ from voice_agent.domain.failure import Failure
 
 if TYPE_CHECKING:
     from voice_agent.audio.speaker_id import Speakers
-    from voice_agent.domain.ports import Post, Samples
+    from voice_agent.domain.audio import Samples
+    from voice_agent.domain.ports import Post
     from voice_agent.domain.settings import Settings
     from voice_agent.storage.paths import Paths
 

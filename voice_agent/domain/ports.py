@@ -1,20 +1,13 @@
 """What adapters promise. Anything that a person should hear about is raised as a `Failure`."""
 
 from collections.abc import AsyncIterator, Awaitable, Callable
-from typing import TYPE_CHECKING, Protocol, TypeAlias
+from typing import Protocol
 
 from voice_agent.domain.agents import AgentInfo, AgentState, Answer, Interruption, Request
 from voice_agent.domain.events import AgentEvent, Event, KeyPressed, Typed
 from voice_agent.domain.failure import Failure
-from voice_agent.domain.intents import Context, Intent, Speaker
+from voice_agent.domain.intents import Context, Intent
 from voice_agent.domain.view import View
-
-if TYPE_CHECKING:
-    import numpy as np
-    from numpy.typing import NDArray
-
-SAMPLE_RATE = 16_000
-Samples: TypeAlias = "NDArray[np.float32]"  # mono, -1 to 1, at SAMPLE_RATE unless stated
 
 Post = Callable[[Event], None]  # safe from any thread, and never blocks
 
@@ -58,20 +51,6 @@ class Agent(Protocol):
 class Classifier(Protocol):
     async def classify(self, text: str, context: Context) -> Intent:
         """Route speech that matched no phrase. Never fails, and never gives consent, stop or mute."""
-
-
-class SpeakerCheck(Protocol):
-    def judge(self, speech: Samples) -> Speaker: ...
-
-
-class OwnVoice(Protocol):
-    """Tells the echo of what we played from a person. Positions count the samples given to the ears."""
-
-    def explains(self, start: int, end: int) -> bool:
-        """Whether the sound in this span is no more than what is left of our echo. Cheap enough for every frame."""
-
-    def said(self, text: str, start: int, end: int) -> bool:
-        """Whether these words are the ones that we were playing then."""
 
 
 class Listening(Protocol):

@@ -11,8 +11,8 @@ from tests.support.recordings import rms, room_tone, silence, through_room
 from tests.support.room import Listener, Scene, at_speaking_level
 from tests.support.speech import CORI, LJSPEECH, synthesise
 from voice_agent.audio.echo.canceller import Echo
-from voice_agent.audio.io.mixer import PLAY_RATE
 from voice_agent.domain.agents import Allow
+from voice_agent.domain.audio import PLAY_RATE
 from voice_agent.domain.effects import Cue
 
 SECOND = 16_000

@@ -3,20 +3,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from voice_agent.audio.io.mixer import (
-    BLOCK,
-    DUCKED_GAIN,
-    PLAY_RATE,
-    Chime,
-    CutPlayback,
-    End,
-    Lower,
-    Mixer,
-    PlaybackBegan,
-    PlaybackEnded,
-    Say,
-)
+from voice_agent.audio.io.mixer import BLOCK, DUCKED_GAIN, Mixer
 from voice_agent.audio.tts.cues import cue_sound
+from voice_agent.domain.audio import PLAY_RATE, Chime, CutPlayback, End, Lower, PlaybackBegan, PlaybackEnded, Say
 from voice_agent.domain.effects import Cue
 
 STEADY = np.full(PLAY_RATE, 0.5, np.float32)

@@ -10,8 +10,8 @@ import pytest
 from tests.support.waiting import until
 from voice_agent.audio.io.recordings import from_pcm, read_recording, to_pcm, write_recording
 from voice_agent.audio.io.sources import play_recording, read_pipe
+from voice_agent.domain.audio import SAMPLE_RATE
 from voice_agent.domain.failure import Failure
-from voice_agent.domain.ports import SAMPLE_RATE
 
 RAMP = from_pcm(np.arange(-24000, 24000, dtype="<i2").tobytes())
 

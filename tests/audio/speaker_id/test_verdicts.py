@@ -9,10 +9,10 @@ from tests.support.speech import CORI, JOHN, LJSPEECH, synthesise
 from voice_agent.audio.speaker_id.embedding import SUBTRACT_MEAN, WESPEAKER, SpeakerModel
 from voice_agent.audio.speaker_id.speech import find_speech
 from voice_agent.audio.speaker_id.verdict import MAX_SPEECH_S, KnownVoice, Match, compare, decide, measure
+from voice_agent.domain.audio import SAMPLE_RATE
 from voice_agent.domain.events import EnrolmentChanged, Problem
 from voice_agent.domain.failure import Failure
 from voice_agent.domain.intents import Speaker
-from voice_agent.domain.ports import SAMPLE_RATE
 from voice_agent.storage.models import ModelStore
 from voice_agent.storage.voice_profiles import Thresholds, VoiceProfile, load_profiles, save_profile
 

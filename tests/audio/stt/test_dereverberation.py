@@ -6,7 +6,7 @@ from tests.support.recordings import mix_noise, rms, room_tone, through_room
 from tests.support.speech import synthesise
 from tests.support.wording import word_errors
 from voice_agent.audio.stt.dereverberation import clarify
-from voice_agent.domain.ports import SAMPLE_RATE
+from voice_agent.domain.audio import SAMPLE_RATE
 
 SENTENCE = "When the upload fails, try again three times, and then tell the user what went wrong."
 

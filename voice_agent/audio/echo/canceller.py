@@ -22,7 +22,7 @@ from voice_agent.audio.echo.path import (
 from voice_agent.audio.echo.reference import Reference
 from voice_agent.audio.echo.words import SpokenWords
 from voice_agent.audio.sample_buffer import SampleBuffer
-from voice_agent.domain.ports import SAMPLE_RATE, Samples
+from voice_agent.domain.audio import SAMPLE_RATE, Samples
 
 REMEMBERED = 30 * SAMPLE_RATE
 RINGING = int(2.5 * SAMPLE_RATE)  # how long after our last sound a room may still hold it

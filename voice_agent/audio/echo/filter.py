@@ -14,7 +14,7 @@ from pywebrtc_audio import EchoCanceller
 from voice_agent.audio.echo.linear import LinearCanceller
 from voice_agent.audio.echo.model import BAND_OF_BIN, BANDS, FRAME, SPECTRUM_WINDOW, TAPER, EchoModel, Powers, in_bands
 from voice_agent.audio.echo.path import LONGEST_DELAY
-from voice_agent.domain.ports import SAMPLE_RATE, Samples
+from voice_agent.domain.audio import SAMPLE_RATE, Samples
 
 Spectra = NDArray[np.complex128]
 

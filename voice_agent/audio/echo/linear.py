@@ -6,7 +6,7 @@ A partitioned frequency-domain Kalman filter: each tap moves by how unsure of it
 import numpy as np
 
 from voice_agent.audio.echo.model import FRAME
-from voice_agent.domain.ports import Samples
+from voice_agent.domain.audio import Samples
 
 PARTITIONS = 90  # of one frame each
 FIRST_DOUBT = (0.05 * np.exp(-np.arange(PARTITIONS) / 30)[:, None] * np.ones(FRAME + 1)).astype(np.float32)

@@ -4,8 +4,7 @@ import threading
 
 import numpy as np
 
-from voice_agent.audio.io.mixer import PLAY_RATE
-from voice_agent.domain.ports import SAMPLE_RATE, Samples
+from voice_agent.domain.audio import PLAY_RATE, SAMPLE_RATE, Samples
 
 STEP = PLAY_RATE // SAMPLE_RATE
 # A short filter of our own, because a resampler holds sound back, and the reference must come before its echo.

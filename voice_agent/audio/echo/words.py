@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from rapidfuzz import fuzz
 
-from voice_agent.domain.ports import SAMPLE_RATE
+from voice_agent.domain.audio import SAMPLE_RATE
 
 SAMPLES_PER_LETTER = SAMPLE_RATE // 13  # places the words of a sentence that has not reached its end
 SENTENCES_KEPT = 16

@@ -7,10 +7,10 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from voice_agent.audio.io.mixer import BLOCK, PLAY_RATE, Mark, Mixer, Order
+from voice_agent.audio.io.mixer import BLOCK, Mixer
 from voice_agent.audio.io.recordings import to_pcm
+from voice_agent.domain.audio import PLAY_RATE, Mark, Order, Samples
 from voice_agent.domain.failure import Failure
-from voice_agent.domain.ports import Samples
 
 LONGEST_WAV_BYTES = 2**32 - 38
 

@@ -4,68 +4,28 @@ It reads no clock and touches no device, so the same code plays through PortAudi
 process that owns the streams imports it, so it imports nothing slow.
 """
 
-from __future__ import annotations
-
 from collections import deque
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 
-if TYPE_CHECKING:
-    from voice_agent.domain.ports import Samples
+from voice_agent.domain.audio import (
+    PLAY_RATE,
+    Chime,
+    CutPlayback,
+    End,
+    Lower,
+    Mark,
+    Order,
+    PlaybackBegan,
+    PlaybackEnded,
+    Samples,
+    Say,
+)
 
-PLAY_RATE = 48_000
 BLOCK = PLAY_RATE // 50
 DUCKED_GAIN = 0.2
 RAMP = PLAY_RATE // 100  # a faster change of volume clicks
 SENTENCE_GAP = PLAY_RATE // 5
-
-
-@dataclass(frozen=True, slots=True)
-class Say:
-    """The next part of a sentence."""
-
-    speech: int
-    samples: Samples
-
-
-@dataclass(frozen=True, slots=True)
-class End:
-    """The sentence has no more parts."""
-
-    speech: int
-
-
-@dataclass(frozen=True, slots=True)
-class CutPlayback:
-    pass
-
-
-@dataclass(frozen=True, slots=True)
-class Lower:
-    lowered: bool
-
-
-@dataclass(frozen=True, slots=True)
-class Chime:
-    samples: Samples
-
-
-Order = Say | End | CutPlayback | Lower | Chime
-
-
-@dataclass(frozen=True, slots=True)
-class PlaybackBegan:
-    speech: int
-
-
-@dataclass(frozen=True, slots=True)
-class PlaybackEnded:
-    speech: int
-
-
-Mark = PlaybackBegan | PlaybackEnded
 
 
 class Mixer:

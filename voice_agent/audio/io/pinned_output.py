@@ -9,7 +9,8 @@ import threading
 from collections.abc import Callable
 from ctypes import c_char_p, c_int, c_int64, c_size_t, c_uint32, c_void_p
 
-from voice_agent.audio.io.mixer import BLOCK, PLAY_RATE
+from voice_agent.audio.io.mixer import BLOCK
+from voice_agent.domain.audio import PLAY_RATE
 
 BLOCK_BYTES = 4 * BLOCK
 BUFFERED_BLOCKS = 4

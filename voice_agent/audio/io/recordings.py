@@ -9,8 +9,8 @@ from pathlib import Path
 
 import numpy as np
 
+from voice_agent.domain.audio import SAMPLE_RATE, Samples
 from voice_agent.domain.failure import Failure
-from voice_agent.domain.ports import SAMPLE_RATE, Samples
 
 FULL_SCALE = 32768
 SIGNATURE_BYTES = 12

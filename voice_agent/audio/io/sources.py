@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import IO
 
 from voice_agent.audio.io.recordings import decode, from_pcm, is_encoded, stream_recording
+from voice_agent.domain.audio import SAMPLE_RATE, Samples
 from voice_agent.domain.failure import Failure
-from voice_agent.domain.ports import SAMPLE_RATE, Samples
 
 Feed = Callable[[Samples], None]
 

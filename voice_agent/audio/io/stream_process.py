@@ -15,9 +15,10 @@ from typing import Any
 
 import numpy as np
 
-from voice_agent.audio.io.mixer import BLOCK, PLAY_RATE, Mark, Mixer
+from voice_agent.audio.io.mixer import BLOCK, Mixer
 from voice_agent.audio.io.pinned_output import PinnedOutput
 from voice_agent.audio.io.stream_messages import NO_PORTAUDIO, Exchanged, Opened, StreamPlan
+from voice_agent.domain.audio import PLAY_RATE, Mark
 
 MICROPHONE_BLOCK_S = 0.032  # one frame of the ears
 OUTPUT_BUFFER_S = 0.06

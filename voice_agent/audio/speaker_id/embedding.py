@@ -10,8 +10,8 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from voice_agent.domain.audio import SAMPLE_RATE, Samples
 from voice_agent.domain.failure import Failure
-from voice_agent.domain.ports import SAMPLE_RATE, Samples
 
 Vectors: TypeAlias = NDArray[np.float32]  # one vector, or one a row
 Embed: TypeAlias = Callable[[Samples], Vectors]

@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 from voice_agent.audio.speaker_id.embedding import Embed, Vectors, unit
 from voice_agent.audio.speaker_id.rehearsal import EXCERPTS, rehearse
 from voice_agent.audio.speaker_id.speech import Speech, find_speech
+from voice_agent.domain.audio import SAMPLE_RATE, Samples
 from voice_agent.domain.failure import Failure
-from voice_agent.domain.ports import SAMPLE_RATE, Samples
 from voice_agent.storage.voice_profiles import ME, Thresholds, VoiceProfile
 
 MIN_SPEECH_S, MIN_OTHERS_SPEECH_S = 8, 5

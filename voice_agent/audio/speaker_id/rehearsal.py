@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 import soxr
 
-from voice_agent.domain.ports import SAMPLE_RATE, Samples
+from voice_agent.domain.audio import SAMPLE_RATE, Samples
 
 EXCERPTS = {0.5: 80, 1.2: 40, 2.4: 16}  # seconds -> how many, of the person and again of impostors
 IMPOSTOR_SPEEDS = (0.8, 0.87, 1.15, 1.25)

@@ -11,10 +11,11 @@ import numpy as np
 from voice_agent.audio.speaker_id.embedding import SpeakerModel
 from voice_agent.audio.speaker_id.enrolment import build_profile, usable_speech
 from voice_agent.audio.speaker_id.verdict import Match, compare, decide, holds_another, measure, measure_ends
+from voice_agent.domain.audio import Samples
 from voice_agent.domain.events import EnrolmentChanged, Problem
 from voice_agent.domain.failure import Failure
 from voice_agent.domain.intents import Speaker
-from voice_agent.domain.ports import Post, Samples
+from voice_agent.domain.ports import Post
 from voice_agent.domain.settings import Settings
 from voice_agent.storage.models import ModelStore
 from voice_agent.storage.paths import Paths

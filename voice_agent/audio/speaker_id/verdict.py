@@ -9,8 +9,8 @@ import numpy as np
 from voice_agent.audio.speaker_id.embedding import Embed, Vectors
 from voice_agent.audio.speaker_id.rehearsal import EXCERPTS
 from voice_agent.audio.speaker_id.speech import find_speech
+from voice_agent.domain.audio import SAMPLE_RATE, Samples
 from voice_agent.domain.intents import Speaker
-from voice_agent.domain.ports import SAMPLE_RATE, Samples
 from voice_agent.storage.voice_profiles import ME, VoiceProfile
 
 MIN_SPEECH_S = 0.2

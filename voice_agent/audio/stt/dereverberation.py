@@ -8,7 +8,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-from voice_agent.domain.ports import Samples
+from voice_agent.domain.audio import Samples
 
 Spectra = NDArray[np.complex64]  # bands x frames
 

@@ -9,7 +9,7 @@ from voice_agent.audio.stt.passes import encode, is_flawed, unlooped
 from voice_agent.audio.stt.serial_worker import Checkpoint
 from voice_agent.audio.stt.speech import Passage, Transcription, is_distant, is_noisy, joined, with_lead_in
 from voice_agent.audio.stt.whisper import FULL_WINDOW, Decoding, Whisper, Window, words_of
-from voice_agent.domain.ports import SAMPLE_RATE, Samples
+from voice_agent.domain.audio import SAMPLE_RATE, Samples
 from voice_agent.english.dictation.fragments import mend_breaks
 
 CAREFUL_WINDOW = Window(margin_s=3, padding_stride=4, shortest_s=9, silent=True)

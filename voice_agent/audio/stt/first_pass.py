@@ -9,7 +9,7 @@ from voice_agent.audio.stt.passes import is_flawed, one_pass, unlooped
 from voice_agent.audio.stt.serial_worker import Checkpoint
 from voice_agent.audio.stt.speech import NO_WORDS, Segment, Transcription, is_distant
 from voice_agent.audio.stt.whisper import FULL_WINDOW, Whisper, Window
-from voice_agent.domain.ports import SAMPLE_RATE
+from voice_agent.domain.audio import SAMPLE_RATE
 
 SecondModel = Callable[[], Whisper | None]
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from voice_agent.audio.stt.serial_worker import Checkpoint
 from voice_agent.audio.stt.whisper import Decoding, Encoding, Whisper, Window
-from voice_agent.domain.ports import Samples
+from voice_agent.domain.audio import Samples
 
 SLOWEST_WORDS_PER_S = 0.8
 FASTEST_WORDS_PER_S = 8

@@ -9,7 +9,7 @@ import numpy as np
 
 from voice_agent.audio.vad.activity import FRAME, FRAME_S, POSSIBLE_ONSET, level_db
 from voice_agent.audio.vad.endpoints import STILL_SPEECH
-from voice_agent.domain.ports import Samples
+from voice_agent.domain.audio import Samples
 from voice_agent.english.dictation.fragments import join_pieces
 
 MAX_PIECE_FRAMES = round(10 / FRAME_S)

@@ -11,9 +11,10 @@ from voice_agent.audio.stt.serial_worker import Checkpoint, Job, SerialWorker
 from voice_agent.audio.stt.speech import Segment, as_one
 from voice_agent.audio.stt.whisper import Whisper
 from voice_agent.audio.vad.activity import FRAME, FRAME_S
+from voice_agent.domain.audio import OwnVoice, SpeakerCheck
 from voice_agent.domain.events import Problem, SpeechEnded, Transcribed, VoiceChecked, WordsGuessed
 from voice_agent.domain.intents import Speaker
-from voice_agent.domain.ports import OwnVoice, Post, SpeakerCheck
+from voice_agent.domain.ports import Post
 
 COMMAND_FRAMES = round(1.2 / FRAME_S)
 ENDS_IN_PLOSIVE = re.compile(r"[ptk]e?\W*$", re.IGNORECASE)

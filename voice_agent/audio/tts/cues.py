@@ -5,9 +5,9 @@ from functools import cache
 
 import numpy as np
 
-from voice_agent.audio.io.mixer import PLAY_RATE, RAMP
+from voice_agent.audio.io.mixer import RAMP
+from voice_agent.domain.audio import PLAY_RATE, Samples
 from voice_agent.domain.effects import Cue
-from voice_agent.domain.ports import Samples
 
 DECAYS_HEARD = 5  # by then a note is 43 dB down
 

@@ -10,11 +10,11 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
-from voice_agent.audio.io.mixer import CutPlayback, End, Order, Say
 from voice_agent.audio.tts.voice import SYSTEM, SystemVoice, Voice, load_voice
+from voice_agent.domain.audio import CutPlayback, End, Order, Samples, Say
 from voice_agent.domain.events import Problem
 from voice_agent.domain.failure import Failure
-from voice_agent.domain.ports import Post, Samples
+from voice_agent.domain.ports import Post
 from voice_agent.domain.settings import TtsSettings
 from voice_agent.storage.models import ModelStore
 

@@ -8,7 +8,7 @@ import soxr
 from piper import PiperVoice, SynthesisConfig
 
 from voice_agent.audio.tts.espeak_data import espeak_data
-from voice_agent.domain.ports import SAMPLE_RATE, Samples
+from voice_agent.domain.audio import SAMPLE_RATE, Samples
 
 _load = functools.cache(PiperVoice.load)
 

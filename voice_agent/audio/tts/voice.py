@@ -13,10 +13,9 @@ from pathlib import Path
 import numpy as np
 import soxr
 
-from voice_agent.audio.io.mixer import PLAY_RATE
 from voice_agent.audio.io.recordings import from_pcm
+from voice_agent.domain.audio import PLAY_RATE, Samples
 from voice_agent.domain.failure import Failure
-from voice_agent.domain.ports import Samples
 from voice_agent.storage.models import ModelStore
 
 SYSTEM = "system"

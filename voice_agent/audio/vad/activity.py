@@ -8,7 +8,7 @@ import webrtcvad
 from faster_whisper.vad import get_vad_model
 
 from voice_agent.audio.io.recordings import to_pcm
-from voice_agent.domain.ports import SAMPLE_RATE, Samples
+from voice_agent.domain.audio import SAMPLE_RATE, Samples
 
 FRAME = 512  # samples; the only length that Silero takes
 FRAME_S = FRAME / SAMPLE_RATE

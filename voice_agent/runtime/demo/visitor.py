@@ -10,12 +10,12 @@ import numpy as np
 import soxr
 
 from voice_agent.audio.io.devices import play
-from voice_agent.audio.io.mixer import PLAY_RATE
 from voice_agent.audio.io.recordings import to_pcm
 from voice_agent.audio.tts.steady_voice import steady_speech
 from voice_agent.audio.tts.voice import SystemVoice
+from voice_agent.domain.audio import PLAY_RATE, SAMPLE_RATE, Samples
 from voice_agent.domain.failure import Failure
-from voice_agent.domain.ports import SAMPLE_RATE, Listening, Samples
+from voice_agent.domain.ports import Listening
 from voice_agent.domain.settings import Settings
 from voice_agent.domain.view import View
 from voice_agent.runtime.fetching import TOUR_VOICE

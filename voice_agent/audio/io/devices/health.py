@@ -4,7 +4,7 @@ from collections import deque
 
 import numpy as np
 
-from voice_agent.domain.ports import Samples
+from voice_agent.domain.audio import Samples
 
 STALL_S = 3
 DEAD_AFTER_S = 3  # of zeros, from a microphone that should hiss. Earbuds take 2 s to wake

@@ -12,10 +12,9 @@ from voice_agent.audio.io.devices import wording
 from voice_agent.audio.io.devices.choice import Device, DeviceChoice, DevicePreferences, choose
 from voice_agent.audio.io.devices.streams import Streams
 from voice_agent.audio.io.devices.system import SoundSystem, sound_system
-from voice_agent.audio.io.mixer import PLAY_RATE, End, PlaybackEnded, Say
 from voice_agent.audio.io.stream_messages import Exchanged
+from voice_agent.domain.audio import PLAY_RATE, SAMPLE_RATE, End, PlaybackEnded, Samples, Say
 from voice_agent.domain.failure import Failure
-from voice_agent.domain.ports import SAMPLE_RATE, Samples
 from voice_agent.domain.settings import Settings
 
 GRACE_S = 10

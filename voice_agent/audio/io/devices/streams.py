@@ -12,9 +12,8 @@ from queue import SimpleQueue
 
 from voice_agent.audio.io.devices.choice import Device
 from voice_agent.audio.io.devices.system import SoundSystem
-from voice_agent.audio.io.mixer import Mark, Order
 from voice_agent.audio.io.stream_messages import Exchanged, Opened, StreamPlan
-from voice_agent.domain.ports import SAMPLE_RATE
+from voice_agent.domain.audio import SAMPLE_RATE, Mark, Order
 
 OPEN_TIMEOUT_S = 20
 NO_ANSWER = "it did not answer"

@@ -25,10 +25,10 @@ from voice_agent.audio.io.devices.choice import (
 from voice_agent.audio.io.devices.health import MicrophoneHealth, OutputHealth, Retries
 from voice_agent.audio.io.devices.streams import Streams
 from voice_agent.audio.io.devices.system import SoundSystem
-from voice_agent.audio.io.mixer import Mark, Order, PlaybackEnded
 from voice_agent.audio.io.stream_messages import NO_PORTAUDIO, Exchanged, Opened
+from voice_agent.domain.audio import SAMPLE_RATE, Mark, Order, PlaybackEnded, Samples
 from voice_agent.domain.events import MicrophoneChanged, Notice, OutputChanged, Problem
-from voice_agent.domain.ports import SAMPLE_RATE, Post, Samples
+from voice_agent.domain.ports import Post
 
 log = logging.getLogger(__name__)
 
