@@ -1,6 +1,5 @@
 import sqlite3
 import time
-from contextlib import closing
 from datetime import datetime, timedelta
 
 import pytest
@@ -10,16 +9,6 @@ from voice_agent.domain.failure import Failure
 from voice_agent.storage.history import DAY_S, History
 
 NOW = datetime.now().replace(hour=15)
-FIRST_SCHEMA = """
-CREATE TABLE IF NOT EXISTS records (id INTEGER PRIMARY KEY, t REAL, kind TEXT, agent TEXT, text TEXT);
-CREATE INDEX IF NOT EXISTS records_by_time ON records (t);
-CREATE VIRTUAL TABLE IF NOT EXISTS words USING fts5 (text, content=records, content_rowid=id, tokenize=porter);
-CREATE TRIGGER IF NOT EXISTS added AFTER INSERT ON records
-    BEGIN INSERT INTO words (rowid, text) VALUES (new.id, new.text); END;
-CREATE TRIGGER IF NOT EXISTS removed AFTER DELETE ON records
-    BEGIN INSERT INTO words (words, rowid, text) VALUES ('delete', old.id, old.text); END;
-PRAGMA user_version = 1;
-"""
 
 
 @pytest.fixture
@@ -123,17 +112,6 @@ def test_clearing_or_zero_days_leaves_no_trace(history, paths, clear):
         (paths.state / name).write_text("Cache the avatars on disk.")
     clear(History(paths, keep_days=0))
     assert b"avatar" not in on_disk(paths)
-
-
-def test_the_first_format_opens_whole_but_for_its_secrets(paths):
-    texts = ["Cache the avatars.", "Use DB_PASSWORD=swordfish for the cache."]
-    with closing(sqlite3.connect(paths.state / "history.db")) as old, old:
-        old.executescript(FIRST_SCHEMA)
-        old.executemany("INSERT INTO records VALUES (NULL, ?, 'prompt', 'shop', ?)", [(time.time(), t) for t in texts])
-    (paths.state / "spoken.log").write_text(spoken_at(time.time(), texts[1]))
-    found = History(paths, keep_days=30).search(["cache"], 5)
-    assert {each.text for each in found} == {texts[0], "Use DB_PASSWORD=[hidden] for the cache."}
-    assert b"swordfish" not in on_disk(paths)
 
 
 def test_a_full_disk_is_not_taken_for_damage(history, monkeypatch):

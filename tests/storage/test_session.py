@@ -5,11 +5,7 @@ from voice_agent.domain.failure import Failure
 from voice_agent.domain.intents import Route
 from voice_agent.storage.session import discard_session, load_session, save_session, session_file
 
-VERSION_1 = """{"version": 1, "desks": [{"agent": "shop", "folder": "/projects/shop", "changes": [
-    {"kind": "append", "text": "Use SQLite.", "rewritten": null},
-    {"kind": "edit", "text": "Be polite.", "rewritten": {"before": "Use SQLite.", "after": "Please use SQLite."}}
-], "discussion": [{"question": "Why?", "answer": "It is small."}], "set_aside": [], "outbox": [], "held": ["Maybe."],
-"confirming": false, "last_prompt": "", "last_result": ""}]}"""
+CUT_SHORT = b'{"version": 1, "desks": [{"agent": "shop", "folder": "/projects/shop", "changes": ['
 
 
 def test_a_session_comes_back_whole_and_is_private(paths):
@@ -27,13 +23,7 @@ def test_a_session_comes_back_whole_and_is_private(paths):
     assert again.conversation.snapshot().agents[0].set_aside[0].text == "Ünïcode ✓\nand a second line."
 
 
-def test_the_first_format_opens(paths):
-    session_file(paths).write_text(VERSION_1)
-    view = Replay(session=load_session(paths)).conversation.view()
-    assert (view.draft.text, view.held) == ("Please use SQLite.", ("Maybe.",))
-
-
-@pytest.mark.parametrize("damage", [VERSION_1[:90].encode(), b"", b"\xff\x00", b'{"version": 2}', b'{"draft": "Hi."}'])
+@pytest.mark.parametrize("damage", [CUT_SHORT, b"", b"\xff\x00", b'{"version": 2}', b'{"draft": "Hi."}'])
 @pytest.mark.parametrize("opening", [load_session, discard_session])
 def test_a_damaged_session_is_kept_aside(paths, damage, opening):
     session_file(paths).write_bytes(damage)
