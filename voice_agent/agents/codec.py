@@ -4,11 +4,12 @@ import dataclasses
 from pathlib import Path
 from typing import Any, get_args
 
+from voice_agent.domain.acts import ToolAct
 from voice_agent.domain.agents import AgentState, Answer, Interruption, Option, Poll, Request, ToolRun
 from voice_agent.domain.events import AgentEvent
 
 SCALARS = {"Path": Path, "AgentState": AgentState}
-MESSAGES = AgentEvent | Request | Answer | ToolRun | Poll | Option | Interruption
+MESSAGES = AgentEvent | Request | Answer | ToolRun | Poll | Option | Interruption | ToolAct
 CLASSES = {kind.__name__: kind for kind in get_args(MESSAGES)}
 
 

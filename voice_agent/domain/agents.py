@@ -1,9 +1,12 @@
 """Coding agents as the rest of the program sees them: their state, their requests and our answers."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from enum import StrEnum, auto
 from pathlib import Path
 from typing import Literal
+
+from voice_agent.domain.acts import ToolAct
 
 AgentKind = Literal["claude_code", "codex", "terminal", "acp"]
 
@@ -38,10 +41,15 @@ class AgentInfo:
 
 @dataclass(frozen=True, slots=True)
 class Permission:
+    """`tool`, `arguments` and `acts` are empty if it is not about a tool call, or comes from an outdated host."""
+
     id: str
     effect: str  # completes "Claude wants to ...": "delete the build folder"
     exact: str  # the command, or the path and its diff
     destructive: bool
+    tool: str = ""  # by Claude Code's name for it; of several calls, the riskiest
+    arguments: Mapping[str, object] = field(default_factory=dict, hash=False)  # of that call, as JSON
+    acts: tuple[ToolAct, ...] = ()  # of all its calls
 
 
 @dataclass(frozen=True, slots=True)
