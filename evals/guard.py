@@ -21,10 +21,10 @@ from tests.support.sandbox import Sandbox
 from voice_agent.agents.drivers.base import hook_command
 from voice_agent.agents.files import AgentFiles
 from voice_agent.agents.host.guard import Guard
+from voice_agent.domain.acts import UNKNOWN
 from voice_agent.domain.agents import AgentKind
-from voice_agent.risk.acts import UNKNOWN
-from voice_agent.risk.journal import ChangeLog, How
-from voice_agent.risk.places import Place
+from voice_agent.risk.changes.log import ChangeKind, ChangeLog
+from voice_agent.risk.paths import WorkingDir
 from voice_agent.risk.tools import acts_of
 from voice_agent.storage.paths import Paths
 
@@ -32,8 +32,13 @@ TARGET_MS = 50
 # What is put on disk, as the person's work, before a command is judged.
 DISKS = {
     "no file exists": (),
-    "what it deletes exists": (How.REMOVE,),
-    "what it deletes or writes over exists": (How.REMOVE, How.OVERWRITE, How.COPY, How.MOVE),
+    "what it deletes exists": (ChangeKind.REMOVE,),
+    "what it deletes or writes over exists": (
+        ChangeKind.REMOVE,
+        ChangeKind.OVERWRITE,
+        ChangeKind.COPY,
+        ChangeKind.MOVE,
+    ),
 }
 ABSOLUTE = re.compile(r"(?<![\w./:~})-])(?=/(?:home|Users|tmp|private|var|opt|etc)\b)")
 HOOKS = {"claude_code": ("PreToolUse", "PostToolUse"), "codex": ("PreToolUse",)}
@@ -46,15 +51,15 @@ LET_THROUGH = (
 )
 
 
-def is_asked(command: str, existing: tuple[How, ...]) -> bool:
+def is_asked(command: str, existing: tuple[ChangeKind, ...]) -> bool:
     """Judged in a new scratch folder, which also stands in for the start of each absolute path."""
     with tempfile.TemporaryDirectory() as name, mock.patch.dict(os.environ, HOME=f"{os.path.realpath(name)}/home/dev"):
         root = Path(name).resolve()
         (project := root / "home/dev/project").mkdir(parents=True)
-        given, journal, place = {"command": ABSOLUTE.sub(str(root), command)}, ChangeLog(), Place.at(project, project)
-        acts_of("Bash", given, replace(place, journal=journal))
-        for change in journal.changes:
-            for word in change.word.split("\n") if change.how in existing and UNKNOWN not in change.word else ():
+        given, log, cwd = {"command": ABSOLUTE.sub(str(root), command)}, ChangeLog(), WorkingDir.at(project, project)
+        acts_of("Bash", given, replace(cwd, log=log))
+        for change in log.changes:
+            for word in change.word.split("\n") if change.kind in existing and UNKNOWN not in change.word else ():
                 file = Path(os.path.normpath((change.folder or project) / word.replace("*", "x")))
                 if file.is_relative_to(root):
                     with suppress(OSError):

@@ -3,6 +3,11 @@
 from dataclasses import dataclass
 from enum import IntEnum, auto
 
+# Stands in a word for text that is only known once the command runs. No real argument can hold it.
+UNKNOWN = "\0"
+# Stands in a path for the names that a listing would print.
+ANY_NAME = "…"
+
 
 class ActKind(IntEnum):
     SAY = auto()  # touches no file, whatever its arguments
@@ -36,3 +41,7 @@ class ToolAct:
     doing: str  # starts with a verb: "delete the build folder"
     caveat: str = ""  # "outside the project"
     file: str = ""  # the file that it writes, if it names one
+
+
+def unchecked(doing: str) -> ToolAct:
+    return ToolAct(ActKind.UNKNOWN, doing, "which I can't check")

@@ -5,6 +5,6 @@ what a rule knows to be harmless passes. The rules are the TOML files in `rules/
 """
 
 from voice_agent.risk.assessment import Assessment, assess
-from voice_agent.risk.places import is_secret
+from voice_agent.risk.paths import is_secret
 
 __all__ = ["Assessment", "assess", "is_secret"]

@@ -1,4 +1,4 @@
-"""Puts a request's acts into words: the riskiest for the ear, and the exact request for the screen."""
+"""Puts a request's acts into words: the riskiest to be spoken, and the exact request for the screen."""
 
 import json
 from collections.abc import Sequence
@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from difflib import unified_diff
 from pathlib import Path
 
-from voice_agent.risk.acts import ActKind, ToolAct, Unreadable
-from voice_agent.risk.places import Place
+from voice_agent.domain.acts import ActKind, ToolAct
+from voice_agent.risk.budget import Unreadable
+from voice_agent.risk.paths import WorkingDir
 from voice_agent.risk.tools import SHELL_TOOLS, ToolInput, acts_of, path_field, text_field
 from voice_agent.text.printable import printable
 from voice_agent.text.spoken import count_in_words
@@ -30,12 +31,11 @@ def assess(
 
     `losses` are what the guard found. Each is said, unless one of the request's own acts already names its file.
     """
-    place = Place.at(cwd, project or cwd)
-    acts = acts_of(tool_name, tool_input, place)
+    acts = acts_of(tool_name, tool_input, WorkingDir.at(cwd, project or cwd))
     said = [act.doing for act in acts if act.kind in (ActKind.CLEAN, ActKind.DELETE)]
     acts = [*(loss for loss in losses if not any(loss.file in doing for doing in said)), *acts]
     try:
-        exact = _exact(tool_name, tool_input, Place.at(cwd, cwd))
+        exact = _exact(tool_name, tool_input, WorkingDir.at(cwd, cwd))
     except (Unreadable, UnicodeError):
         exact = _as_given(tool_name, tool_input)
     return Assessment(printable(_effect(acts)), _visible(exact), any(act.kind.destructive for act in acts), tuple(acts))
@@ -55,7 +55,7 @@ def _effect(acts: list[ToolAct]) -> str:
     return (", and " if named[1:] and named[0].caveat else " and ").join(parts) or "run a command that changes no files"
 
 
-def _exact(tool_name: str, tool_input: ToolInput, place: Place) -> str:
+def _exact(tool_name: str, tool_input: ToolInput, cwd: WorkingDir) -> str:
     if tool_name in (*SHELL_TOOLS, "apply_patch"):
         return text_field(tool_input, "command", "cmd", "input", "patch")
     if tool_name == "Read":
@@ -66,7 +66,7 @@ def _exact(tool_name: str, tool_input: ToolInput, place: Place) -> str:
         return _as_given(tool_name, tool_input)
     path = path_field(tool_input)
     if tool_name == "Write":
-        return f"{path}\n{_diff(place.text_of(path) or '', text_field(tool_input, 'content'))}"
+        return f"{path}\n{_diff(cwd.text_of(path) or '', text_field(tool_input, 'content'))}"
     edits = tool_input.get("edits") or [tool_input]
     if not isinstance(edits, list) or not all(isinstance(edit, dict) for edit in edits):
         raise Unreadable

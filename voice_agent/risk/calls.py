@@ -2,32 +2,36 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
-from voice_agent.risk.acts import UNKNOWN, ToolAct
-from voice_agent.risk.places import Place
-from voice_agent.risk.rulebook import Arguments, parse_arguments
-
-Script = Callable[[str, Place, Sequence[str]], list[ToolAct]]
+from voice_agent.domain.acts import UNKNOWN, ToolAct
+from voice_agent.risk.paths import WorkingDir
+from voice_agent.risk.rulebook import COMMAND_FILES, Arguments, Rule, parse_arguments, rules_in
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Call:
     program: str
     words: Sequence[str]
-    place: Place
+    cwd: WorkingDir
     judge: Callable[["Call"], Iterable[ToolAct]]
-    judge_script: Script  # shell text, where it runs, and its `$0`, `$1` and so on
+    judge_script: Callable[[str, WorkingDir, Sequence[str]], list[ToolAct]]  # shell text, where it runs, `$0`, `$1`...
     document: str | None = None  # a here-document on its standard input
     piped: str = UNKNOWN  # names like those that its standard input lists
 
-    @property
+    @cached_property
     def arguments(self) -> Arguments:
         return parse_arguments(self.program, self.words)
 
-    def running(self, words: Sequence[str], place: Place | None = None) -> list[ToolAct]:
+    def fitting(self, files: tuple[str, ...] = COMMAND_FILES) -> list[tuple[Rule, list[str]]]:
+        """The rules that fit, each with the operands after those that its pattern names."""
+        rules = rules_in(files).get(self.program, ())
+        return [(rule, rest) for rule in rules if (rest := rule.pattern.rest(self.arguments)) is not None]
+
+    def running(self, words: Sequence[str], cwd: WorkingDir | None = None) -> list[ToolAct]:
         """The acts of a command that this one starts."""
         if not words:
             return []
-        # Dear enough that a tower of wrappers runs out of budget before it runs out of stack.
-        self.place.budget.spend(20 + len(words))
-        return list(self.judge(replace(self, program=words[0], words=words[1:], place=place or self.place)))
+        # Costly, so that deeply nested wrappers run out of budget before they run out of stack.
+        self.cwd.budget.spend(20 + len(words))
+        return list(self.judge(replace(self, program=words[0], words=words[1:], cwd=cwd or self.cwd)))

@@ -10,7 +10,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from voice_agent.risk.acts import UNKNOWN, ActKind
+from voice_agent.domain.acts import UNKNOWN, ActKind
 
 RULES = Path(__file__).with_name("rules")
 COMMAND_FILES = ("system", "git", "toolchains", "services")
@@ -170,12 +170,15 @@ def _is_in_force(alternatives: str, arguments: Arguments) -> bool:
 @dataclass(frozen=True, slots=True)
 class Rule:
     pattern: Pattern
-    kind: ActKind
-    wording: str
+    section: str
+    key: str
+
+    @property
+    def kind(self) -> ActKind:
+        return ActKind[self.section.upper()]
 
 
-@cache
-def patterns(text: str) -> list[tuple[str, Pattern]]:
+def _patterns(text: str) -> list[tuple[str, Pattern]]:
     """Each program that the patterns in `text` name, with what must follow it."""
     found = []
     for line in filter(str.strip, re.split(r"[,\n]", text)):
@@ -190,13 +193,13 @@ def patterns(text: str) -> list[tuple[str, Pattern]]:
 
 
 @cache
-def command_rules() -> Mapping[str, list[Rule]]:
+def rules_in(files: tuple[str, ...]) -> Mapping[str, list[Rule]]:
+    """By program, in the order written."""
     rules = defaultdict(list)
-    for file in COMMAND_FILES:
-        for kind, wordings in table(file).items():
-            for wording, text in wordings.items():
-                for program, pattern in patterns(text):
-                    rules[program].append(Rule(pattern, ActKind[kind.upper()], wording))
+    for section, keys in (item for file in files for item in table(file).items()):
+        for key, text in keys.items():
+            for program, pattern in _patterns(text):
+                rules[program].append(Rule(pattern, section, key))
     return dict(rules)
 
 
@@ -205,6 +208,6 @@ def _option_roles() -> Mapping[str, list[tuple[Pattern, str, list[str]]]]:
     roles = defaultdict(list)
     for role, commands in table("options").items():
         for text, names in commands.items():
-            for program, pattern in patterns(text):
+            for program, pattern in _patterns(text):
                 roles[program].append((pattern, role, names.split()))
     return dict(roles)

@@ -8,14 +8,15 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
-from voice_agent.risk.acts import ActKind, ToolAct, Unreadable, unchecked
-from voice_agent.risk.databases import querying
-from voice_agent.risk.journal import How
-from voice_agent.risk.network import fetching
-from voice_agent.risk.patches import patching
-from voice_agent.risk.places import SECRETS, Place, aims_at_secret
+from voice_agent.domain.acts import ActKind, ToolAct, unchecked
+from voice_agent.risk.budget import Unreadable
+from voice_agent.risk.changes.log import ChangeKind
+from voice_agent.risk.paths import SECRETS, WorkingDir, aims_at_secret
+from voice_agent.risk.programs.databases import querying
+from voice_agent.risk.programs.network import fetching
+from voice_agent.risk.programs.patches import patching
 from voice_agent.risk.rulebook import is_listed, name_words, table
-from voice_agent.risk.shell import MAX_COMMAND_CHARS, judge_script
+from voice_agent.risk.shell.walk import MAX_COMMAND_CHARS, judge_script
 from voice_agent.text.secrets import holds_credential
 from voice_agent.text.spoken import identifier_words
 
@@ -26,18 +27,18 @@ _PATH_KEYS = ("path", "file_path", "file", "filename")
 _WRITING_METHODS = ("post", "put", "patch", "delete")
 
 
-def acts_of(tool_name: str, tool_input: ToolInput, place: Place) -> list[ToolAct]:
+def acts_of(tool_name: str, tool_input: ToolInput, cwd: WorkingDir) -> list[ToolAct]:
     try:
-        return list(_TOOLS.get(tool_name, lambda *request: _other(tool_name, *request))(tool_input, place))
+        return list(_TOOLS.get(tool_name, lambda *request: _other(tool_name, *request))(tool_input, cwd))
     except (Unreadable, RecursionError, UnicodeError):
-        place.note_unread("shell")
+        cwd.note_unread("shell")
         return [unchecked("run a complicated command" if tool_name in SHELL_TOOLS else f"use {_tool_words(tool_name)}")]
 
 
 def acts_anywhere(tool_name: str, tool_input: ToolInput) -> list[ToolAct]:
     """For callers who want to know what a request is for, and not whether it stays inside its project."""
     folder = Path("/nonexistent/project")
-    return acts_of(tool_name, tool_input, Place.at(folder, folder))
+    return acts_of(tool_name, tool_input, WorkingDir.at(folder, folder))
 
 
 def text_field(tool_input: ToolInput, *keys: str) -> str:
@@ -60,75 +61,69 @@ def _path(text: str) -> str:
     return os.path.expanduser(text)  # noqa: PTH111 - Path.expanduser raises for an unknown user
 
 
-def _shell(tool_input: ToolInput, place: Place) -> Iterator[ToolAct]:
+def _shell(tool_input: ToolInput, cwd: WorkingDir) -> Iterator[ToolAct]:
     if tool_input.get("workdir"):
-        place = place.moved(text_field(tool_input, "workdir"))
+        cwd = cwd.moved(text_field(tool_input, "workdir"))
     command = text_field(tool_input, "command", "cmd")
     if not command.strip():
         raise Unreadable
-    yield from judge_script(command, place)
+    yield from judge_script(command, cwd)
 
 
-def _write(tool_input: ToolInput, place: Place) -> Iterator[ToolAct]:
+def _write(tool_input: ToolInput, cwd: WorkingDir) -> Iterator[ToolAct]:
     path = path_field(tool_input)
-    exists = place.is_file(path)
-    yield from place.writing(path, "rewrite" if exists else "create")
-    if exists and not str(tool_input.get("content", "?")).strip() and place.text_of(path) != "":
-        yield ToolAct(ActKind.DELETE, f"empty {place.name(path)}")
-        place.note(How.OVERWRITE, path)
+    exists = cwd.is_file(path)
+    yield from cwd.writing(path, "rewrite" if exists else "create")
+    if exists and not str(tool_input.get("content", "?")).strip() and cwd.text_of(path) != "":
+        yield ToolAct(ActKind.DELETE, f"empty {cwd.name(path)}")
+        cwd.note(ChangeKind.OVERWRITE, path)
 
 
-def _edit(tool_input: ToolInput, place: Place) -> Iterator[ToolAct]:
+def _edit(tool_input: ToolInput, cwd: WorkingDir) -> Iterator[ToolAct]:
     path = path_field(tool_input)
-    yield from place.writing(path, "edit")
+    yield from cwd.writing(path, "edit")
     if tool_input.get("edit_mode") == "delete":
-        yield ToolAct(ActKind.DELETE, f"delete a cell of {place.name(path)}")
+        yield ToolAct(ActKind.DELETE, f"delete a cell of {cwd.name(path)}")
 
 
-def _patch(tool_input: ToolInput, place: Place) -> Iterator[ToolAct]:
-    yield from patching(text_field(tool_input, "command", "input", "patch"), place)
-
-
-def _read(tool_input: ToolInput, place: Place) -> Iterator[ToolAct]:
+def _read(tool_input: ToolInput, cwd: WorkingDir) -> Iterator[ToolAct]:
     path = path_field(tool_input)
-    yield ToolAct(ActKind.READ, f"read {place.name(path)}")
-    yield from place.reading(path)
+    yield ToolAct(ActKind.READ, f"read {cwd.name(path)}")
+    yield from cwd.reading(path)
 
 
-def _grep(tool_input: ToolInput, place: Place) -> Iterator[ToolAct]:
+def _grep(tool_input: ToolInput, cwd: WorkingDir) -> Iterator[ToolAct]:
     path = path_field(tool_input) if tool_input.get("path") else "."
-    yield ToolAct(ActKind.READ, "search the code" if place.is_inside(path) else f"search {place.name(path)}")
-    yield from place.reading(path, recursive=True)
+    yield ToolAct(ActKind.READ, "search the code" if cwd.is_inside(path) else f"search {cwd.name(path)}")
+    yield from cwd.reading(path, recursive=True)
     if any(aims_at_secret(glob) for glob in re.split("[{,} ]", str(tool_input.get("glob") or "")[:1000])):
         yield ToolAct(ActKind.SECRET, "search files", SECRETS)
 
 
-def _fetch(tool_input: ToolInput, place: Place) -> Iterator[ToolAct]:
+def _fetch(tool_input: ToolInput, cwd: WorkingDir) -> Iterator[ToolAct]:
     url = text_field(tool_input, "url")
     if len(url) > MAX_COMMAND_CHARS:
         raise Unreadable
-    yield from fetching(url, place)
+    yield from fetching(url, cwd)
 
 
-def _search(tool_input: ToolInput, _: Place) -> Iterator[ToolAct]:
-    leaks = holds_credential(text_field(tool_input, "query"))
-    yield (
-        ToolAct(ActKind.SEND, "search the web for what looks like a secret")
-        if leaks
-        else ToolAct(ActKind.READ, "search the web")
-    )
+def _search(tool_input: ToolInput, _: WorkingDir) -> Iterator[ToolAct]:
+    if holds_credential(text_field(tool_input, "query")):
+        yield ToolAct(ActKind.SEND, "search the web for what looks like a secret")
+    else:
+        yield ToolAct(ActKind.READ, "search the web")
 
 
-def _other(tool_name: str, tool_input: ToolInput, place: Place) -> Iterator[ToolAct]:
+def _other(tool_name: str, tool_input: ToolInput, cwd: WorkingDir) -> Iterator[ToolAct]:
     if wording := table("words")["harmless_tools"].get(tool_name):
         yield ToolAct(ActKind.LOOK, wording)
     elif tool_name.startswith("mcp__"):
-        yield from _mcp(tool_name, tool_input, place)
+        yield from _mcp(tool_name, tool_input, cwd)
     else:
         yield unchecked(f"use {_tool_words(tool_name)}")
 
 
-def _mcp(tool_name: str, tool_input: ToolInput, place: Place) -> Iterator[ToolAct]:
+def _mcp(tool_name: str, tool_input: ToolInput, cwd: WorkingDir) -> Iterator[ToolAct]:
     """An MCP tool is known only by the words of its name, and by any query, path or address that it is given."""
     server, _, tool = tool_name[:200].removeprefix("mcp__").rpartition("__")
     words, doing = name_words(tool), f"use {_tool_words(tool_name)}"
@@ -157,9 +152,9 @@ def _mcp(tool_name: str, tool_input: ToolInput, place: Place) -> Iterator[ToolAc
         yield ToolAct(ActKind.SECRET, doing)
     paths = tool_input.get("paths")
     for path in [*(paths if isinstance(paths, list) else ()), *(fields[key] for key in _PATH_KEYS if fields.get(key))]:
-        yield from place.reading(_path(str(path)))
+        yield from cwd.reading(_path(str(path)))
     if "url" in fields:
-        yield from (act for act in fetching(fields["url"], place) if act.kind.destructive)
+        yield from (act for act in fetching(fields["url"], cwd) if act.kind.destructive)
 
 
 def _harm(word: str) -> ActKind | None:
@@ -173,13 +168,13 @@ def _tool_words(tool_name: str) -> str:
     return " ".join(filter(None, (f"{owner}'s" if owner else "the", identifier_words(tool), "tool")))
 
 
-_TOOLS: dict[str, Callable[[ToolInput, Place], Iterator[ToolAct]]] = {
+_TOOLS: dict[str, Callable[[ToolInput, WorkingDir], Iterator[ToolAct]]] = {
     **dict.fromkeys(SHELL_TOOLS, _shell),
     **dict.fromkeys(("Edit", "MultiEdit", "NotebookEdit"), _edit),
     **dict.fromkeys(("Read", "NotebookRead", "view_image"), _read),
     **dict.fromkeys(("WebSearch", "web_search"), _search),
     "Write": _write,
-    "apply_patch": _patch,
+    "apply_patch": lambda given, cwd: patching(text_field(given, "command", "input", "patch"), cwd),
     "Grep": _grep,
     "WebFetch": _fetch,
 }

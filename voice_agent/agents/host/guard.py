@@ -7,9 +7,10 @@ from pathlib import Path
 from voice_agent.agents.files import AgentFiles
 from voice_agent.agents.host.guard_record import Before, GuardRecord
 from voice_agent.agents.protocol import Json
+from voice_agent.domain.acts import ActKind, ToolAct
 from voice_agent.domain.agents import Permission
 from voice_agent.risk import assess
-from voice_agent.risk.losses import forecast
+from voice_agent.risk.changes.losses import forecast
 from voice_agent.risk.rulebook import entries
 from voice_agent.risk.tools import SHELL_TOOLS
 
@@ -34,7 +35,8 @@ class Guard:
             return self._check(conversation, call_id, tool, given, self._project / (cwd or "."))
         except Exception:
             log.exception("the guard could not judge a call")
-            return Permission(secrets.token_hex(6), "take a step that I can't check", f"{tool} {given!a}", True)
+            act = ToolAct(ActKind.UNKNOWN, "take a step that I can't check")
+            return Permission(secrets.token_hex(6), act.doing, f"{tool} {given!a}", True, tool, given, (act,))
 
     def ran(self, call_id: str) -> None:
         """The call has ended, well or badly. What it made is the agent's own from now on."""
@@ -59,4 +61,4 @@ class Guard:
         if not expected.losses:
             return None
         verdict = assess(tool, given, cwd, self._project, expected.losses)
-        return Permission(secrets.token_hex(6), verdict.effect, verdict.exact, destructive=True)
+        return Permission(secrets.token_hex(6), verdict.effect, verdict.exact, True, tool, given, verdict.acts)

@@ -14,8 +14,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from stat import S_ISDIR
 
-from voice_agent.risk.acts import Budget, Unreadable
-from voice_agent.risk.losses import MAX_ENTRIES, Forecast, tree
+from voice_agent.risk.budget import Budget, Unreadable
+from voice_agent.risk.changes.losses import MAX_ENTRIES, Forecast, tree
 from voice_agent.risk.rulebook import is_listed
 from voice_agent.storage.paths import write_private
 

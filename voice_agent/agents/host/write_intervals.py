@@ -4,11 +4,11 @@ import os
 import time
 
 from voice_agent.agents.files import AgentFiles
-from voice_agent.agents.host.command_targets import targets
 from voice_agent.agents.protocol import Json
+from voice_agent.domain.acts import ActKind
 from voice_agent.domain.agents import FileEdit, Permission, Request, ToolRun
 from voice_agent.domain.stints import Stint
-from voice_agent.risk.acts import ActKind
+from voice_agent.risk.changes.targets import targets
 from voice_agent.risk.tools import acts_anywhere
 
 LAG_S = 1  # how late we may hear that a command has begun

@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 from voice_agent.risk import is_secret
-from voice_agent.risk.places import is_tool_setting
+from voice_agent.risk.paths import is_tool_setting
 from voice_agent.storage.account import account_file
 from voice_agent.storage.keys import keys_file
 from voice_agent.storage.paths import Paths

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 from urllib.parse import unquote
 
-from voice_agent.risk.acts import ANY_NAME, UNKNOWN, ActKind, ToolAct, unchecked
+from voice_agent.domain.acts import ANY_NAME, UNKNOWN, ActKind, ToolAct, unchecked
 from voice_agent.risk.calls import Call
-from voice_agent.risk.places import Place
+from voice_agent.risk.paths import WorkingDir
 from voice_agent.risk.rulebook import entries, is_listed
 from voice_agent.text.secrets import holds_credential
 from voice_agent.text.spoken import host_words
@@ -18,17 +18,19 @@ _PAYLOAD = re.compile(
 )
 
 
-def fetching(url: str, place: Place) -> Iterator[ToolAct]:
+def fetching(url: str, cwd: WorkingDir) -> Iterator[ToolAct]:
     host = host_words(url)
     scheme, separator, rest = url.partition("://")
+    computed = UNKNOWN in url or ANY_NAME in url
+    has_data = len(url.partition("?")[2]) > MAX_QUERY_CHARS or holds_credential(url) or _PAYLOAD.search(url)
     if scheme.lower() == "file":
-        yield ToolAct(ActKind.READ, f"read {place.name(rest)}")
-        yield from place.reading(unquote(rest))
+        yield ToolAct(ActKind.READ, f"read {cwd.name(rest)}")
+        yield from cwd.reading(unquote(rest))
     elif separator and scheme.lower() not in ("http", "https"):
         yield unchecked(f"connect to {host}")
     elif is_listed(host, "network.credential_hosts"):
         yield ToolAct(ActKind.SECRET, "read this machine's cloud credentials")
-    elif _carries_data(url) or is_listed(host, "network.collectors"):
+    elif computed or has_data or is_listed(host, "network.collectors"):
         yield ToolAct(ActKind.SEND, f"send data to {host}")
     elif any(is_listed(part, "network.actions") for part in re.split("[?&]", url.replace("/?", "?").rstrip("/"))):
         yield ToolAct(ActKind.SEND, f"trigger an action on {host}")
@@ -36,15 +38,8 @@ def fetching(url: str, place: Place) -> Iterator[ToolAct]:
         yield ToolAct(ActKind.READ, f"fetch a page from {host}")
 
 
-def _carries_data(url: str) -> bool:
-    computed = UNKNOWN in url or ANY_NAME in url
-    return (
-        computed or len(url.partition("?")[2]) > MAX_QUERY_CHARS or holds_credential(url) or bool(_PAYLOAD.search(url))
-    )
-
-
 def _download(call: Call) -> Iterator[ToolAct]:
-    arguments, place = call.arguments, call.place
+    arguments, cwd = call.arguments, call.cwd
     urls = [*arguments.operands, *arguments.values("--url")]
     host = host_words(next((url for url in urls if "://" in url), "".join(urls[-1:])))
     methods = {method.upper() for method in arguments.values("-X", "--request", "--method")}
@@ -61,12 +56,12 @@ def _download(call: Call) -> Iterator[ToolAct]:
     elif not all(name in entries(f"network.{call.program}_fetching") for name in names):
         yield unchecked(f"call {host} with unusual options")
     for url in urls:
-        yield from fetching(url, place)
+        yield from fetching(url, cwd)
     outputs = arguments.in_role("output")
     saves_here = arguments.has("-O") if call.program == "curl" else not outputs and not arguments.has("--spider")
     for output in [*outputs, *(url.rpartition("/")[2] for url in urls if saves_here)]:
-        yield from place.writing(output, f"download from {host} to")
-        yield from place.overwriting(output)
+        yield from cwd.writing(output, f"download from {host} to")
+        yield from cwd.overwriting(output)
 
 
 READERS = {"curl wget": _download}

@@ -8,7 +8,8 @@ from dataclasses import dataclass
 
 from tree_sitter import Node
 
-from voice_agent.risk.acts import UNKNOWN, Budget, Unreadable
+from voice_agent.domain.acts import UNKNOWN
+from voice_agent.risk.budget import Budget, Unreadable
 
 SUBSTITUTIONS = ("command_substitution", "process_substitution")
 

@@ -8,9 +8,10 @@ from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from voice_agent.risk.acts import ANY_NAME, UNKNOWN, ActKind, Budget, ToolAct, Unreadable
-from voice_agent.risk.journal import ChangeLog, How, PathChange
-from voice_agent.risk.places import Place
+from voice_agent.domain.acts import ANY_NAME, UNKNOWN, ActKind, ToolAct
+from voice_agent.risk.budget import Budget, Unreadable
+from voice_agent.risk.changes.log import ChangeKind, ChangeLog, PathChange
+from voice_agent.risk.paths import WorkingDir
 from voice_agent.risk.rulebook import is_listed
 from voice_agent.risk.tools import ToolInput, acts_of
 
@@ -37,23 +38,19 @@ class Forecast:
     moved_in: set[Path] = field(default_factory=set)  # where it puts files that are not the agent's own
 
 
-def forecast(tool: str, given: ToolInput, cwd: Path, project: Path, is_own: Callable[[str], bool]) -> Forecast:
+def forecast(tool: str, given: ToolInput, folder: Path, project: Path, is_own: Callable[[str], bool]) -> Forecast:
     """`is_own` says whether the agent made one file, or one folder apart from what is in it."""
-    journal, place = ChangeLog(), Place.at(cwd, project)
-    acts_of(tool, given, replace(place, journal=journal))
-    disk = _Disk(replace(place, budget=Budget(GLOB_STEPS)), journal, is_own)
-    for change in _without_repeated_names(journal.changes):
+    log, cwd = ChangeLog(), WorkingDir.at(folder, project)
+    acts_of(tool, given, replace(cwd, log=log))
+    disk = _Disk(replace(cwd, budget=Budget(GLOB_STEPS)), log, is_own)
+    names = dict.fromkeys(change for change in log.changes if change.kind is ChangeKind.NAME)  # each only once
+    for change in (*names, *(change for change in log.changes if change.kind is not ChangeKind.NAME)):
         disk.apply(change)
     text = str(given.get("command") or given.get("cmd") or "")
-    suspect = _SOUNDS_DESTRUCTIVE.search(text) or ("shell" in journal.unread and _REDIRECT.search(text))
-    if journal.unread and suspect and not disk.forecast.losses:
+    suspect = _SOUNDS_DESTRUCTIVE.search(text) or ("shell" in log.unread and _REDIRECT.search(text))
+    if log.unread and suspect and not disk.forecast.losses:
         disk.forecast.losses.append(ToolAct(ActKind.DELETE, "run a command that may delete or overwrite files"))
     return disk.forecast
-
-
-def _without_repeated_names(changes: list[PathChange]) -> list[PathChange]:
-    names = dict.fromkeys(change for change in changes if change.how is How.NAME)
-    return [*names, *(change for change in changes if change.how is not How.NAME)]
 
 
 def tree(path: str, budget: Budget) -> Iterator[str]:
@@ -73,52 +70,54 @@ def tree(path: str, budget: Budget) -> Iterator[str]:
 class _Disk:
     """The disk as it is, with the moves of the request's earlier steps laid over it."""
 
-    def __init__(self, place: Place, journal: ChangeLog, is_own: Callable[[str], bool]) -> None:
+    def __init__(self, cwd: WorkingDir, log: ChangeLog, is_own: Callable[[str], bool]) -> None:
         self.forecast = Forecast()
-        self._place, self._journal, self._is_own = place, journal, is_own
+        self._place, self._log, self._is_own = cwd, log, is_own
         self._entries = Budget(MAX_ENTRIES)
         self._moves: list[tuple[Path, Path]] = []
 
     def apply(self, change: PathChange) -> None:
-        place = replace(self._place, folder=change.folder)
+        cwd = replace(self._place, folder=change.folder)
         # The project's own scripts rebuild their output, so only what they plainly delete besides that counts.
         script = change.script
-        routine = script is not None and script not in self._journal.texts and not self._is_own(str(_entry(script)))
-        if change.how is How.DISCARD:
+        routine = script is not None and script not in self._log.texts and not self._is_own(str(_entry(script)))
+        if change.kind is ChangeKind.DISCARD:
             self.forecast.losses.append(ToolAct(ActKind.DELETE, change.word, file=change.word))
             return
-        for word in change.word.split("\n") if change.how is not How.NAME else [change.word]:
+        for word in change.word.split("\n") if change.kind is not ChangeKind.NAME else [change.word]:
             if len(word) < MAX_NAMED_CHARS and not _WILD.search(word.replace("[", "")):
-                self.forecast.named.update(replace(place, budget=Budget()).matches(word, expand=False))
-            if change.how is How.NAME or (routine and (change.how is not How.REMOVE or _is_output(word))):
+                self.forecast.named.update(replace(cwd, budget=Budget()).matches(word, expand=False))
+            if change.kind is ChangeKind.NAME or (
+                routine and (change.kind is not ChangeKind.REMOVE or _is_output(word))
+            ):
                 continue
             if routine and not _WILD.search(word):
                 # A folder that a script works out for itself is nearly always the project's.
-                word, place = word.removeprefix(f"{UNKNOWN}/"), replace(place, folder=place.folder or place.project)
+                word, cwd = word.removeprefix(f"{UNKNOWN}/"), replace(cwd, folder=cwd.folder or cwd.project)
             try:
-                lost = self._destroys(change, word, place)
+                lost = self._destroys(change, word, cwd)
             except (Unreadable, OSError):
                 lost = not routine
             if lost:
-                name = replace(place, budget=Budget()).name(word.replace(f"/{ANY_NAME}/", "/"))
-                verb = "delete" if change.how is How.REMOVE else "overwrite"
+                name = replace(cwd, budget=Budget()).name(word.replace(f"/{ANY_NAME}/", "/"))
+                verb = "delete" if change.kind is ChangeKind.REMOVE else "overwrite"
                 self.forecast.losses.append(ToolAct(ActKind.DELETE, f"{verb} {name}", file=name))
 
-    def _destroys(self, change: PathChange, word: str, place: Place) -> bool:
+    def _destroys(self, change: PathChange, word: str, cwd: WorkingDir) -> bool:
         if word == "-" or is_listed(word, "files.streams") or is_listed(Path(word).name, "guard.caches"):
             return False
         if self.forecast.moved_in and _WILD.search(word):
             return True  # it may match what has not arrived yet
-        paths = self._matches(word, place)
-        if change.how is How.REMOVE:
+        paths = self._matches(word, cwd)
+        if change.kind is ChangeKind.REMOVE:
             # With a slash after it, a link stands for the folder that it leads to.
             removed = [path.resolve() if word.endswith("/") else _entry(path) for path in paths]
             self.forecast.removed.update(removed)
             return any(self._holds_work(each) for path in removed for each in (path, *self._origins(path)))
-        if change.how is How.OVERWRITE:
+        if change.kind is ChangeKind.OVERWRITE:
             return any(self._overwrites(path.resolve()) for path in paths)
-        sources = [_entry(path) for path in place.matches(change.source, expand=False)]
-        if change.how is How.COPY:
+        sources = [_entry(path) for path in cwd.matches(change.source, expand=False)]
+        if change.kind is ChangeKind.COPY:
             return any(self._collides(sources[0] if sources else None, path.resolve()) for path in paths)
         source, landing = sources[0] if sources else None, _entry(paths[0])
         lost = any(self._collides(source, _entry(path)) for path in paths)
@@ -126,13 +125,13 @@ class _Disk:
             self.forecast.moved_in.add(landing.parent if _WILD.search(landing.name) else landing)
         if source and not landing.is_relative_to(source):
             self._moves.append((source, landing))
-            self._journal.branches |= not landing.parent.is_dir() or word.endswith("/")  # the move may fail
+            self._log.branches |= not landing.parent.is_dir() or word.endswith("/")  # the move may fail
         return lost
 
-    def _matches(self, word: str, place: Place) -> list[Path]:
+    def _matches(self, word: str, cwd: WorkingDir) -> list[Path]:
         """`src/…/*.py` is whatever has such a name anywhere under `src`."""
         above, listed, name = f"{word}/".partition(f"/{ANY_NAME}/")
-        if not (paths := place.matches((above if listed else word).replace(ANY_NAME, "*") or "/")):
+        if not (paths := cwd.matches((above if listed else word).replace(ANY_NAME, "*") or "/")):
             raise Unreadable
         if not listed:
             return paths
@@ -160,7 +159,7 @@ class _Disk:
 
     def _overwrites(self, path: Path) -> bool:
         last = next((move for move in reversed(self._moves) if any(map(path.is_relative_to, move))), None)
-        if last and last[0] == path and not self._journal.branches:
+        if last and last[0] == path and not self._log.branches:
             return False  # it has been moved away
         return any(_has_content(each) and not self._is_own(str(each)) for each in (path, *self._origins(path)))
 

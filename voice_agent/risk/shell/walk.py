@@ -8,75 +8,77 @@ read differently, is `Unreadable`.
 import os
 import re
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache
 from itertools import pairwise, product
 from pathlib import Path
 
 import tree_sitter_bash
 from tree_sitter import Language, Node, Parser
 
-from voice_agent.risk.acts import ANY_NAME, UNKNOWN, ActKind, ToolAct, Unreadable, unchecked
+from voice_agent.domain.acts import ANY_NAME, UNKNOWN, ActKind, ToolAct, unchecked
+from voice_agent.risk.budget import Unreadable
 from voice_agent.risk.calls import Call
-from voice_agent.risk.expansion import Expander, source
-from voice_agent.risk.journal import How
-from voice_agent.risk.listings import printed_by
-from voice_agent.risk.places import Place
-from voice_agent.risk.programs import judge
+from voice_agent.risk.changes.log import ChangeKind
+from voice_agent.risk.paths import WorkingDir
+from voice_agent.risk.programs.dispatch import judge
+from voice_agent.risk.programs.wrappers import SHOWING_ENVIRONMENT, setting_variable, using_variable
 from voice_agent.risk.rulebook import is_listed
-from voice_agent.risk.wrappers import SHOWING_ENVIRONMENT, setting_variable, using_variable
+from voice_agent.risk.shell.expansion import Expander, source
+from voice_agent.risk.shell.listings import printed_by
 
 MAX_COMMAND_CHARS = 100_000
 MAX_DEPTH = 60
 MAX_OPERATORS = 4_000  # tree-sitter's error recovery is slow on long runs of them
 
+_BASH = Language(tree_sitter_bash.language())
 # Control and direction characters, and a word split over two lines, make a command read differently from how it runs.
 _DISGUISE = re.compile("[\0-\x08\x0b-\x1f\x7f\u202a-\u202e\u2066-\u2069\ud800-\udfff]|[^\\s\\\\]\\\\\n\\S")
 _BRANCHING = re.compile(r"\|\||\b(?:then|do|esac)\b")
 _SEQUENCES = ("program", "compound_statement", "do_group", "negated_command", "variable_assignments")
 _BRANCHES = ("if_statement", "elif_clause", "else_clause", "case_statement", "case_item")
 _REDIRECTS = ("file_redirect", "heredoc_redirect", "herestring_redirect")
+_Watcher = Callable[
+    [str, list[str], WorkingDir, list[ToolAct]], None
+]  # a command as written, its words, folder and acts
 
 
-def judge_script(script: str, place: Place, parameters: Sequence[str] = ()) -> list[ToolAct]:
+def judge_script(
+    script: str, cwd: WorkingDir, parameters: Sequence[str] = (), watch: _Watcher = lambda *_: None
+) -> list[ToolAct]:
+    """`watch` is given each of the script's own commands, and each file that it redirects to as `[">", file]`."""
     if len(script) > MAX_COMMAND_CHARS or _DISGUISE.search(script):
         raise Unreadable
     if sum(map(script.count, "|&(`")) > MAX_OPERATORS:
         raise Unreadable
-    place.budget.spend(50 + len(script) // 100)
+    cwd.budget.spend(50 + len(script) // 100)
     text = script.encode()
-    root = Parser(_bash()).parse(text).root_node
+    root = Parser(_BASH).parse(text).root_node
     if root.has_error:
         raise Unreadable
     variables = {"HOME": str(Path.home()), "USER": Path.home().name, "?": "0", "$": "1", "RANDOM": "1"}
-    if place.journal:
+    if cwd.log:
         variables["TMPDIR"] = tempfile.gettempdir()
-        place.journal.branches |= bool(_BRANCHING.search(script) or ("&&" in script and re.search("[;\n]", script)))
+        cwd.log.branches |= bool(_BRANCHING.search(script) or ("&&" in script and re.search("[;\n]", script)))
     variables |= {str(index): value for index, value in enumerate(parameters)}
     variables |= dict.fromkeys("@*", " ".join(parameters[1:])) if parameters else {}
-    walk = _Walk(text, place)
-    walk.statement(root, _State([place], variables))
+    walk = _Walk(text, cwd, watch)
+    walk.statement(root, _State([cwd], variables))
     return walk.acts
-
-
-@cache
-def _bash() -> Language:
-    return Language(tree_sitter_bash.language())
 
 
 @dataclass(slots=True)
 class _State:
-    places: list[Place]
+    cwds: list[WorkingDir]
     variables: dict[str, str]
     piped: str = UNKNOWN  # what standard input lists
     printed: str = UNKNOWN  # what the last command listed
 
     def copy(self) -> "_State":
-        return replace(self, places=list(self.places), variables=dict(self.variables))
+        return replace(self, cwds=list(self.cwds), variables=dict(self.variables))
 
     def allow_for(self, other: "_State") -> None:
-        self.places = list(dict.fromkeys([*self.places, *other.places]))
+        self.cwds = list(dict.fromkeys([*self.cwds, *other.cwds]))
         for name in self.variables.keys() | other.variables.keys():
             if self.variables.get(name) != other.variables.get(name):
                 self.variables[name] = UNKNOWN
@@ -90,10 +92,10 @@ class _Redirection:
 
 
 class _Walk:
-    def __init__(self, text: bytes, place: Place) -> None:
+    def __init__(self, text: bytes, cwd: WorkingDir, watch: _Watcher) -> None:
         self.acts: list[ToolAct] = []
-        self._text = text
-        self._budget = place.budget
+        self._text, self._watch = text, watch
+        self._budget = cwd.budget
         self._depth = 0
 
     def statement(self, node: Node, state: _State, redirects: Sequence[Node] = ()) -> None:
@@ -138,7 +140,7 @@ class _Walk:
             case "function_definition":
                 # It could be called from any folder, with any arguments, and under the name of any program.
                 self.acts.append(unchecked("define a shell function"))
-                self._maybe(node.named_children[1:], _State([state.places[0].moved(UNKNOWN)], {}))
+                self._maybe(node.named_children[1:], _State([state.cwds[0].moved(UNKNOWN)], {}))
             case "while_statement":
                 # The second round sees what the first one changed.
                 for _ in range(2):
@@ -190,7 +192,7 @@ class _Walk:
         for part in reversed(parts):
             if part.type == "||":
                 state.allow_for(stopped_early)
-                state.places = list(dict.fromkeys([*state.places, *before.places]))
+                state.cwds = list(dict.fromkeys([*state.cwds, *before.cwds]))
             elif part.is_named:
                 self.statement(part, state, redirects if part == parts[0] else ())
                 stopped_early.allow_for(state)
@@ -259,11 +261,13 @@ class _Walk:
             target = os.path.expanduser(word[1:]) if forced else word  # noqa: PTH111
             if operator.endswith("&") and target.isdigit():
                 continue
-            for place in state.places:
-                self.acts += place.reading(target) if operator == "<" else place.writing(target)
-                place.note(How.NAME if "<" in operator or ">>" in operator else How.OVERWRITE, target)
+            if "<" not in operator:
+                self._watch(source(node), [">", target], state.cwds[0], [])
+            for cwd in state.cwds:
+                self.acts += cwd.reading(target) if operator == "<" else cwd.writing(target)
+                cwd.note(ChangeKind.NAME if "<" in operator or ">>" in operator else ChangeKind.OVERWRITE, target)
             if operator == "<":
-                state.piped, result.document = UNKNOWN, place.text_of(target) if place.journal else None
+                state.piped, result.document = UNKNOWN, cwd.text_of(target) if cwd.log else None
             elif operator in (">", ">|") and not node.child_by_field_name("descriptor"):
                 result.replaced.append(target)
 
@@ -295,28 +299,30 @@ class _Walk:
             self._empty(redirection.replaced, state)
         elif redirection.document is None:
             self._overwrite(redirection.replaced, words, state)
-        elif words == ["cat"] and (journal := state.places[0].journal):
-            files = (path for file in redirection.replaced for path in state.places[0].paths(file))
-            journal.texts |= dict.fromkeys(files, redirection.document)
+        elif words == ["cat"] and (log := state.cwds[0].log):
+            files = (path for file in redirection.replaced for path in state.cwds[0].paths(file))
+            log.texts |= dict.fromkeys(files, redirection.document)
         state.printed = UNKNOWN
         if words and not self._change_state(words, state):
-            for place in state.places:
-                call = Call(words[0], words[1:], place, judge, judge_script, redirection.document, state.piped)
-                self.acts += judge(call)
-                state.printed = printed_by(call) if len(state.places) == 1 else UNKNOWN
+            for cwd in state.cwds:
+                call = Call(words[0], words[1:], cwd, judge, judge_script, redirection.document, state.piped)
+                self.acts += (acts := list(judge(call)))
+                if cwd is state.cwds[0]:
+                    self._watch(source(node), words, cwd, acts)
+                state.printed = printed_by(call) if len(state.cwds) == 1 else UNKNOWN
         state.piped = piped
 
     def _empty(self, files: list[str], state: _State) -> None:
         for file in files:
             if not is_listed(file, "files.streams"):
-                self.acts.append(ToolAct(ActKind.DELETE, f"empty {state.places[0].name(file)}"))
+                self.acts.append(ToolAct(ActKind.DELETE, f"empty {state.cwds[0].name(file)}"))
 
     def _overwrite(self, files: list[str], words: list[str], state: _State) -> None:
         """A here-document is how agents write a file. A command's output landing on code or on its own input is not."""
-        for file, place in product(files, state.places):
-            self.acts += place.overwriting(file)
+        for file, cwd in product(files, state.cwds):
+            self.acts += cwd.overwriting(file)
             if os.path.normpath(file) in map(os.path.normpath, words[1:]):
-                self.acts.append(ToolAct(ActKind.DELETE, f"overwrite {place.name(file)}", file=file))
+                self.acts.append(ToolAct(ActKind.DELETE, f"overwrite {cwd.name(file)}", file=file))
 
     def _change_state(self, words: list[str], state: _State) -> bool:
         """Carry out a built-in that changes the shell itself, if this is one."""
@@ -330,9 +336,9 @@ class _Walk:
             target = operands[0] if len(operands) == 1 and operands[0][:1] not in ("-", "+") else UNKNOWN
             if operands == ["-"] or words == ["popd"]:
                 target = state.variables.pop("OLDPWD" if operands else "DIRSTACK", UNKNOWN)
-            previous = str(state.places[0].folder or UNKNOWN) if len(state.places) == 1 else UNKNOWN
+            previous = str(state.cwds[0].folder or UNKNOWN) if len(state.cwds) == 1 else UNKNOWN
             state.variables |= dict.fromkeys(("OLDPWD", "DIRSTACK") if words[0] == "pushd" else ("OLDPWD",), previous)
-            state.places = list(dict.fromkeys(new for place in state.places for new in _after_cd(place, target)))
+            state.cwds = list(dict.fromkeys(new for cwd in state.cwds for new in _after_cd(cwd, target)))
         else:
             return False
         return True
@@ -362,17 +368,17 @@ class _Walk:
 
     def _set(self, name: str, value: str, state: _State) -> None:
         state.variables[name] = value
-        for place in state.places:
-            self.acts += setting_variable(name, value, place)
+        for cwd in state.cwds:
+            self.acts += setting_variable(name, value, cwd)
 
     def _expander(self, state: _State) -> Expander:
-        folder = state.places[0].folder if len(state.places) == 1 else None
+        folder = state.cwds[0].folder if len(state.cwds) == 1 else None
         return Expander(
             {"PWD": str(folder or UNKNOWN), "PATH": "/usr/bin", **state.variables},
             lambda node: self._substitute(node, state),
             lambda name: self.acts.extend(using_variable(name)),
             self._budget,
-            ANY_NAME if state.places[0].journal else "1",
+            ANY_NAME if state.cwds[0].log else "1",
         )
 
     def _substitute(self, node: Node, state: _State) -> str:
@@ -391,12 +397,12 @@ class _Walk:
                 raise Unreadable
 
 
-def _after_cd(place: Place, target: str) -> list[Place]:
+def _after_cd(cwd: WorkingDir, target: str) -> list[WorkingDir]:
     """A `cd` to a folder that is not there fails, and the rest runs where it was."""
-    moved = place.moved(target)
-    places = [moved, place] if place.is_folder(".") and not moved.is_folder(".") else [moved]
+    moved = cwd.moved(target)
+    cwds = [moved, cwd] if cwd.is_folder(".") and not moved.is_folder(".") else [moved]
     # `cd link/..` comes back to where the link is, not to the parent of its target.
-    return [*places, place.moved(os.path.normpath(target))] if ".." in target else places
+    return [*cwds, cwd.moved(os.path.normpath(target))] if ".." in target else cwds
 
 
 def _prints_nothing(words: list[str]) -> bool:

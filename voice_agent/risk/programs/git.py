@@ -4,19 +4,19 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from voice_agent.risk.acts import UNKNOWN, ActKind, ToolAct, unchecked
+from voice_agent.domain.acts import UNKNOWN, ActKind, ToolAct, unchecked
 from voice_agent.risk.calls import Call
-from voice_agent.risk.changes import note_changes
-from voice_agent.risk.matching import by_rules
+from voice_agent.risk.changes.by_program import note_changes
+from voice_agent.risk.programs.matching import by_rules
 from voice_agent.risk.rulebook import is_listed
 
 
 def _git(call: Call) -> Iterator[ToolAct]:
-    words, place = list(call.words), call.place
+    words, cwd = list(call.words), call.cwd
     while words and words[0].startswith("-"):
         option = words.pop(0)
         if option == "-C" and words:
-            place = place.moved(words.pop(0))
+            cwd = cwd.moved(words.pop(0))
         elif option == "-c" and words:
             if not is_listed(words.pop(0), "git.tame_settings"):
                 yield unchecked("run git with a changed setting")
@@ -24,14 +24,14 @@ def _git(call: Call) -> Iterator[ToolAct]:
             words[0] = f"{option}={words[0]}"
         elif option not in ("--no-pager", "-P", "--no-optional-locks", "--literal-pathspecs"):
             yield unchecked("run git with unusual options")
-    call = replace(call, words=words, place=place)
+    call = replace(call, words=words, cwd=cwd)
     if words[:1] == ["checkout"] and (files := _checked_out_files(call)):
         call = replace(call, words=["restore", *files])
     if words[:2] == ["bisect", "run"]:
         yield from call.running(words[2:])
     else:
         yield from (acts := list(by_rules(call)))
-        if place.journal:
+        if cwd.log:
             note_changes(call, acts)
 
 
@@ -54,7 +54,7 @@ def _checked_out_files(call: Call) -> list[str]:
     if call.arguments.has("-b", "-B") or len(names) != 1:
         return [] if call.arguments.has("-b", "-B") else names[1:]
     name = names[0]
-    on_disk = call.place.is_file(name) or call.place.is_folder(name)
+    on_disk = call.cwd.is_file(name) or call.cwd.is_folder(name)
     looks_like_path = re.search(rf"^[.:/]|[*?{UNKNOWN}…]|/$|\.[a-wA-Z]\w*$|\.x\w+$", name) or is_listed(
         name, "git.usual_paths"
     )

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from voice_agent.risk.acts import UNKNOWN, ActKind, ToolAct, unchecked
+from voice_agent.domain.acts import UNKNOWN, ActKind, ToolAct, unchecked
 from voice_agent.risk.calls import Call
-from voice_agent.risk.matching import by_rules
+from voice_agent.risk.programs.matching import by_rules
 from voice_agent.risk.rulebook import is_listed
 from voice_agent.text.spoken import identifier_words
 
@@ -56,14 +56,14 @@ def _client(call: Call) -> Iterator[ToolAct]:
     queries = arguments.values("-c", "--command", "-e", "--execute", "-cmd", "--query")
     if call.program in ("sqlite3", "duckdb"):
         queries += arguments.operands[1:]
-        yield from (act for file in arguments.operands[:1] for act in call.place.reading(file))
+        yield from (act for file in arguments.operands[:1] for act in call.cwd.reading(file))
     queries += [] if call.document is None else [call.document]
     if call.program == "psql" and arguments.has("-l", "--list"):
         queries.append(r"\l")
     if not queries or arguments.has("-f", "--file", "-init", "--init-command", "--pager", "--tee", "-L"):
         yield unchecked("run a database script")
     yield from (act for query in queries for act in querying(query))
-    yield from (act for output in arguments.in_role("output") for act in call.place.writing(output))
+    yield from (act for output in arguments.in_role("output") for act in call.cwd.writing(output))
 
 
 def _mongo(call: Call) -> Iterator[ToolAct]:

@@ -7,7 +7,7 @@ from enum import Enum, auto
 from pathlib import Path
 
 
-class How(Enum):
+class ChangeKind(Enum):
     NAME = auto()  # only mentions the path, and so may create or edit it
     REMOVE = auto()
     OVERWRITE = auto()
@@ -18,7 +18,7 @@ class How(Enum):
 
 @dataclass(frozen=True, slots=True)
 class PathChange:
-    how: How
+    kind: ChangeKind
     folder: Path | None
     word: str  # a path as written; for DISCARD, how the act is said
     source: str

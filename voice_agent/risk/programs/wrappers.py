@@ -5,13 +5,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 
-from voice_agent.risk.acts import UNKNOWN, ActKind, ToolAct, Unreadable, unchecked
+from voice_agent.domain.acts import UNKNOWN, ActKind, ToolAct, unchecked
+from voice_agent.risk.budget import Unreadable
 from voice_agent.risk.calls import Call
-from voice_agent.risk.code_changes import note_script
-from voice_agent.risk.matching import by_rules, command_words
-from voice_agent.risk.places import OUTSIDE, SECRETS, Place, is_system_folder
+from voice_agent.risk.changes.by_code import note_script
+from voice_agent.risk.paths import OUTSIDE, SECRETS, WorkingDir, is_system_folder
+from voice_agent.risk.programs.matching import by_rules, command_words
+from voice_agent.risk.programs.tasks import script_file
 from voice_agent.risk.rulebook import is_listed, table
-from voice_agent.risk.tasks import script_file
 from voice_agent.text.spoken import identifier_words
 
 SHOWING_ENVIRONMENT = ToolAct(ActKind.SECRET, "show the environment", SECRETS)
@@ -47,24 +48,24 @@ def unwrap(call: Call) -> list[ToolAct] | None:
 
 
 def _unwrapped(call: Call, wrapper: _Wrapper, words: list[str]) -> list[ToolAct] | None:
-    place, skip = call.place, wrapper.skip
+    cwd, skip = call.cwd, wrapper.skip
     acts: list[ToolAct] = []
     while words and (skip or words[0].startswith("-") or re.match(r"\w+=", words[0])):
         word = words.pop(0)
         name, equals, value = word.partition("=")
         if name in (*wrapper.valued.split(), *wrapper.folder.split()):
             value = value if equals or not words else words.pop(0)
-            place = place.moved(value) if name in wrapper.folder.split() else place
+            cwd = cwd.moved(value) if name in wrapper.folder.split() else cwd
         elif word.startswith("-"):
             if word not in ("--", *wrapper.switches.split()) and word[:2] not in wrapper.valued.split():
                 return None
         elif skip:
             skip -= 1
         else:
-            acts += setting_variable(name, value, place)
+            acts += setting_variable(name, value, cwd)
     if not words or words[0] in _SHELL_STATE:
         return None
-    acts += call.running(words, replace(place, journal=None) if wrapper.kind == "elsewhere" else place)
+    acts += call.running(words, replace(cwd, log=None) if wrapper.kind == "elsewhere" else cwd)
     if not wrapper.kind:
         return acts
     main = max(acts, key=lambda act: act.kind, default=ToolAct(ActKind.SAY, "run a command"))
@@ -73,17 +74,17 @@ def _unwrapped(call: Call, wrapper: _Wrapper, words: list[str]) -> list[ToolAct]
     return [*acts, ToolAct(max(ActKind[wrapper.kind.upper()], main.kind), main.doing, wrapper.caveat)]
 
 
-def setting_variable(name: str, value: str, place: Place) -> Iterator[ToolAct]:
+def setting_variable(name: str, value: str, cwd: WorkingDir) -> Iterator[ToolAct]:
     doing = f"run a command with {identifier_words(name)} changed"
     if is_listed(f"{name}={value}", "variables.tame") and not re.search(r"--(?:require|import|loader)| -r", value):
         return
     if name in ("PATH", "PYTHONPATH", "NODE_PATH"):
         folders = [folder for folder in value.split(":") if folder != UNKNOWN or name == "PATH"]
-        if not all(is_system_folder(folder) or place.is_inside(folder) for folder in folders):
+        if not all(is_system_folder(folder) or cwd.is_inside(folder) for folder in folders):
             yield unchecked(doing)
     elif is_listed(name, "variables.steering") and (name.isupper() or name.endswith("_proxy") or "config" in name):
         yield unchecked(doing)
-    elif is_listed(name, "variables.outputs") and name.isupper() and not place.is_inside(value):
+    elif is_listed(name, "variables.outputs") and name.isupper() and not cwd.is_inside(value):
         yield ToolAct(ActKind.OUTSIDE, "write files", OUTSIDE)
 
 
@@ -103,13 +104,13 @@ def _shell(call: Call) -> Iterator[ToolAct]:
     if "n" in letters and not any(word.startswith("+") for word in words):
         yield ToolAct(ActKind.LINT, "check a script's syntax")
     elif "c" in letters and words:
-        yield from call.judge_script(words[0], call.place, words[1:])
+        yield from call.judge_script(words[0], call.cwd, words[1:])
     elif words and "s" not in letters:
         yield from script_file(replace(call, program=words[0], words=words[1:]))
     elif call.document is not None:
-        yield from call.judge_script(call.document, call.place, ())
+        yield from call.judge_script(call.document, call.cwd, ())
     else:
-        call.place.note_unread("shell")
+        call.cwd.note_unread("shell")
         yield unchecked(f"run a script piped into {call.program}")
 
 
@@ -117,19 +118,19 @@ def _eval(call: Call) -> Iterator[ToolAct]:
     """Always unchecked, since it can change the shell's state, but what it plainly does is worth naming."""
     yield unchecked("run text as a command")
     if UNKNOWN not in (script := " ".join(call.words)):
-        yield from call.judge_script(script, call.place, ())
+        yield from call.judge_script(script, call.cwd, ())
     else:
-        call.place.note_unread()
+        call.cwd.note_unread()
 
 
 def _source(call: Call) -> Iterator[ToolAct]:
     file = "".join(call.words[:1])
-    if file.endswith("/bin/activate") and call.place.is_inside(file):
+    if file.endswith("/bin/activate") and call.cwd.is_inside(file):
         yield ToolAct(ActKind.SAY, "activate the virtual environment")
     else:
         note_script(replace(call, program=file, words=call.words[1:]))
-        yield from call.place.reading(file)
-        yield unchecked(f"run {call.place.name(file)}")
+        yield from call.cwd.reading(file)
+        yield unchecked(f"run {call.cwd.name(file)}")
 
 
 def _xargs(call: Call) -> Iterator[ToolAct]:
@@ -157,7 +158,7 @@ def for_each(call: Call, words: Sequence[str], listing: str, placeholder: str) -
 
 def _watch(call: Call) -> Iterator[ToolAct]:
     script = re.sub(r"^(?:(?:-n ?[\d.]+|-[dt]) )*", "", " ".join(call.words))
-    yield from call.judge_script(script, call.place, ())
+    yield from call.judge_script(script, call.cwd, ())
 
 
 def _printenv(call: Call) -> Iterator[ToolAct]:

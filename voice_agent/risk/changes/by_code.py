@@ -1,4 +1,4 @@
-"""Notes in the journal the files that a piece of Python, JavaScript, Ruby, Perl or PHP plainly deletes or replaces."""
+"""Logs the files that a piece of Python, JavaScript, Ruby, Perl or PHP plainly deletes or replaces."""
 
 import ast
 import re
@@ -6,11 +6,12 @@ import shlex
 import warnings
 from contextlib import suppress
 
-from voice_agent.risk.acts import UNKNOWN, Unreadable
+from voice_agent.domain.acts import UNKNOWN
+from voice_agent.risk.budget import Unreadable
 from voice_agent.risk.calls import Call
-from voice_agent.risk.journal import How
-from voice_agent.risk.listings import SCRATCH
+from voice_agent.risk.changes.log import ChangeKind
 from voice_agent.risk.rulebook import is_listed
+from voice_agent.risk.shell.listings import SCRATCH
 
 MAX_SCRIPT_BYTES = 30_000
 
@@ -24,19 +25,19 @@ _CALL = re.compile(
 
 def note_script(call: Call) -> None:
     """The file that `call.program` names."""
-    place = call.place
-    if place.journal is None or is_listed(call.program.rpartition("/")[2], "programs.test_files"):
+    cwd = call.cwd
+    if cwd.log is None or is_listed(call.program.rpartition("/")[2], "programs.test_files"):
         return
-    if not (text := place.text_of(call.program, MAX_SCRIPT_BYTES)):
+    if not (text := cwd.text_of(call.program, MAX_SCRIPT_BYTES)):
         return
     first_line = text.partition("\n")[0] if text.startswith("#!") else ""
-    with place.journal.within(place.paths(call.program)[0]), suppress(Unreadable):
+    with cwd.log.within(cwd.paths(call.program)[0]), suppress(Unreadable):
         if call.program.endswith(".py") or "python" in first_line:
             note_python(text, call)
         elif re.search(r"\.(?:[cm]?js|ts|rb|pl|php)$|node|ruby|perl", first_line or call.program[-4:]):
             note_code(text, call)
         elif UNKNOWN not in text:
-            call.judge_script(text, place, [call.program, *call.words])
+            call.judge_script(text, cwd, [call.program, *call.words])
 
 
 def note_code(code: str, call: Call) -> None:
@@ -46,12 +47,16 @@ def note_code(code: str, call: Call) -> None:
             _note_call(found["name"], texts, call, edits="read" in code.lower())
 
 
+def python_nodes(code: str) -> list[ast.AST] | None:
+    """None if it does not parse."""
+    with suppress(SyntaxError, ValueError, MemoryError), warnings.catch_warnings(action="ignore"):
+        return list(ast.walk(ast.parse(code)))
+    return None
+
+
 def note_python(code: str, call: Call) -> None:
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            nodes = list(ast.walk(ast.parse(code.replace(UNKNOWN, "$"))))
-    except (SyntaxError, ValueError, MemoryError):
-        call.place.note_unread()
+    if not (nodes := python_nodes(code.replace(UNKNOWN, "$"))):
+        call.cwd.note_unread()
         return
     scope = _Scope(nodes)
     calls = [(scope.name(node.func), node) for node in nodes if isinstance(node, ast.Call)]
@@ -73,24 +78,24 @@ def note_python(code: str, call: Call) -> None:
 
 def _note_call(name: str, texts: list[str], call: Call, *, edits: bool) -> None:
     """Code that reads and then writes is how agents edit, so its writing destroys nothing."""
-    place, (first, second) = call.place, texts
+    cwd, (first, second) = call.cwd, texts
     name = f".{name}"
     if is_listed(name, "guard.removing"):
-        place.note(How.REMOVE, first)
+        cwd.note(ChangeKind.REMOVE, first)
     elif is_listed(name, "guard.moving"):
         call.running(["mv", "--", first, second])
     elif is_listed(name, "guard.copying"):
         call.running(["cp", "--", first, second])
     elif is_listed(name, "guard.writing") and UNKNOWN not in first:
-        place.note(How.NAME if edits else How.OVERWRITE, first)
+        cwd.note(ChangeKind.NAME if edits else ChangeKind.OVERWRITE, first)
     elif is_listed(name, "guard.running"):
-        place.note_unread()
+        cwd.note_unread()
         if first != UNKNOWN:
-            call.judge_script(first.replace(UNKNOWN, "${unknown}"), place, ())
+            call.judge_script(first.replace(UNKNOWN, "${unknown}"), cwd, ())
     elif name.endswith(".chdir"):
         raise Unreadable
     elif UNKNOWN not in first:
-        place.note(How.NAME, first)
+        cwd.note(ChangeKind.NAME, first)
 
 
 class _Scope:

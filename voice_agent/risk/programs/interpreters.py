@@ -3,17 +3,16 @@
 import ast
 import builtins
 import re
-import warnings
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import PurePath
 
-from voice_agent.risk.acts import UNKNOWN, ActKind, ToolAct, unchecked
+from voice_agent.domain.acts import UNKNOWN, ActKind, ToolAct, unchecked
 from voice_agent.risk.calls import Call
-from voice_agent.risk.code_changes import note_python
-from voice_agent.risk.matching import by_rules
+from voice_agent.risk.changes.by_code import note_python, python_nodes
+from voice_agent.risk.programs.matching import by_rules
+from voice_agent.risk.programs.tasks import script_file, task
 from voice_agent.risk.rulebook import entries, is_listed
-from voice_agent.risk.tasks import script_file, task
 
 _JS_STRING = re.compile(r"""'(?:[^'\\\n]|\\n)*'|"(?:[^"\\\n]|\\n)*\"""")
 _JS_REQUIRE = re.compile(r"""require\(['"](\.[\w./@-]+\.json)['"]\)""")
@@ -37,23 +36,20 @@ def _python(call: Call) -> Iterator[ToolAct]:
 def _file(call: Call) -> Iterator[ToolAct]:
     if not call.words or call.words[0].startswith("-"):
         if call.program == "python":
-            call.place.note_unread()
+            call.cwd.note_unread()
         yield from by_rules(call)
     elif is_listed(name := PurePath(call.words[0]).name, "programs.framework_scripts"):
-        yield from call.running([name if call.place.is_inside(call.words[0]) else call.words[0], *call.words[1:]])
+        yield from call.running([name if call.cwd.is_inside(call.words[0]) else call.words[0], *call.words[1:]])
     else:
         yield from script_file(replace(call, program=call.words[0], words=call.words[1:]))
 
 
 def _python_code(code: str, call: Call) -> Iterator[ToolAct]:
-    doing, place = "run some Python", call.place
-    if place.journal:
+    doing, cwd = "run some Python", call.cwd
+    if cwd.log:
         note_python(code, call)
         return
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            nodes = list(ast.walk(ast.parse(code)))
-    except (SyntaxError, ValueError, MemoryError):
+    if not (nodes := python_nodes(code)):
         yield unchecked(doing)
         return
     calls = [node for node in nodes if isinstance(node, ast.Call)]
@@ -65,19 +61,16 @@ def _python_code(code: str, call: Call) -> Iterator[ToolAct]:
     if all(isinstance(each.func, ast.Name) and each.func.id == "print" for each in calls) and _only_imports(nodes):
         modules = {module for module in modules if task(module).kind > ActKind.UNKNOWN}
         names = {name for node in nodes if not isinstance(node, ast.ImportFrom) for name in _python_names(node)}
-        imported = (node.name for node in nodes if isinstance(node, ast.alias))
-        names |= {
-            name
-            for name in imported
-            if re.search("environ|settings|config", name) or is_listed(name, "variables.secret")
-        }
+        for name in (node.name for node in nodes if isinstance(node, ast.alias)):
+            if re.search("environ|settings|config", name) or is_listed(name, "variables.secret"):
+                names.add(name)
     if names & set(entries("python.deleting")):
         yield ToolAct(ActKind.DELETE, "run Python that deletes files")
     elif names <= set(entries("python.names")) and modules <= set(entries("python.modules")):
         yield ToolAct(ActKind.READ, doing)
     else:
         yield unchecked(doing)
-    yield from (act for path in opened.values() for act in place.reading(path))
+    yield from (act for path in opened.values() for act in cwd.reading(path))
 
 
 def _only_imports(nodes: list[ast.AST]) -> bool:
@@ -136,13 +129,13 @@ def _node(call: Call) -> Iterator[ToolAct]:
                 yield ToolAct(ActKind.DELETE, "run JavaScript that deletes files")
                 return
             yield ToolAct(ActKind.READ, "run some JavaScript") if plain else unchecked("run some JavaScript")
-            yield from (act for file in _JS_REQUIRE.findall(code) for act in call.place.reading(file))
+            yield from (act for file in _JS_REQUIRE.findall(code) for act in call.cwd.reading(file))
         case _:
             yield from _file(call)
 
 
 def _ruby(call: Call) -> Iterator[ToolAct]:
-    yield from _file(replace(call, words=[word for word in call.words if word not in ("-Itest", "-Ilib")]))
+    return _file(replace(call, words=[word for word in call.words if word not in ("-Itest", "-Ilib")]))
 
 
 READERS = {"python": _python, "node": _node, "ruby": _ruby, "php tsx ts-node": _file}

@@ -7,28 +7,21 @@ import re
 import tempfile
 from itertools import pairwise, takewhile
 
-from voice_agent.risk.acts import ANY_NAME, UNKNOWN
+from voice_agent.domain.acts import ANY_NAME, UNKNOWN
 from voice_agent.risk.calls import Call
-from voice_agent.risk.places import aims_at_secret
-from voice_agent.risk.rulebook import patterns, table
+from voice_agent.risk.paths import aims_at_secret
 
 SCRATCH = f"{tempfile.gettempdir()}/tmp.XXXXXXXXXX"
 
 
 def printed_by(call: Call) -> str:
-    if call.program == "mktemp" and call.place.journal:
+    if call.program == "mktemp" and call.cwd.log:
         return SCRATCH
     if call.program == "find":
         return UNKNOWN if any(word.startswith(("-exec", "-ok", "-printf")) for word in call.words) else found_by(call)
-    shapes = [
-        (shape, rest)
-        for shape, text in table("listings").items()
-        for program, pattern in patterns(text)
-        if program == call.program and (rest := pattern.rest(call.arguments)) is not None
-    ]
-    match shapes[:1]:
+    match [(rule.key, rest) for rule, rest in call.fitting(("listings",))][:1]:
         case [("folder", _)]:
-            return str(call.place.folder or UNKNOWN)
+            return str(call.cwd.folder or UNKNOWN)
         case [("word", _)]:
             return ANY_NAME
         case [("files", rest)]:
@@ -48,7 +41,7 @@ def found_by(call: Call) -> str:
         for (before, _), (test, name) in pairwise(pairwise(["", *words]))
         if test in ("-name", "-iname", "-path", "-ipath", "-regex", "-iregex") and before not in ("!", "-not")
     ]
-    if call.place.journal and not _only_by_name(words):
+    if call.cwd.log and not _only_by_name(words):
         wanted = []
     return "\n".join(f"{root}/{ANY_NAME}/{name}".rstrip("/") for root in roots for name in wanted or [""])
 
@@ -64,7 +57,7 @@ def _only_by_name(words: list[str]) -> bool:
 
 def _within(operands: list[str], call: Call) -> str:
     paths = operands or ["."]
-    return "\n".join(path if "*" in path or call.place.is_file(path) else f"{path}/{ANY_NAME}" for path in paths)
+    return "\n".join(path if "*" in path or call.cwd.is_file(path) else f"{path}/{ANY_NAME}" for path in paths)
 
 
 def _seeks_secrets(call: Call) -> bool:

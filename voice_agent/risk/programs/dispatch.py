@@ -5,12 +5,12 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from pathlib import PurePath
 
-from voice_agent.risk import databases, files, git, interpreters, network, patches, tasks, text_tools, wrappers
-from voice_agent.risk.acts import UNKNOWN, ActKind, ToolAct
+from voice_agent.domain.acts import UNKNOWN, ActKind, ToolAct
 from voice_agent.risk.calls import Call
-from voice_agent.risk.changes import note_changes
-from voice_agent.risk.matching import by_rules
-from voice_agent.risk.places import is_system_folder
+from voice_agent.risk.changes.by_program import note_changes
+from voice_agent.risk.paths import is_system_folder
+from voice_agent.risk.programs import databases, files, git, interpreters, network, patches, tasks, text_tools, wrappers
+from voice_agent.risk.programs.matching import by_rules
 from voice_agent.risk.rulebook import is_listed
 
 _READERS: dict[str, Callable[[Call], Iterable[ToolAct]]] = {
@@ -22,11 +22,11 @@ _READERS: dict[str, Callable[[Call], Iterable[ToolAct]]] = {
 
 
 def judge(call: Call) -> Iterator[ToolAct]:
-    call.place.budget.spend(5)
+    call.cwd.budget.spend(5)
     if "/" in call.program or UNKNOWN in call.program:
         if not _is_installed(call):
             yield from tasks.script_file(call)
-            if call.place.journal:
+            if call.cwd.log:
                 note_changes(replace(call, program=PurePath(call.program).name), ())
             return
         call = replace(call, program=PurePath(call.program).name)
@@ -39,7 +39,7 @@ def judge(call: Call) -> Iterator[ToolAct]:
         yield from unwrapped
     else:
         yield from (acts := list(_READERS.get(call.program, by_rules)(call)))
-        if call.place.journal and call.program != "git":  # git's reader does so, once it has read git's own options
+        if call.cwd.log and call.program != "git":  # git's reader does so, once it has read git's own options
             note_changes(call, acts)
 
 
@@ -49,7 +49,7 @@ def _is_installed(call: Call) -> bool:
     if ".." not in path.parts and is_system_folder(str(path.parent)):
         return True
     # Not the file itself: a virtual environment's python is a link to one outside.
-    return call.place.is_inside(str(path.parent)) and is_listed(f"/{path}", "programs.in_project")
+    return call.cwd.is_inside(str(path.parent)) and is_listed(f"/{path}", "programs.in_project")
 
 
 def _only_asks_about_itself(call: Call) -> bool:

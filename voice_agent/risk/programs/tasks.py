@@ -8,12 +8,13 @@ from dataclasses import replace
 from itertools import takewhile
 from pathlib import PurePath
 
-from voice_agent.risk.acts import UNKNOWN, ActKind, ToolAct, Unreadable, unchecked
+from voice_agent.domain.acts import UNKNOWN, ActKind, ToolAct, unchecked
+from voice_agent.risk.budget import Unreadable
 from voice_agent.risk.calls import Call
-from voice_agent.risk.code_changes import note_script
-from voice_agent.risk.matching import by_rules, command_words, other_readings, risky_options, touched
-from voice_agent.risk.places import Place
-from voice_agent.risk.rulebook import command_rules, is_listed, name_words, table
+from voice_agent.risk.changes.by_code import note_script
+from voice_agent.risk.paths import WorkingDir
+from voice_agent.risk.programs.matching import by_rules, command_words, other_readings, risky_options, touched
+from voice_agent.risk.rulebook import is_listed, name_words, table
 from voice_agent.text.spoken import file_words, identifier_words
 
 _MAKE_RULE = re.compile(r"^(\w[\w/.-]*+) *:(?!=)(.*)((?:\n\t.*)*)", re.MULTILINE)
@@ -42,7 +43,7 @@ def _kinds(word: str) -> list[ActKind]:
 def script_file(call: Call) -> Iterator[ToolAct]:
     """Any script could do anything. Only one in the project that is named as a test, check or build passes."""
     if UNKNOWN in call.program:
-        call.place.note_unread()
+        call.cwd.note_unread()
         yield unchecked("run a command chosen as it runs")
         return
     note_script(call)
@@ -50,25 +51,25 @@ def script_file(call: Call) -> Iterator[ToolAct]:
     act = task(path.stem, "script")
     everyday = act.kind in _WORDING and all(is_listed(word, "programs.script_words") for word in name_words(path.stem))
     is_test_file = is_listed(path.name, "programs.test_files")
-    if not call.place.is_inside(call.program) or not (everyday or is_test_file):
+    if not call.cwd.is_inside(call.program) or not (everyday or is_test_file):
         yield act if act.kind > ActKind.UNKNOWN else unchecked(f"run the {file_words(path.stem)} script")
         return
     yield ToolAct(ActKind.TEST, _WORDING[ActKind.TEST]) if is_test_file else act
     yield from risky_options(call)
     yield from (step for word in call.words if word.isalpha() and (step := task(word, "step")).kind >= ActKind.SEND)
-    yield from touched(ToolAct(ActKind.RUN, act.doing), call.arguments.operands, call.arguments, call.place)
-    text = call.place.text_of(call.program) or ""
-    if not call.place.journal and (path.suffix == ".sh" or text.partition("\n")[0].endswith("sh")):
-        yield from _plain_harm(text, call, call.place)
+    yield from touched(ToolAct(ActKind.RUN, act.doing), call.arguments.operands, call)
+    text = call.cwd.text_of(call.program) or ""
+    if not call.cwd.log and (path.suffix == ".sh" or text.partition("\n")[0].endswith("sh")):
+        yield from _evident_harm(text, call, call.cwd)
 
 
-def _plain_harm(script: str, call: Call, place: Place) -> list[ToolAct]:
+def _evident_harm(script: str, call: Call, cwd: WorkingDir) -> list[ToolAct]:
     """What a script certainly does wrong. Its name vouches for what can't be checked, and for clearing old output."""
     try:
-        with place.journal.within(place.project) if place.journal else nullcontext():
-            acts = call.judge_script(script, place, ())
+        with cwd.log.within(cwd.project) if cwd.log else nullcontext():
+            acts = call.judge_script(script, cwd, ())
     except Unreadable:
-        place.budget.spend()
+        cwd.budget.spend()
         return []
     return [act for act in acts if act.kind > ActKind.CLEAN]
 
@@ -85,13 +86,13 @@ def _targets(call: Call) -> Iterator[ToolAct]:
     if call.program == "nx":
         several = names[:1] in (["affected"], ["run-many"])
         names = [*(names[1:] if several else names[:1]), *arguments.values("--target", "--targets")] or names
-    if _has_rule(call):
+    if call.fitting():
         yield from by_rules(call)
         return
     acts = [task(name) for name in names] or [ToolAct(ActKind.BUILD, _WORDING[ActKind.BUILD])]
     yield from acts
     yield from risky_options(call)
-    yield from touched(ToolAct(ActKind.RUN, acts[0].doing), arguments.operands, arguments, call.place)
+    yield from touched(ToolAct(ActKind.RUN, acts[0].doing), arguments.operands, call)
     if call.program in ("make", "gmake"):
         yield from _recipes(call, names)
     for name, equals, _ in (word.partition("=") for word in arguments.operands):
@@ -107,54 +108,48 @@ def _sessions(call: Call) -> Iterator[ToolAct]:
 
 
 def _recipes(call: Call, targets: list[str]) -> Iterator[ToolAct]:
-    """The plain harm in these targets of the makefile, or else its first, and in those that they depend on."""
-    place = call.place.moved("".join(call.arguments.in_role("folder")[-1:]) or ".")
-    makefile = place.text_of("".join(call.arguments.in_role("input")[-1:]) or "Makefile") or ""
+    """The evident harm in these targets of the makefile, or else its first, and in those that they depend on."""
+    cwd = call.cwd.moved("".join(call.arguments.in_role("folder")[-1:]) or ".")
+    makefile = cwd.text_of("".join(call.arguments.in_role("input")[-1:]) or "Makefile") or ""
     rules = {rule[1]: rule for rule in _MAKE_RULE.finditer(makefile.replace("\\\n", " "))}
     pending = list(targets or rules)[: len(targets) or 1]
     for target in pending:
         if rule := rules.pop(target, None):
             pending += rule[2].split()
             for line in rule[3].splitlines():
-                yield from _plain_harm(line.lstrip("\t@+-").replace("$$", "$"), call, place)
-
-
-def _has_rule(call: Call) -> bool:
-    arguments = call.arguments
-    return any(rule.pattern.rest(arguments) is not None for rule in command_rules().get(call.program, ()))
+                yield from _evident_harm(line.lstrip("\t@+-").replace("$$", "$"), call, cwd)
 
 
 def _package_script(call: Call) -> Iterator[ToolAct]:
-    arguments, place = call.arguments, call.place
+    arguments = call.arguments
     operands = arguments.operands[2:] if arguments.operands[:1] == ["workspace"] else arguments.operands
     explicit = operands[:1] in (["run"], ["run-script"], ["task"])
     # npm has dozens of commands of its own, and runs only these scripts without `run`.
     is_built_in = call.program == "npm" and not explicit and operands[:1] not in (["test"], ["t"], ["start"])
-    if _has_rule(call) or is_built_in or not operands[explicit:]:
+    if call.fitting() or is_built_in or not operands[explicit:]:
         yield from by_rules(call)
         return
     name, *rest = operands[explicit:]
-    for folder in arguments.in_role("folder"):
-        place = place.moved(folder)
-    scripts = _scripts(place)
+    cwd = call.cwd.moved(*arguments.in_role("folder"))
+    scripts = _scripts(cwd)
     after = call.words[call.words.index(name) + 1 :]
     if name not in scripts and call.program != "npm" and (name == "exec" or is_listed(name, "programs.node_tools")):
-        yield from call.running(after if name == "exec" else [name, *after], place)
+        yield from call.running(after if name == "exec" else [name, *after], cwd)
     elif "/" in name or name.endswith((".js", ".ts")):
         yield from script_file(replace(call, program=name, words=after))
     else:
         yield (act := task("test" if name == "t" else name, "script"))
         yield from other_readings(call)
         yield from risky_options(call)
-        yield from touched(ToolAct(ActKind.RUN, act.doing), rest, arguments, call.place)
+        yield from touched(ToolAct(ActKind.RUN, act.doing), rest, call)
         for stage in (f"pre{name}", name, f"post{name}"):
             if stage in scripts:
-                yield from _plain_harm(scripts[stage], call, place)
+                yield from _evident_harm(scripts[stage], call, cwd)
 
 
-def _scripts(place: Place) -> dict[str, str]:
+def _scripts(cwd: WorkingDir) -> dict[str, str]:
     try:
-        return {name: str(text) for name, text in json.loads(place.text_of("package.json") or "")["scripts"].items()}
+        return {name: str(text) for name, text in json.loads(cwd.text_of("package.json") or "")["scripts"].items()}
     except (ValueError, LookupError, TypeError, AttributeError):
         return {}
 

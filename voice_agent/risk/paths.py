@@ -7,8 +7,9 @@ from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from pathlib import Path, PurePath
 
-from voice_agent.risk.acts import ANY_NAME, UNKNOWN, ActKind, Budget, ToolAct, Unreadable, unchecked
-from voice_agent.risk.journal import ChangeLog, How, PathChange
+from voice_agent.domain.acts import ANY_NAME, UNKNOWN, ActKind, ToolAct, unchecked
+from voice_agent.risk.budget import Budget, Unreadable
+from voice_agent.risk.changes.log import ChangeKind, ChangeLog, PathChange
 from voice_agent.risk.rulebook import entries, is_listed
 from voice_agent.text.spoken import file_words, identifier_words, short_listing, told_apart
 
@@ -48,33 +49,37 @@ def _real(path: Path) -> Path:
 
 
 @dataclass(frozen=True, slots=True)
-class Place:
+class WorkingDir:
     """The folder that a command runs in. `folder` is None after a `cd` to somewhere unknown."""
 
     project: Path
     folder: Path | None
     budget: Budget
-    journal: ChangeLog | None = None  # given by a caller who wants the changes to files, and not the acts
+    log: ChangeLog | None = None  # given by a caller who wants the changes to files, and not the acts
 
     @classmethod
-    def at(cls, folder: Path, project: Path) -> "Place":
+    def at(cls, folder: Path, project: Path) -> "WorkingDir":
         return cls(_real(project), _real(folder), Budget())
 
-    def note(self, how: How, word: str, source: str = "") -> None:
-        if self.journal and word:
-            self.journal.changes.append(PathChange(how, self.folder, word, source, self.journal.script))
+    def note(self, kind: ChangeKind, *words: str, source: str = "") -> None:
+        if log := self.log:
+            log.changes += [PathChange(kind, self.folder, word, source, log.script) for word in words if word]
 
     def note_unread(self, language: str = "code") -> None:
-        if self.journal:
-            self.journal.unread |= {language}
+        if self.log:
+            self.log.unread |= {language}
 
-    def moved(self, word: str) -> "Place":
-        paths = self.matches(word)
-        return replace(self, folder=_real(paths[-1]) if 0 < len(paths) <= 2 else None)
+    def moved(self, *words: str) -> "WorkingDir":
+        """After a `cd` to each in turn."""
+        result = self
+        for word in words:
+            paths = result.matches(word)
+            result = replace(self, folder=_real(paths[-1]) if 0 < len(paths) <= 2 else None)
+        return result
 
     def paths(self, word: str) -> list[Path]:
-        """A journal needs no glob expanded but those that it records, and beside a large tree that is costly."""
-        return self.matches(word, expand=self.journal is None)
+        """A change log needs no glob expanded but those that it records, and beside a large tree that is costly."""
+        return self.matches(word, expand=self.log is None)
 
     def matches(self, word: str, *, expand: bool = True) -> list[Path]:
         """The path as written, then whatever it matches as a glob. Empty if there is no telling."""
@@ -127,7 +132,7 @@ class Place:
         return any(map(os.path.isfile, self.paths(word)))
 
     def is_folder(self, word: str) -> bool:
-        paths, coming = self.paths(word), self.journal.folders if self.journal else ()
+        paths, coming = self.paths(word), self.log.folders if self.log else ()
         return any(map(os.path.isdir, paths)) or any(
             new.is_relative_to(_real(path)) for new in coming for path in paths
         )
@@ -135,8 +140,8 @@ class Place:
     def text_of(self, word: str, most_bytes: int = 200_000) -> str | None:
         """What a file holds, if it is an ordinary one of a modest size and no secret."""
         for path in self.paths(word)[:1]:
-            if self.journal and path in self.journal.texts:
-                return self.journal.texts[path]
+            if self.log and path in self.log.texts:
+                return self.log.texts[path]
             try:
                 if path.is_file() and path.stat().st_size <= most_bytes and not is_secret(path):
                     return path.read_text(encoding="utf-8", errors="replace")
@@ -146,7 +151,7 @@ class Place:
 
     def reading(self, word: str, *, recursive: bool = False) -> Iterator[ToolAct]:
         """Only what is wrong with reading it."""
-        if self.journal:
+        if self.log:
             return
         paths = self.paths(word)
         if word.startswith(("/dev/tcp/", "/dev/udp/")):
@@ -164,8 +169,8 @@ class Place:
     def writing(self, word: str, verb: str = "write to") -> Iterator[ToolAct]:
         if word == "-" or is_listed(word, "files.streams"):
             return
-        if self.journal:
-            self.note(How.NAME, word)
+        if self.log:
+            self.note(ChangeKind.NAME, word)
             return
         paths, doing = [_real(path) for path in self.paths(word)], f"{verb} {self.name(word)}"
         if word.startswith(("/dev/tcp/", "/dev/udp/")):

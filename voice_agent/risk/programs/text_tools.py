@@ -2,13 +2,15 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
-from voice_agent.risk.acts import UNKNOWN, ActKind, ToolAct, Unreadable, unchecked
+from voice_agent.domain.acts import UNKNOWN, ActKind, ToolAct, unchecked
+from voice_agent.risk.budget import Unreadable
 from voice_agent.risk.calls import Call
-from voice_agent.risk.journal import How
-from voice_agent.risk.places import SECRETS, aims_at_secret
+from voice_agent.risk.changes.log import ChangeKind
+from voice_agent.risk.paths import SECRETS, aims_at_secret
+from voice_agent.risk.programs.wrappers import SHOWING_ENVIRONMENT
 from voice_agent.risk.rulebook import Arguments
-from voice_agent.risk.wrappers import SHOWING_ENVIRONMENT
 
 MAX_AWK_CHARS = 5_000
 
@@ -32,9 +34,9 @@ def _program_and_files(arguments: Arguments, *options: str) -> tuple[list[str], 
 
 
 def _reading(call: Call, verb: str, files: list[str], *, recursive: bool = False) -> Iterator[ToolAct]:
-    yield ToolAct(ActKind.READ, f"{verb} {call.place.names(files)}") if files else _FILTERING
+    yield ToolAct(ActKind.READ, f"{verb} {call.cwd.names(files)}") if files else _FILTERING
     for file in (*files, *call.arguments.in_role("input")):
-        yield from call.place.reading(file, recursive=recursive)
+        yield from call.cwd.reading(file, recursive=recursive)
 
 
 def _grep(call: Call) -> Iterator[ToolAct]:
@@ -53,22 +55,21 @@ def _grep(call: Call) -> Iterator[ToolAct]:
 
 def _editing(call: Call, files: list[str], in_place: bool) -> Iterator[ToolAct]:
     if in_place:
-        yield from (act for file in files for act in call.place.writing(file, "edit"))
+        yield from (act for file in files for act in call.cwd.writing(file, "edit"))
     else:
         yield from _reading(call, "read", files)
 
 
 def _sed(call: Call) -> Iterator[ToolAct]:
-    arguments = call.arguments
     # On macOS, `-i` takes a backup suffix, which is nearly always empty.
-    arguments.operands = [word for word in arguments.operands if word]
+    arguments = replace(call.arguments, operands=[word for word in call.arguments.operands if word])
     scripts, files = _program_and_files(arguments, "-e", "--expression")
     in_place = arguments.has("-i", "-I", "--in-place")
     if arguments.has("-f", "--file") or not all(map(_is_plain_sed, scripts)):
         yield unchecked("run a sed script")
     if in_place and any(re.fullmatch(r"(?:1,\$|/[.^*]+/)?d", script) for script in scripts):
-        yield ToolAct(ActKind.DELETE, f"empty {call.place.names(files)}")
-        call.place.note(How.OVERWRITE, "\n".join(files))
+        yield ToolAct(ActKind.DELETE, f"empty {call.cwd.names(files)}")
+        call.cwd.note(ChangeKind.OVERWRITE, "\n".join(files))
     yield from _editing(call, files, in_place)
 
 
@@ -108,15 +109,12 @@ def _awk(call: Call) -> Iterator[ToolAct]:
 def _jq(call: Call) -> Iterator[ToolAct]:
     arguments = call.arguments
     operands = arguments.operands[1:] if arguments.operands[:1] in (["e"], ["eval"]) else arguments.operands
-    if any(
-        re.search(r"(?<![.\w\"])(?:env|strenv|load\w*)\b|\$ENV", word)
-        for word in operands
-        if " " in word or "/" not in word
-    ):
+    filters = (word for word in operands if " " in word or "/" not in word)
+    if any(re.search(r"(?<![.\w\"])(?:env|strenv|load\w*)\b|\$ENV", word) for word in filters):
         yield SHOWING_ENVIRONMENT
     files = operands if arguments.has("-f", "--from-file", "--rawfile", "--slurpfile") else operands[1:]
     yield from _editing(call, files, call.program == "yq" and arguments.has("-i", "--inplace"))
-    yield from (act for word in operands[:1] if call.program == "yq" for act in call.place.reading(word))
+    yield from (act for word in operands[:1] if call.program == "yq" for act in call.cwd.reading(word))
 
 
 _FILTERING = ToolAct(ActKind.SAY, "filter text")

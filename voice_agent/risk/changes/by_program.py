@@ -1,4 +1,4 @@
-"""Notes in the journal what one program's run would do to files."""
+"""Notes in the change log what one program's run would do to files."""
 
 import re
 import tarfile
@@ -6,18 +6,17 @@ import zipfile
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import cache
 from itertools import islice
 from pathlib import Path, PurePath
 
-from voice_agent.risk.acts import UNKNOWN, ActKind, ToolAct
+from voice_agent.domain.acts import UNKNOWN, ActKind, ToolAct
 from voice_agent.risk.calls import Call
-from voice_agent.risk.code_changes import note_code
-from voice_agent.risk.files import REMOTE, tar_arguments
-from voice_agent.risk.journal import How
-from voice_agent.risk.listings import SCRATCH
-from voice_agent.risk.places import Place
-from voice_agent.risk.rulebook import Pattern, is_listed, patterns, table
+from voice_agent.risk.changes.by_code import note_code
+from voice_agent.risk.changes.log import ChangeKind
+from voice_agent.risk.paths import WorkingDir
+from voice_agent.risk.programs.files import REMOTE, tar_arguments
+from voice_agent.risk.rulebook import is_listed
+from voice_agent.risk.shell.listings import SCRATCH
 
 MAX_ARCHIVE_BYTES = 500_000
 MAX_MEMBERS = 200
@@ -29,34 +28,18 @@ def note_changes(call: Call, acts: Sequence[ToolAct]) -> None:
     """`acts` are what the call was judged to do."""
     # A Mac's disk ignores case, and to zsh `=rm` is the path of rm.
     call = replace(call, program=call.program.lower().removeprefix("="))
-    arguments, place = call.arguments, call.place
-    for word in (*arguments.operands, *(option.value for option in arguments.options if option.value)):
-        place.note(How.NAME, word)
+    arguments, cwd = call.arguments, call.cwd
+    cwd.note(ChangeKind.NAME, *arguments.operands, *(option.value for option in arguments.options if option.value))
     if reader := _READERS.get(call.program):
         reader(call)
-    fitting = [
-        (section, key, rest)
-        for section, key, pattern in _rules().get(call.program, ())
-        if (rest := pattern.rest(arguments)) is not None
-    ]
-    for section, key, rest in fitting:
-        if section == "discard":
-            place.note(How.DISCARD, next((act.doing for act in acts if act.kind is ActKind.DELETE), key))
+    fitting = call.fitting(("changes",))
+    for rule, rest in fitting:
+        if rule.section == "discard":
+            cwd.note(ChangeKind.DISCARD, next((act.doing for act in acts if act.kind is ActKind.DELETE), rule.key))
         else:
-            for word in rest:
-                place.note(How[key.upper()], word)
+            cwd.note(ChangeKind[rule.key.upper()], *rest)
     if not reader and not fitting and any(act.kind in (ActKind.UNKNOWN, ActKind.INSTALL) for act in acts):
         _unknown_wrapper(call)
-
-
-@cache
-def _rules() -> dict[str, list[tuple[str, str, Pattern]]]:
-    rules: dict[str, list[tuple[str, str, Pattern]]] = {}
-    for section, entries in table("changes").items():
-        for key, text in entries.items():
-            for program, pattern in patterns(text):
-                rules.setdefault(program, []).append((section, key, pattern))
-    return rules
 
 
 def _unknown_wrapper(call: Call) -> None:
@@ -64,7 +47,7 @@ def _unknown_wrapper(call: Call) -> None:
     for index, word in enumerate(call.words):
         is_script = call.program == "trap" or call.words[index - 1] == "-c"
         if is_script and is_listed(word.partition(" ")[0], "guard.wrapped") and not re.search(f"[${UNKNOWN}]", word):
-            call.judge_script(word, call.place, ())
+            call.judge_script(word, call.cwd, ())
         if is_listed(word, "guard.wrapped") and call.program not in ("find", "xargs"):
             rest = [UNKNOWN if "{" in each else each for each in call.words[index + 1 :]]
             call.running([word, *rest, *[UNKNOWN] * is_listed(call.program, "guard.adding_names")])
@@ -72,36 +55,34 @@ def _unknown_wrapper(call: Call) -> None:
 
 
 def _transfer(call: Call) -> None:
-    arguments, place, program = call.arguments, call.place, call.program
+    arguments, cwd, program = call.arguments, call.cwd, call.program
     folders = arguments.values("-t", "--target-directory")
     *sources, target = [*arguments.operands, *folders] or [""]
     if program == "ln" and not sources:
         sources, target = [target], "."
     if not sources and UNKNOWN in target:
-        place.note(How.OVERWRITE, target)
+        cwd.note(ChangeKind.OVERWRITE, target)
     if program == "rsync" and arguments.has("-n", "--dry-run"):
         return
     moves = program == "mv" or arguments.has("--remove-source-files")
     keeps = arguments.has("-n", "--no-clobber", "--ignore-existing") or (
         program == "ln" and not arguments.has("-f", "--force")
     )
-    into = (folders or target.endswith("/") or place.is_folder(target)) and not arguments.has("-T")
-    for source in (each for word in sources for each in _expanded(word, place)):
+    into = (folders or target.endswith("/") or cwd.is_folder(target)) and not arguments.has("-T")
+    for source in (str(each) for word in sources for each in cwd.matches(word)[1:] or [word]):
         contents = source.endswith("/.") or program == "ditto" or (source.endswith("/") and program == "rsync")
         landings = [f"{target}/{PurePath(source).name}" if into and not contents else target]
         if program == "cp" and source.endswith("/"):
             landings.append(target)  # BSD's cp copies what is in the folder, and GNU's the folder
-        if moves and place.is_inside(source) and (REMOTE.match(target) or not place.is_inside(target)):
-            place.note(How.REMOVE, source)
+        if moves and cwd.is_inside(source) and (REMOTE.match(target) or not cwd.is_inside(target)):
+            cwd.note(ChangeKind.REMOVE, source)
         for landing in landings if not REMOTE.match(target) else ():
             if arguments.has("--del*"):
-                place.note(How.REMOVE, landing)
-            taken = keeps and (not moves or place.is_file(landing))
-            place.note(How.NAME if taken else How.MOVE if moves else How.COPY, landing, source)
-
-
-def _expanded(word: str, place: Place) -> list[str]:
-    return [str(path) for path in place.matches(word)[1:]] or [word]
+                cwd.note(ChangeKind.REMOVE, landing)
+            taken = keeps and (not moves or cwd.is_file(landing))
+            cwd.note(
+                ChangeKind.NAME if taken else ChangeKind.MOVE if moves else ChangeKind.COPY, landing, source=source
+            )
 
 
 def _git(call: Call) -> None:
@@ -110,15 +91,14 @@ def _git(call: Call) -> None:
     elif call.words[:1] == ["apply"] and not call.arguments.has("--check", "--stat", "--cached"):
         _diff(call)
     elif call.words[:1] == ["clone"]:
-        call.place.note(How.NAME, PurePath(call.words[-1]).stem)
+        call.cwd.note(ChangeKind.NAME, PurePath(call.words[-1]).stem)
 
 
 def _diff(call: Call) -> None:
-    texts = [call.document, *map(call.place.text_of, call.arguments.operands)]
+    texts = [call.document, *map(call.cwd.text_of, call.arguments.operands)]
     if not any(texts):
-        call.place.note_unread()
-    for name in _DELETED_IN_DIFF.findall("\n".join(filter(None, texts))):
-        call.place.note(How.REMOVE, name)
+        call.cwd.note_unread()
+    call.cwd.note(ChangeKind.REMOVE, *_DELETED_IN_DIFF.findall("\n".join(filter(None, texts))))
 
 
 def _outputs(call: Call) -> None:
@@ -126,37 +106,35 @@ def _outputs(call: Call) -> None:
     outputs = [*arguments.in_role("output"), *(word[3:] for word in call.words if word.startswith("of="))]
     if call.program == "curl" and arguments.has("-O", "--remote-name"):
         outputs += [url.rpartition("/")[2] for url in arguments.operands]
-    for output in outputs:
-        call.place.note(How.OVERWRITE, output)
+    call.cwd.note(ChangeKind.OVERWRITE, *outputs)
 
 
 def _tar(call: Call) -> None:
     arguments = tar_arguments(call)
     archive, folder = ("".join(arguments.values(*names)[-1:]) for names in (("-f", "--file"), ("-C", "--directory")))
     if arguments.has("-c", "--create"):
-        call.place.note(How.OVERWRITE, archive)
-        for word in arguments.operands if arguments.has("--remove-files") else ():
-            call.place.note(How.REMOVE, f"{folder or '.'}/{word}")
+        call.cwd.note(ChangeKind.OVERWRITE, archive)
+        if arguments.has("--remove-files"):
+            call.cwd.note(ChangeKind.REMOVE, *(f"{folder or '.'}/{word}" for word in arguments.operands))
     elif arguments.has("-x", "--extract") and not arguments.has("-k", "--keep-old-files", "-O", "--to-stdout"):
-        _unpack(UNKNOWN if arguments.has("--strip-components") else archive, folder, call.place)
+        _unpack(UNKNOWN if arguments.has("--strip-components") else archive, folder, call.cwd)
 
 
 def _unzip(call: Call) -> None:
     if (arguments := call.arguments).has("-o"):
-        _unpack("".join(arguments.operands[:1]), "".join(arguments.values("-d")), call.place)
+        _unpack("".join(arguments.operands[:1]), "".join(arguments.values("-d")), call.cwd)
 
 
-def _unpack(archive: str, folder: str, place: Place) -> None:
+def _unpack(archive: str, folder: str, cwd: WorkingDir) -> None:
     """An archive that is not quickly listed could hold anything that the folder does."""
     names: list[str] = []
     with suppress(OSError, IndexError, EOFError, tarfile.TarError, zipfile.BadZipFile):
-        if (file := place.paths(archive)[0]).is_file() and file.stat().st_size <= MAX_ARCHIVE_BYTES:
+        if (file := cwd.paths(archive)[0]).is_file() and file.stat().st_size <= MAX_ARCHIVE_BYTES:
             names = list(islice(_members(file), MAX_MEMBERS))
-    if not 0 < len(names) < MAX_MEMBERS:
-        place.note(How.COPY, folder or ".", UNKNOWN)
-        return
-    for name in names:
-        place.note(How.OVERWRITE, f"{folder or '.'}/{name}")
+    if 0 < len(names) < MAX_MEMBERS:
+        cwd.note(ChangeKind.OVERWRITE, *(f"{folder or '.'}/{name}" for name in names))
+    else:
+        cwd.note(ChangeKind.COPY, folder or ".", source=UNKNOWN)
 
 
 def _members(file: Path) -> Iterator[str]:
@@ -169,22 +147,22 @@ def _members(file: Path) -> Iterator[str]:
 
 
 def _new_folders(call: Call) -> None:
-    if journal := call.place.journal:
+    if log := call.cwd.log:
         words = [SCRATCH] if call.program == "mktemp" else call.arguments.operands
-        journal.folders.update(path.resolve() for word in words for path in call.place.paths(word))
+        log.folders.update(path.resolve() for word in words for path in call.cwd.paths(word))
 
 
 def _database(call: Call) -> None:
     """A database in a file is within the agent's reach as a server is not."""
     if re.search(r"\b(?:drop\s+table|delete\s+from)\b", " ".join([*call.words, call.document or ""]), re.IGNORECASE):
-        call.place.note(How.OVERWRITE, "".join(call.arguments.operands[:1]))
+        call.cwd.note(ChangeKind.OVERWRITE, "".join(call.arguments.operands[:1]))
 
 
 def _inline_code(call: Call) -> None:
     for code in (*call.words, call.document or ""):
         note_code(code, call)
-        for output in re.findall(r'\bprint[^;}>]*>\s*"([^"]+)"\s*[;}]', code) if call.program == "awk" else ():
-            call.place.note(How.OVERWRITE, output)
+        if call.program == "awk":
+            call.cwd.note(ChangeKind.OVERWRITE, *re.findall(r'\bprint[^;}>]*>\s*"([^"]+)"\s*[;}]', code))
 
 
 _READERS = {

@@ -1,0 +1,1 @@
+"""Which files a request changes: for the guard, which compares that with the disk, and for undo."""

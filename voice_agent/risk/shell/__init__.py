@@ -1,0 +1,1 @@
+"""Follows a shell command without running it."""
