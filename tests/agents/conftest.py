@@ -5,7 +5,7 @@ import zlib
 import pytest
 
 from tests.support.sandbox import Sandbox
-from tests.support.supervision import Supervised, roster_of
+from tests.support.supervision import Supervised, supervisor_of
 from voice_agent.domain.agents import AgentState
 
 AWKWARD_FOLDER = 'it\'s a "#{project}" $x;'
@@ -40,7 +40,7 @@ def start(stack, open_sandbox):
 
     async def start_one(kind, *flags, listen=True, awkward=False, **settings):
         sandbox = open_sandbox(kind, project=AWKWARD_FOLDER if awkward else "project", **settings)
-        run = Supervised(sandbox, await roster_of(sandbox).start(sandbox.project, flags=flags))
+        run = Supervised(sandbox, await supervisor_of(sandbox).start(sandbox.project, flags=flags))
         if listen:
             await stack.enter_async_context(run.listening())
         await run.reaches(AgentState.READY)

@@ -3,7 +3,7 @@ import json
 import subprocess
 import sys
 
-from tests.support.supervision import Supervised, roster_of
+from tests.support.supervision import Supervised, supervisor_of
 from voice_agent.domain.agents import AgentState
 
 SHELL = "env PS1='ready> ' bash --norc"
@@ -28,7 +28,7 @@ async def test_a_script_runs_claude_code_with_no_listener(open_sandbox):
     assert vybespk("answer", "yes")[0] == 1
     assert vybespk("answer", "yes", "--sure")[0] == 0
 
-    run = Supervised(sandbox, roster_of(sandbox).agents()[0])
+    run = Supervised(sandbox, supervisor_of(sandbox).agents()[0])
     prompts = [f"MOCK_SLOW 1\n{name * 2000}" for name in "abc"]
     sent = await asyncio.gather(*(asyncio.to_thread(vybespk, "send", "-", stdin=prompt) for prompt in prompts))
     assert sent == [(0, "")] * 3
@@ -76,7 +76,7 @@ def test_an_agent_that_exits_at_once_says_why(open_sandbox):
     sandbox = open_sandbox("claude_code")
     status, problem = outcome(sandbox.vybespk("start", "--", "--no-such-flag", check=False))
     assert status == 1 and "--no-such-flag" in problem
-    assert roster_of(sandbox).agents() == []
+    assert supervisor_of(sandbox).agents() == []
 
 
 async def test_attach_and_watch_work_inside_the_persons_own_tmux(start):
@@ -92,9 +92,9 @@ async def test_attach_and_watch_work_inside_the_persons_own_tmux(start):
         assert (run.sandbox.project / command).exists() == types
 
 
-def test_peeking_at_the_state_loads_no_heavy_library():
+def test_reading_the_state_loads_no_heavy_library():
     script = (
-        "import sys; from voice_agent.agents.client.fast_state import peek_state; print(peek_state(), *sys.modules)"
+        "import sys; from voice_agent.agents.client.fast_state import read_state; print(read_state(), *sys.modules)"
     )
     state, *loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout.split()
     assert state == "stopped"

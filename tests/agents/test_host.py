@@ -11,7 +11,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from tests.support.supervision import Supervised, roster_of
+from tests.support.supervision import Supervised, supervisor_of
 from voice_agent.agents.conversations import open_conversations
 from voice_agent.domain.agents import AgentState, Allow, Trust
 from voice_agent.domain.events import AgentNotice, TurnEnded
@@ -56,14 +56,14 @@ async def test_what_an_agent_started_is_refused_and_the_persons_scripts_are_anno
     await run.until((project / "results.json").exists)
     for status, error in json.loads((project / "results.json").read_text()):
         assert status == 1 and "A program that an agent started may not" in error
-    assert await run.agent.requests() == [request] and len(roster_of(run.sandbox).agents()) == 1
+    assert await run.agent.requests() == [request] and len(supervisor_of(run.sandbox).agents()) == 1
     assert "I refused it" in (await run.next(AgentNotice)).text
 
     await asyncio.to_thread(run.sandbox.vybespk, "answer", "yes")
-    assert (await run.next(AgentNotice)).text == f"was allowed, from the command line, to {request.effect}"
+    assert (await run.next(AgentNotice)).text == f"{{agent}} was allowed, from the command line, to {request.effect}."
     await run.next(TurnEnded)
     await asyncio.to_thread(run.sandbox.vybespk, "mode", "plan")
-    assert (await run.next(AgentNotice)).text == "was switched to plan mode from the command line"
+    assert (await run.next(AgentNotice)).text == "{agent} was switched to plan mode from the command line."
 
 
 async def test_a_command_that_an_agent_has_tmux_run_is_refused(start):
@@ -92,11 +92,11 @@ async def test_the_home_folder_needs_a_sure_yes_before_anything_runs(open_sandbo
     sandbox = open_sandbox("terminal", command="sh -c 'touch started; exec cat'")
     assert "whole home folder" in sandbox.vybespk("start", cwd=sandbox.home).stdout
     assert "--sure" in sandbox.vybespk("answer", "yes", check=False).stderr
-    run = Supervised(sandbox, roster_of(sandbox).agents()[0])
+    run = Supervised(sandbox, supervisor_of(sandbox).agents()[0])
     sandbox.vybespk("answer", "no")
     await run.reaches(AgentState.STOPPED)
 
-    await roster_of(sandbox).start(sandbox.home)
+    await supervisor_of(sandbox).start(sandbox.home)
     await run.reaches(AgentState.TRUST)
     (request,) = await run.agent.requests()
     assert request == Trust(request.id, sandbox.home, holds_home=True) and not (sandbox.home / "started").exists()
@@ -107,11 +107,11 @@ async def test_the_home_folder_needs_a_sure_yes_before_anything_runs(open_sandbo
 @pytest.mark.parametrize("kind", ["claude_code", "codex"])
 async def test_resuming_makes_no_second_copy_and_stops_no_other_agent(start, stack, kind):
     shop = await start(kind)
-    sandbox, roster = shop.sandbox, roster_of(shop.sandbox)
+    sandbox, supervisor = shop.sandbox, supervisor_of(shop.sandbox)
     await shop.turn("MOCK_SAY Hello.")
     conversation = shop.agent.files.session().conversation
-    await roster.close(shop.agent.info.id)
-    billing = await roster.start(sandbox.add_project("billing"))
+    await supervisor.close(shop.agent.info.id)
+    billing = await supervisor.start(sandbox.add_project("billing"))
     await Supervised(sandbox, billing).reaches(AgentState.READY)
 
     codex = "codex -c check_for_update_on_startup=false resume"  # a person would skip the notice at the keyboard
@@ -120,12 +120,12 @@ async def test_resuming_makes_no_second_copy_and_stops_no_other_agent(start, sta
     stack.callback(shop.outer_tmux, "kill-server")
     await shop.until(lambda: conversation in open_conversations())
     with pytest.raises(Failure, match="open in another terminal"):
-        await roster.resume(conversation, billing.info.folder, focus=billing.info.id)
+        await supervisor.resume(conversation, billing.info.folder, focus=billing.info.id)
 
     shop.outer_tmux("kill-server")
     await shop.until(lambda: conversation not in open_conversations())
-    resumed = await roster.resume(conversation, billing.info.folder, focus=billing.info.id)
-    assert [agent.info.name for agent in roster.agents()] == ["billing", "project"]
+    resumed = await supervisor.resume(conversation, billing.info.folder, focus=billing.info.id)
+    assert [agent.info.name for agent in supervisor.agents()] == ["billing", "project"]
     assert resumed.info.folder == sandbox.project and await billing.state() == AgentState.READY
 
 

@@ -140,7 +140,7 @@ class Sandbox:
 
     @contextlib.contextmanager
     def as_environment(self) -> Iterator[None]:
-        """Give this process the sandbox's environment, for using a `Roster` directly."""
+        """Give this process the sandbox's environment, for using a supervisor directly."""
         with mock.patch.dict(os.environ, self.env, clear=True):
             yield
 

@@ -22,7 +22,7 @@ DIALOG_DEAF_S = 1  # a new dialog drops keys
 Wanted = TypeVar("Wanted", bound=AgentEvent)
 
 
-def roster_of(sandbox: Sandbox) -> AgentSupervisor:
+def supervisor_of(sandbox: Sandbox) -> AgentSupervisor:
     return AgentSupervisor(sandbox.paths, load_settings(sandbox.paths.settings_file))
 
 

@@ -4,6 +4,7 @@ import re
 
 from voice_agent.domain.agents import MAX_PROMPT_BYTES
 from voice_agent.domain.failure import Failure
+from voice_agent.english.sentences import about_hosts
 from voice_agent.text.printable import printable
 
 COMMAND_LIKE = re.compile(r"/[^/\s]*(\s|$)|(exit|quit|:w?q!?)$", re.IGNORECASE)
@@ -12,10 +13,10 @@ COMMAND_LIKE = re.compile(r"/[^/\s]*(\s|$)|(exit|quit|:w?q!?)$", re.IGNORECASE)
 def plain_prompt(text: str) -> str:
     """Without control characters, any of which could end a paste or act as a key."""
     if len(text) > MAX_PROMPT_BYTES or len(text.encode(errors="replace")) > MAX_PROMPT_BYTES:
-        raise Failure(f"That prompt is over {MAX_PROMPT_BYTES // 10**6} MB. Put it in a file, and name the file.")
+        raise Failure(about_hosts.PROMPT_TOO_LONG.format(megabytes=MAX_PROMPT_BYTES // 10**6))
     if plain := printable(text).strip():
         return plain
-    raise Failure("The prompt is empty, so nothing was sent.")
+    raise Failure(about_hosts.PROMPT_EMPTY)
 
 
 def not_a_command(prompt: str) -> str:
@@ -28,7 +29,7 @@ def not_a_command(prompt: str) -> str:
 def slash_command(command: str) -> str:
     words = plain_prompt(command).lstrip("/ ").split()
     if not words or not re.fullmatch(r"\w[\w:.-]*", words[0]):
-        raise Failure("That is not the name of a slash command.")
+        raise Failure(about_hosts.NOT_A_SLASH_COMMAND)
     if words[0].lower() == "model":
-        raise Failure("Slash model would change your default model, so set the model in Vybespk's settings instead.")
+        raise Failure(about_hosts.SLASH_MODEL)
     return "/" + " ".join(words)

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from voice_agent.cli.scripting import AgentName, describe, needs_sure, open_roster, show
+from voice_agent.cli.scripting import AgentName, describe, needs_sure, open_supervisor, show
 from voice_agent.domain.agents import AgentKind, AgentState, Choice
 from voice_agent.domain.failure import Failure
 
@@ -38,32 +38,33 @@ def start(
 ) -> None:
     """Start an agent in DIR (default: this folder), and wait until it is up. It keeps running until you stop it."""
     folder, flags = _folder_and_flags(words or [])
-    asyncio.run(_start(open_roster(), (folder or Path.cwd()).resolve(), kind, flags, agent))
+    asyncio.run(_start(open_supervisor(), (folder or Path.cwd()).resolve(), kind, flags, agent))
 
 
 def stop(
     agent: AgentName = None, every: Annotated[bool, typer.Option("--all", help="Stop every agent.")] = False
 ) -> None:
     """Stop an agent. Its conversation can be resumed."""
-    roster = open_roster()
-    if not roster.agents():
+    supervisor = open_supervisor()
+    if not supervisor.agents():
         print("No agent is running.")
         return
-    for target in roster.agents() if every else [roster.find(agent, Path.cwd())]:
-        asyncio.run(roster.close(target.info.id))
+    for target in supervisor.agents() if every else [supervisor.find(agent, Path.cwd())]:
+        asyncio.run(supervisor.close(target.info.id))
         show(f"Stopped {target.info.name}.")
 
 
 def restart(words: FolderAndFlags = None, agent: AgentName = None) -> None:
     """Restart an agent on the same conversation, or move it to DIR on a new one."""
     folder, flags = _folder_and_flags(words or [])
-    roster = open_roster()
-    if not roster.agents():
-        asyncio.run(_start(roster, (folder or Path.cwd()).resolve(), None, flags, agent))
+    supervisor = open_supervisor()
+    if not supervisor.agents():
+        asyncio.run(_start(supervisor, (folder or Path.cwd()).resolve(), None, flags, agent))
         return
-    here = folder if folder and any(each.info.folder == folder.resolve() for each in roster.agents()) else Path.cwd()
-    target = asyncio.run(roster.restart(roster.find(agent, here).info.id, folder, flags))
-    asyncio.run(_report_start(roster, target))
+    has_agent = folder and any(each.info.folder == folder.resolve() for each in supervisor.agents())
+    here = folder if folder and has_agent else Path.cwd()
+    target = asyncio.run(supervisor.restart(supervisor.find(agent, here).info.id, folder, flags))
+    asyncio.run(_report_start(supervisor, target))
 
 
 def attach(agent: AgentName = None) -> None:
@@ -80,7 +81,7 @@ def sessions(as_json: AsJson = False) -> None:
     """List the agents, with the state and folder of each."""
     rows = [
         asdict(each.info) | {"folder": str(each.info.folder), "state": asyncio.run(each.state())}
-        for each in open_roster().agents()
+        for each in open_supervisor().agents()
     ]
     if as_json:
         print(json.dumps(rows))
@@ -95,17 +96,17 @@ def resume(
     agent: AgentName = None,
 ) -> None:
     """Reopen an earlier conversation, in its own folder. Refused while the agent is busy."""
-    roster = open_roster()
+    supervisor = open_supervisor()
     if as_json:
-        print(json.dumps([asdict(each) | {"folder": str(each.folder)} for each in roster.conversations()]))
+        print(json.dumps([asdict(each) | {"folder": str(each.folder)} for each in supervisor.conversations()]))
     elif listing:
         rows = [
             [each.id, f"{datetime.fromtimestamp(each.updated):%Y-%m-%d %H:%M}", each.kind, each.name, str(each.folder)]
-            for each in roster.conversations()
+            for each in supervisor.conversations()
         ]
         _show_table(rows, "There are no earlier conversations.")
     else:
-        asyncio.run(_report_start(roster, asyncio.run(roster.resume(" ".join(query or []), Path.cwd(), agent))))
+        asyncio.run(_report_start(supervisor, asyncio.run(supervisor.resume(" ".join(query or []), Path.cwd(), agent))))
 
 
 def _folder_and_flags(words: list[str]) -> tuple[Path | None, list[str]]:
@@ -118,17 +119,18 @@ def _folder_and_flags(words: list[str]) -> tuple[Path | None, list[str]]:
 
 
 async def _start(
-    roster: "AgentSupervisor", folder: Path, kind: AgentKind | None, flags: list[str], name: str | None
+    supervisor: "AgentSupervisor", folder: Path, kind: AgentKind | None, flags: list[str], name: str | None
 ) -> None:
-    target, is_new = await roster.start_once(folder, kind, flags, name)
+    target, is_new = await supervisor.start_once(folder, kind, flags, name)
     if not is_new and flags:
         raise Failure(f"{target.info.name} is already running here. Use `vybespk restart -- FLAGS`, or --agent NAME.")
-    await _report_start(roster, target)
+    await _report_start(supervisor, target)
 
 
-async def _report_start(roster: "AgentSupervisor", target: "AgentHandle") -> None:
+async def _report_start(supervisor: "AgentSupervisor", target: "AgentHandle") -> None:
     from voice_agent.agents.client.launcher import start_failure
     from voice_agent.agents.kinds import KINDS
+    from voice_agent.english.sentences.about_hosts import with_title
 
     for _ in range(START_WAIT_S * 20):
         if (state := await target.state()) != AgentState.STARTING:
@@ -137,25 +139,25 @@ async def _report_start(roster: "AgentSupervisor", target: "AgentHandle") -> Non
     info = target.info
     if state == AgentState.STOPPED:
         failure = start_failure(target.files, info.kind)
-        await roster.close(info.id)
+        await supervisor.close(info.id)
         raise failure
     title = f"{KINDS[info.kind].title} ({info.name})"
     if requests := await target.requests():
         reply = "NUMBER" if isinstance(requests[0], Choice) else "yes --sure" if needs_sure(requests[0]) else "yes"
         show(f"{title} {describe(requests[0])}. To go on, run `vybespk answer {reply}`.")
     elif obstacle := await target.obstacle():
-        show(f"{title} {obstacle}.")
+        show(with_title(obstacle, title))
     else:
         show(f"{title} is {'waiting for an answer' if state == AgentState.DIALOG else state} in {info.folder}.")
 
 
 def _attach(name: str | None, *options: str) -> None:
     from voice_agent.agents import tmux
-    from voice_agent.agents.client import connection as client
+    from voice_agent.agents.client.connection import HostGone
 
-    target = open_roster().find(name, Path.cwd())
+    target = open_supervisor().find(name, Path.cwd())
     if asyncio.run(target.state()) == AgentState.STOPPED:
-        raise client.HostGone
+        raise HostGone
     if not sys.stdin.isatty():
         raise Failure("Showing the agent's screen needs a terminal.")
     os.execvpe("tmux", [*tmux.COMMAND, "attach-session", *options, "-t", f"={target.info.id}"], tmux.outside_tmux())

@@ -65,9 +65,9 @@ def build_app(only: str | None = None) -> "typer.Typer":
 def main() -> None:
     try:
         if sys.argv[1:] == ["state"]:  # scripts poll it, and importing typer takes longer than all the rest
-            from voice_agent.agents.client.fast_state import peek_state
+            from voice_agent.agents.client.fast_state import read_state
 
-            print(peek_state())
+            print(read_state())
         else:
             build_app(only=next(iter(sys.argv[1:]), None))(prog_name="vybespk")
     except BrokenPipeError:

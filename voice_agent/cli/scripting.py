@@ -48,11 +48,12 @@ def send(
 ) -> None:
     """Give the agent a prompt, waiting first if it is starting or busy. Returns once it has taken the prompt."""
     from voice_agent.agents.prompts import plain_prompt
+    from voice_agent.english.sentences.about_hosts import with_title
 
     prompt = plain_prompt(_standard_input() if text == ["-"] else " ".join(text))
-    target = open_roster().find(agent, Path.cwd())
+    target = open_supervisor().find(agent, Path.cwd())
     if notice := asyncio.run(_deliver(target, prompt, timeout)):
-        show(f"{target.info.name} {notice}.")
+        show(with_title(notice, target.info.name))
 
 
 def answer(
@@ -68,7 +69,7 @@ def answer(
     agent: AgentName = None,
 ) -> None:
     """Answer the agent's oldest open request. A yes to a destructive one, or to trusting a folder, needs --sure."""
-    target = open_roster().find(agent, Path.cwd())
+    target = open_supervisor().find(agent, Path.cwd())
     requests = asyncio.run(target.requests())
     if not requests:
         if len(words) > 1 or words[0].lower() not in ("yes", "no"):
@@ -85,7 +86,7 @@ def answer(
 
 def interrupt(agent: AgentName = None) -> None:
     """End the agent's turn, and name any background tasks that go on."""
-    target = open_roster().find(agent, Path.cwd())
+    target = open_supervisor().find(agent, Path.cwd())
     outcome = asyncio.run(target.interrupt())
     if outcome.restart_cancelled:
         show(f"{target.info.name} will no longer continue by itself.")
@@ -97,9 +98,9 @@ def interrupt(agent: AgentName = None) -> None:
 
 def state(agent: AgentName = None) -> None:
     """Print starting, trust, ready, busy, dialog or stopped."""
-    from voice_agent.agents.client.fast_state import peek_state
+    from voice_agent.agents.client.fast_state import read_state
 
-    print(peek_state(agent))
+    print(read_state(agent))
 
 
 def mode(
@@ -114,17 +115,17 @@ def mode(
     from voice_agent.runtime.control import request
 
     wanted = _mode_named(" ".join(name)) if name else None
-    roster = open_roster()
-    target = roster.find(agent, Path.cwd())
+    supervisor = open_supervisor()
+    target = supervisor.find(agent, Path.cwd())
     if wanted:
         if wanted in UNGUARDED_MODES and wanted in MODES[target.info.kind] and not sure:
             raise Failure(f"In {wanted} mode the agent can do anything without asking. Add --sure if you are sure.")
-        asyncio.run(roster.switch_mode(target.info.id, wanted))
+        asyncio.run(supervisor.switch_mode(target.info.id, wanted))
         request(Paths.from_environment(), {"do": "reload"})
     print(wanted or asyncio.run(target.mode()))
 
 
-def open_roster() -> "AgentSupervisor":
+def open_supervisor() -> "AgentSupervisor":
     from voice_agent.agents.client.supervisor import AgentSupervisor
     from voice_agent.storage.settings import load_settings
 

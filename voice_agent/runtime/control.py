@@ -1,31 +1,34 @@
 """Talking to the running listener from another process: one JSON object a line, over a private Unix socket."""
 
-import json
-import socket
 from collections.abc import Iterator
-from pathlib import Path
+from typing import Literal, TypedDict
 
 from voice_agent.domain.failure import Failure
 from voice_agent.storage.paths import Paths
+from voice_agent.system.json_lines import reply_lines
 from voice_agent.system.marks import own_limit
 
-
-def socket_path(paths: Paths) -> Path:
-    return paths.socket("listener.sock")
+SOCKET = "listener.sock"
 
 
-def replies(paths: Paths, message: dict[str, str]) -> Iterator[str]:
-    """The listener's lines, of which the first is its receipt. None at all if no listener is running."""
-    with socket.socket(socket.AF_UNIX) as connection:
-        try:
-            connection.connect(str(socket_path(paths)))
-            connection.sendall(json.dumps({**message, "limit": own_limit()}).encode() + b"\n")
-            yield from connection.makefile(encoding="utf-8")
-        except (FileNotFoundError, ConnectionError):
-            return
+class TellMessage(TypedDict):
+    do: Literal["tell"]
+    text: str
 
 
-def request(paths: Paths, message: dict[str, str]) -> bool:
+class BareMessage(TypedDict):
+    do: Literal["follow", "reset", "forget_history", "reload"]
+
+
+ControlMessage = TellMessage | BareMessage
+
+
+def replies(paths: Paths, message: ControlMessage) -> Iterator[str]:
+    """The listener's lines, of which the first is "ok" or a refusal. None at all if no listener is running."""
+    return reply_lines(paths.socket(SOCKET), {**message, "limit": own_limit()})
+
+
+def request(paths: Paths, message: ControlMessage) -> bool:
     """Whether a listener is running. Raises Failure if it refuses the message."""
     receipt = "".join(replies(paths, message)).strip()
     if receipt not in ("", "ok"):

@@ -1,7 +1,6 @@
 """The listener's end of the control socket, and the lock that makes it the only listener."""
 
 import asyncio
-import json
 import os
 import signal
 import time
@@ -13,8 +12,9 @@ from filelock import FileLock, Timeout
 
 from voice_agent.domain.agents import MAX_PROMPT_BYTES
 from voice_agent.domain.failure import Failure
-from voice_agent.runtime.control import socket_path
+from voice_agent.runtime.control import SOCKET, ControlMessage
 from voice_agent.storage.paths import Paths, write_private
+from voice_agent.system import json_lines
 from voice_agent.system.callers import Callers, peer_pid
 from voice_agent.system.marks import UNLIMITED
 
@@ -41,55 +41,52 @@ def sole_listener(paths: Paths) -> Iterator[bool]:
 
 
 class ControlServer:
-    def __init__(self, paths: Paths, obey: Callable[[dict[str, str], bool], Awaitable[None]], echo: bool) -> None:
+    def __init__(self, paths: Paths, obey: Callable[[ControlMessage, bool], Awaitable[None]], echo: bool) -> None:
         """`obey` also learns whether an agent started the caller. With `echo`, events go to standard output too."""
         self._callers = Callers(paths.state)
-        self._path, self._obey, self._echo = socket_path(paths), obey, echo
+        self._path, self._obey, self._echo = paths.socket(SOCKET), obey, echo
         self._followers: set[asyncio.StreamWriter] = set()
         self._ready_line = b""
 
     @asynccontextmanager
     async def serving(self) -> AsyncIterator[None]:
-        server = await asyncio.start_unix_server(self._serve, self._path, limit=LONGEST_MESSAGE_BYTES)
-        self._path.chmod(0o600)
-        try:
-            yield
-        finally:
-            server.close()
-            for follower in self._followers:
-                follower.close()
-            self._path.unlink(missing_ok=True)
+        async with json_lines.serving(self._path, self._serve, LONGEST_MESSAGE_BYTES):
+            try:
+                yield
+            finally:
+                for follower in self._followers:
+                    follower.close()
 
     def publish(self, event: str, fields: Mapping[str, object]) -> None:
-        line = json.dumps({"event": event, "t": time.time(), **fields})
+        line = json_lines.line({"event": event, "t": time.time(), **fields})
         if self._echo:
-            self._print(line)
+            self._print(line.decode())
         if event == "ready":
-            self._ready_line = f"{line}\n".encode()
+            self._ready_line = line
         for follower in list(self._followers):
             if follower.is_closing() or follower.transport.get_write_buffer_size() > FOLLOWER_BACKLOG_BYTES:
                 self._followers.remove(follower)
                 follower.transport.abort()
             else:
-                follower.write(f"{line}\n".encode())
+                follower.write(line)
 
     def _print(self, line: str) -> None:
         try:
-            print(line, flush=True)
+            print(line, end="", flush=True)
         except BrokenPipeError:  # as in `vybespk listen --headless | head`: end like any other filter
             self._echo = False
             signal.raise_signal(signal.SIGTERM)
 
-    async def _serve(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-        with suppress(ValueError, ConnectionError, asyncio.CancelledError):
-            message = json.loads(await reader.readline())
+    async def _serve(self, client: json_lines.JsonConnection) -> None:
+        writer = client.writer
+        with suppress(ValueError):  # it is not JSON
+            message = await client.read()
             if message.get("do") == "follow":
                 writer.write(b"ok\n" + self._ready_line)  # a late follower still learns that we are ready
                 self._followers.add(writer)
-                return
+                return await writer.wait_closed()
             try:
                 await self._obey(message, self._callers.is_agent(peer_pid(writer), message.get("limit", UNLIMITED)))
                 writer.write(b"ok\n")
             except Failure as refusal:
                 writer.write(f"{refusal}\n".encode())
-        writer.close()

@@ -17,6 +17,7 @@ from voice_agent.domain.settings import Settings
 from voice_agent.domain.view import View
 from voice_agent.english.sentences import about_listener
 from voice_agent.runtime.audio_pipeline import Wiring
+from voice_agent.runtime.control import ControlMessage
 from voice_agent.runtime.control_server import ControlServer
 from voice_agent.runtime.effect_runner import EffectRunner
 from voice_agent.runtime.introductions import Introductions
@@ -167,21 +168,21 @@ class Listener:
         await asyncio.sleep(0)  # let what was just posted reach the inbox
         await self._inbox.join()
 
-    async def _obey(self, message: dict[str, str], by_agent: bool) -> None:
-        match message:
-            case {"do": "tell", "text": text}:
+    async def _obey(self, message: ControlMessage, by_agent: bool) -> None:
+        match message["do"]:
+            case "tell":
                 await self._caught_up()
-                typed = ev.Typed(text, by_agent=by_agent)
+                typed = ev.Typed(message["text"], by_agent=by_agent)
                 refusal = self._conversation.refusal(typed)
                 self.post(typed)
                 if refusal:
                     raise Failure(refusal)
-            case {"do": "reset"} if by_agent:
+            case "reset" if by_agent:
                 raise Failure(about_listener.NOT_FROM_AN_AGENT)
-            case {"do": "reset"}:
+            case "reset":
                 self.post(ev.ResetAsked())
-            case {"do": "forget_history"}:
+            case "forget_history":
                 self.post(ev.HistoryCleared())
-            case {"do": "reload"} if not self._loading:
+            case "reload" if not self._loading:
                 self._tasks.spawn(self._effects.reload())
         await self._caught_up()

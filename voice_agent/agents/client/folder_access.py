@@ -9,11 +9,7 @@ import sys
 from pathlib import Path
 
 from voice_agent.agents.tmux import tmux
-
-CURE = (
-    "On a Mac, it can lose the terminal's access to Documents, Desktop and Downloads. Stop every agent, so that tmux "
-    "starts afresh. If that fails, give tmux Full Disk Access in System Settings, or move the folder elsewhere."
-)
+from voice_agent.english.sentences import about_launching
 
 
 async def access_problem(project: Path) -> str:
@@ -25,4 +21,4 @@ async def access_problem(project: Path) -> str:
         listing = f"ls \"$(printf '{octal}')\" >/dev/null 2>&1"
         commands += [";", "if-shell", listing, "", f"display-message -p {index}"]
     denied = (await tmux(*commands)).split()
-    return f"The tmux server that runs the agents may not read {folders[int(denied[0])]}. {CURE}" if denied else ""
+    return about_launching.NO_FOLDER_ACCESS.format(folder=folders[int(denied[0])]) if denied else ""

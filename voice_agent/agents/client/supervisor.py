@@ -3,16 +3,15 @@
 import asyncio
 import contextlib
 import itertools
-import json
 import secrets
 import shutil
 from collections.abc import AsyncIterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from filelock import AsyncFileLock, FileLock
+from filelock import AsyncFileLock
 
-from voice_agent.agents.client import launcher
+from voice_agent.agents.client import launcher, projects
 from voice_agent.agents.client.handle import AgentHandle
 from voice_agent.agents.client.registry import Registry, RegistryEntry
 from voice_agent.agents.conversations import PastConversation, is_recorded, open_conversations, past_conversations
@@ -21,22 +20,21 @@ from voice_agent.agents.kinds import KINDS
 from voice_agent.domain.agents import UNGUARDED_MODES, AgentInfo, AgentKind, AgentState
 from voice_agent.domain.failure import Failure
 from voice_agent.domain.settings import Settings
-from voice_agent.storage.paths import Paths, write_private
+from voice_agent.english.sentences import about_launching
+from voice_agent.storage.paths import Paths
 from voice_agent.storage.settings import is_chosen, load_settings, save_setting
 from voice_agent.text.names import best_matches
 
 POLL_S = 0.2
 MAX_NAME_CHARACTERS = 60
 MIN_ID_CHARACTERS = 6
-PROJECT_DEPTH = 2
 
 
 class AgentSupervisor:
     def __init__(self, paths: Paths, settings: Settings) -> None:
         self._paths = paths
         self._settings = settings
-        self._register = Registry(paths)
-        self._first_project = paths.state / "first_project.json"
+        self._registry = Registry(paths)
         self._handles: dict[str, AgentHandle] = {}
 
     def configure(self, settings: Settings) -> None:
@@ -44,7 +42,7 @@ class AgentSupervisor:
 
     def agents(self) -> list[AgentHandle]:
         """The most recently started or chosen comes last."""
-        return [self._handle(entry.info) for entry in self._register.entries()]
+        return [self._handle(entry.info) for entry in self._registry.entries()]
 
     async def changes(self) -> AsyncIterator[tuple[AgentInfo, ...]]:
         known = None
@@ -55,7 +53,7 @@ class AgentSupervisor:
             await asyncio.sleep(POLL_S)
 
     def find(self, name: str | None, folder: Path) -> AgentHandle:
-        return self._handle(self._register.find(name, folder))
+        return self._handle(self._registry.find(name, folder))
 
     async def start(
         self,
@@ -88,7 +86,7 @@ class AgentSupervisor:
             here = [agent for agent in reversed(self.agents()) if agent.info.folder == folder]
             for agent in here:
                 if await agent.state() != AgentState.STOPPED:
-                    return self._put(self._register.entry(agent.info.id))
+                    return self._put(self._registry.entry(agent.info.id))
             if here:
                 conversation = _resumable(here[0]) if here[0].info.kind == kind else ""
                 return await self._relaunch(here[0], folder, kind, (), conversation)
@@ -98,16 +96,15 @@ class AgentSupervisor:
 
     async def close(self, agent_id: str) -> None:
         async with self._launching():
-            files = self._handle(self._register.entry(agent_id).info).files
+            files = self._handle(self._registry.entry(agent_id).info).files
             await launcher.stop_host(files)
-            with self._editing():
-                self._register.save([entry for entry in self._register.entries() if entry.info.id != agent_id])
+            self._registry.replace(agent_id)
             shutil.rmtree(files.folder, ignore_errors=True)
 
     async def restart(self, agent_id: str, folder: Path | None = None, flags: Sequence[str] = ()) -> AgentHandle:
         """In its own folder the conversation goes on; in another, a new one begins."""
         async with self._launching():
-            entry = self._register.entry(agent_id)
+            entry = self._registry.entry(agent_id)
             agent, kind = self._handle(entry.info), entry.info.kind
             folder = (folder or entry.info.folder).resolve()
             conversation = _resumable(agent) if folder == entry.info.folder else ""
@@ -122,7 +119,7 @@ class AgentSupervisor:
                 await asyncio.sleep(POLL_S)
 
     def rename(self, agent_id: str, name: str) -> None:
-        entry = self._register.entry(agent_id)
+        entry = self._registry.entry(agent_id)
         self._put(replace(entry, info=replace(entry.info, name=self._free_name(name, agent_id)), named=True))
 
     def conversations(self) -> list[PastConversation]:
@@ -142,41 +139,23 @@ class AgentSupervisor:
             if past.id in holders:
                 return holders[past.id]
             if past.id in open_now:
-                raise Failure("That conversation is open in another terminal. Leave it there first, and then resume.")
+                raise Failure(about_launching.OPEN_ELSEWHERE)
             home = past.folder.resolve()
             agent = self.find(name, folder) if name else self._addressed(home, folder, focus)
             if agent is None:
                 return await self._start(home, past.kind, (), past.id, None)
             if not await agent.is_at_rest():
-                raise Failure(f"{agent.info.name} is busy. Resume when it has finished, or interrupt it first.")
+                raise Failure(about_launching.TOO_BUSY_TO_RESUME.format(name=agent.info.name))
             return await self._relaunch(agent, home, past.kind, (), past.id)
 
     async def switch_mode(self, agent_id: str, mode: str) -> None:
-        agent = self._handle(self._register.entry(agent_id).info)
+        agent = self._handle(self._registry.entry(agent_id).info)
         await agent.set_mode(mode)
         if mode not in UNGUARDED_MODES:
             save_setting(self._paths.settings_file, "agent", f"{agent.info.kind}_mode", mode)
 
     def find_project(self, spoken: str) -> Path:
-        roots = self._project_roots()
-        if not roots:
-            raise Failure("I don't know where your projects are. List their folders as project_roots in the settings.")
-        level = roots
-        for _ in range(PROJECT_DEPTH):
-            inside = [child for parent in level for child in _subfolders(parent)]
-            level = [child for child in inside if any(child.resolve().is_relative_to(root) for root in roots)]
-            names = best_matches(spoken, sorted({each.name for each in [*level, *roots]}))
-            found = sorted({each.resolve() for each in level if each.name in names}) or [
-                r for r in roots if r.name in names
-            ]
-            if len(found) > 1:
-                raise Failure(
-                    f"That could be {' or '.join(f'{each.name} in {each.parent.name}' for each in found[:3])}."
-                )
-            if found:
-                return found[0]
-            level = [each for each in level if not (each / ".git").exists()]  # a project's parts are not projects
-        raise Failure(f"I found no project called {spoken} in {' or '.join(root.name for root in roots)}.")
+        return projects.find_project(spoken, self._paths, self._settings.agent.project_roots)
 
     async def _start(
         self, folder: Path, kind: AgentKind, flags: Sequence[str], resume: str, name: str | None
@@ -189,18 +168,16 @@ class AgentSupervisor:
         agent_id = secrets.token_hex(5)
         info = AgentInfo(agent_id, self._free_name(name) if name else self._default_name(folder), kind, folder)
         await launcher.start_host(AgentFiles(self._paths, agent_id), launch)
-        if not self._first_project.exists():
-            write_private(self._first_project, json.dumps({"version": 1, "folder": str(folder)}))
+        projects.note_project(self._paths, folder)
         return self._put(RegistryEntry(info, tuple(flags), named=bool(name)))
 
     async def _relaunch(
         self, agent: AgentHandle, folder: Path, kind: AgentKind, flags: Sequence[str], resume: str
     ) -> AgentHandle:
         launch = self._prepare(kind, folder, flags, resume)
-        entry = self._register.entry(agent.info.id)
-        name = (
-            entry.info.name if entry.named or folder == entry.info.folder else self._default_name(folder, entry.info.id)
-        )
+        entry = self._registry.entry(agent.info.id)
+        keeps_name = entry.named or folder == entry.info.folder
+        name = entry.info.name if keeps_name else self._default_name(folder, entry.info.id)
         await launcher.stop_host(agent.files)
         await launcher.start_host(agent.files, launch)
         return self._put(RegistryEntry(AgentInfo(entry.info.id, name, kind, folder), tuple(flags), entry.named))
@@ -227,8 +204,7 @@ class AgentSupervisor:
         return floors.get(kind, "") if settings.check_model else ""
 
     def _put(self, entry: RegistryEntry) -> AgentHandle:
-        with self._editing():
-            self._register.save([*(each for each in self._register.entries() if each.info.id != entry.info.id), entry])
+        self._registry.replace(entry.info.id, entry)
         return self._handle(entry.info)
 
     @contextlib.asynccontextmanager
@@ -239,34 +215,21 @@ class AgentSupervisor:
         async with AsyncFileLock(self._paths.state / "launch.lock", mode=0o600):
             yield
 
-    def _editing(self) -> FileLock:
-        """Held only to rewrite the register."""
-        return FileLock(self._paths.state / "agents.lock", mode=0o600)
-
     def _names(self, apart_from: str) -> set[str]:
-        return {entry.info.name.casefold() for entry in self._register.entries() if entry.info.id != apart_from}
+        return {entry.info.name.casefold() for entry in self._registry.entries() if entry.info.id != apart_from}
 
     def _free_name(self, name: str, agent_id: str = "") -> str:
         name = " ".join(name.split())
         if not name or not name.isprintable() or len(name) > MAX_NAME_CHARACTERS:
-            raise Failure(f"An agent's name is 1 to {MAX_NAME_CHARACTERS} printable characters.")
+            raise Failure(about_launching.BAD_NAME.format(limit=MAX_NAME_CHARACTERS))
         if name.casefold() in self._names(agent_id):
-            raise Failure(f"Another agent is already called {name}.")
+            raise Failure(about_launching.NAME_TAKEN.format(name=name))
         return name
 
     def _default_name(self, folder: Path, agent_id: str = "") -> str:
         base, taken = "".join(filter(str.isprintable, folder.name)).strip() or "agent", self._names(agent_id)
         names = itertools.chain([base], (f"{base}-{number}" for number in itertools.count(2)))
         return next(name for name in names if name.casefold() not in taken)
-
-    def _project_roots(self) -> list[Path]:
-        if configured := self._settings.agent.project_roots:
-            return [Path(root).expanduser().resolve() for root in configured]
-        with contextlib.suppress(FileNotFoundError):
-            parent = Path(json.loads(self._first_project.read_bytes())["folder"]).parent
-            if not Path.home().resolve().is_relative_to(parent):
-                return [parent]
-        return []
 
 
 def _resumable(agent: AgentHandle) -> str:
@@ -275,17 +238,10 @@ def _resumable(agent: AgentHandle) -> str:
     return conversation if conversation and is_recorded(agent.info.kind, conversation) else ""
 
 
-def _subfolders(folder: Path) -> list[Path]:
-    try:
-        return [child for child in folder.iterdir() if not child.name.startswith(".") and child.is_dir()]
-    except OSError:
-        return []
-
-
 def _choose(conversations: list[PastConversation], query: str, skip: set[str]) -> PastConversation:
     """The newest that fits. "The last one" is not one that is open now, unless there is no other."""
     if not conversations:
-        raise Failure("There is no earlier conversation to resume.")
+        raise Failure(about_launching.NO_CONVERSATIONS)
     if not query:
         return next((each for each in conversations if each.id not in skip), conversations[0])
     for each in conversations:
@@ -296,4 +252,4 @@ def _choose(conversations: list[PastConversation], query: str, skip: set[str]) -
     for each in conversations:
         if each.name in names or each.folder.name in folders:
             return each
-    raise Failure(f"No earlier conversation matches {query!r}. `vybespk resume --list` shows them.")
+    raise Failure(about_launching.NO_SUCH_CONVERSATION.format(query=query))

@@ -1,4 +1,4 @@
-"""What a host knows about its agent. Drivers write on it, and each change goes to every watcher."""
+"""What a host knows about its agent. Its driver updates it, and each change goes to every watcher."""
 
 import asyncio
 import contextlib
@@ -22,7 +22,8 @@ from voice_agent.domain.events import (
     TurnFailed,
     TurnStarted,
 )
-from voice_agent.english.steps import describe_step
+from voice_agent.english.narration.steps import describe_step
+from voice_agent.english.sentences import about_hosts
 
 CLOSING_LINES = 40
 CLOSING_CHARACTERS = 6000
@@ -37,7 +38,7 @@ Watcher = Callable[[AgentEvent | None], None]
 class RunningTurn:
     prompt: str
     runs: list[ToolRun] = field(default_factory=list)
-    trouble_told: bool = False
+    retries_reported: bool = False
 
 
 class HostState:
@@ -48,7 +49,7 @@ class HostState:
         self.turns_started = 0
         self.obstacle = ""  # why only the keyboard can move the agent on
         self.session = files.session()
-        self.stints = WriteIntervals(files)
+        self.write_intervals = WriteIntervals(files)
         self._activity = AgentState.STARTING
         self._open: dict[str, tuple[Request, Responder]] = {}
         self._will_restart = False
@@ -73,7 +74,7 @@ class HostState:
             del self._watchers[watcher]
 
     async def until(self, condition: Callable[[], object], timeout_s: float) -> bool:
-        """Wait for a condition on this board to hold, and return whether it does."""
+        """Wait for a condition on this state to hold, and return whether it does."""
         with contextlib.suppress(TimeoutError):
             async with asyncio.timeout(timeout_s):
                 while not condition():
@@ -86,7 +87,7 @@ class HostState:
         self._update_state(will_restart)
 
     def show_obstacle(self, obstacle: str) -> None:
-        """`obstacle` completes "Claude ...". Nothing is typed or pressed while it stands."""
+        """A sentence, like a notice. Nothing is typed or pressed until the next `show`."""
         if obstacle != self.obstacle:
             self._activity, self.obstacle = AgentState.DIALOG, obstacle
             self.notice(obstacle)
@@ -101,7 +102,7 @@ class HostState:
     def notice(self, text: str) -> None:
         self._publish(AgentNotice(self.files.id, text))
 
-    def tell_others(self, caller: int, text: str) -> None:
+    def notify_others(self, caller: int, text: str) -> None:
         """A notice of what one process did, for every listener but that one."""
         for watcher, pid in self._watchers.items():
             if pid != caller:
@@ -116,12 +117,12 @@ class HostState:
 
     def step(self, tool: str, given: Json) -> str:
         """A tool call has begun. Returns the words for it."""
-        self.stints.begin(tool, given)
+        self.write_intervals.begin(tool, given)
         self._publish(StepTaken(self.files.id, step := describe_step(tool, given)))
         return step
 
     def record(self, run: ToolRun) -> None:
-        self.stints.end(run)
+        self.write_intervals.end(run)
         if isinstance(run, CommandRun):
             closing = run.output.rstrip()[-CLOSING_CHARACTERS:].splitlines()[-CLOSING_LINES:]
             run = CommandRun(run.command, run.exit_code, "\n".join(closing))
@@ -138,14 +139,14 @@ class HostState:
 
     def report_retries(self, problem: str) -> None:
         """Once a turn. It is no failure, because a retry may yet succeed."""
-        if self.turn and not self.turn.trouble_told:
-            self.turn.trouble_told = True
-            self.notice(f"{problem} and is trying again")
+        if self.turn and not self.turn.retries_reported:
+            self.turn.retries_reported = True
+            self.notice(about_hosts.retrying(problem))
 
     def drop_turn(self) -> None:
         for request in self.requests():
-            self.stints.refused(request)
-        self.stints.cut_short()
+            self.write_intervals.refused(request)
+        self.write_intervals.cut_short()
         self.turn = None
 
     def requests(self) -> list[Request]:
@@ -161,7 +162,7 @@ class HostState:
 
     def close(self, request_id: str) -> None:
         if asked := self._open.pop(request_id, None):
-            self.stints.waited(asked[0], until=time.time() - LAG_S)
+            self.write_intervals.waited(asked[0], until=time.time() - LAG_S)
             self._publish(RequestClosed(self.files.id, request_id))
             self._update_state()
 
@@ -174,14 +175,14 @@ class HostState:
         taken = await responder(answer)
         self.close(request_id)
         if taken and isinstance(answer, Deny):
-            self.stints.refused(request)
+            self.write_intervals.refused(request)
         elif taken:
-            self.stints.waited(request, until=answered_at)
+            self.write_intervals.waited(request, until=answered_at)
         return taken
 
     def _post(self, result: TurnEnded | TurnFailed) -> None:
         self.turn = None
-        self.stints.forget()
+        self.write_intervals.forget()
         try:
             self.files.post_result(encode(result))
             self._publish(None)
