@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from voice_agent.english.project_words.terms import Term, TermKind
-from voice_agent.project.vocabulary.harvest import defined_terms, list_files, listed_terms
+from voice_agent.project.vocabulary.project_terms import defined_terms, list_files, listed_terms
 
 # Some frames say what kind of thing the name is, and some leave it bare, as people do.
 FRAMES = {

@@ -104,22 +104,22 @@ async def time_snapshots(sandbox: Sandbox, files: int) -> str:
         "git init -q && git add -A && git -c user.name=Eval -c user.email=eval@example.com -c gc.auto=0 commit -qm 1"
     )
     subprocess.run(commit, shell=True, cwd=folder, check=True)
-    keeper, agent, moments = Snapshots(sandbox.paths), AgentInfo("a", "a", "terminal", folder), [time.perf_counter()]
+    snapshots, agent, moments = Snapshots(sandbox.paths), AgentInfo("a", "a", "terminal", folder), [time.perf_counter()]
 
     async def lap() -> None:
-        await keeper.caught_up()
+        await snapshots.caught_up()
         moments.append(time.perf_counter())
 
-    keeper.warm(agent)
+    snapshots.warm(agent)
     await lap()
-    async with keeper.sending(agent):
+    async with snapshots.sending(agent):
         delay_s = time.perf_counter() - moments[-1]
-    keeper.observe(agent, ev.TurnStarted("a", ""))
+    snapshots.observe(agent, ev.TurnStarted("a", ""))
     await lap()
     file.write_text("changed\n")
-    keeper.observe(agent, ev.TurnEnded("a", "", ""))
+    snapshots.observe(agent, ev.TurnEnded("a", "", ""))
     await lap()
-    await keeper.undo(agent, whole=True)
+    await snapshots.undo(agent, whole=True)
     await lap()
     spans = [later - earlier for earlier, later in itertools.pairwise(moments)]
     return ", ".join(f"{1000 * seconds:.0f} ms" for seconds in (*spans, delay_s))

@@ -1,6 +1,6 @@
 """Files that share a name must be told apart by ear."""
 
-from voice_agent.project.review import FileChange, describe_changes, undo_question
+from voice_agent.english.sentences.about_changes import FileChange, describe_changes, undo_question
 from voice_agent.risk import assess
 
 

@@ -14,7 +14,7 @@ POEM = "".join(f"line {number}\n" for number in range(20))
 
 class Project:
     def __init__(self, folder, paths):
-        self.folder, self.paths, self.keeper = folder, paths, Snapshots(paths)
+        self.folder, self.paths, self.snapshots = folder, paths, Snapshots(paths)
         self.agent, self.second = (AgentInfo(name, name, "claude_code", folder) for name in ("first", "second"))
 
     def sh(self, script):
@@ -32,22 +32,24 @@ class Project:
         return refs, (self.folder / ".git/index").read_bytes()
 
     async def begin(self, agent=None):
-        self.keeper.observe(agent or self.agent, ev.TurnStarted("", ""))
-        await self.keeper.caught_up()
+        self.snapshots.observe(agent or self.agent, ev.TurnStarted("", ""))
+        await self.snapshots.caught_up()
 
     async def end(self, agent=None, event=None):
         agent = agent or self.agent
-        self.keeper.observe(agent, event or ev.TurnEnded("", "", ""), AgentFiles(self.paths, agent.id).stints)
-        await self.keeper.caught_up()
+        self.snapshots.observe(
+            agent, event or ev.TurnEnded("", "", ""), AgentFiles(self.paths, agent.id).write_intervals
+        )
+        await self.snapshots.caught_up()
 
     def tool(self, script, edits="", agent=None, meanwhile=""):
         """A command, or with `edits`, an edit tool. `meanwhile` is what the person does while it runs."""
-        stints = WriteIntervals(AgentFiles(self.paths, (agent or self.agent).id))
-        stints.begin("Edit" if edits else "Bash", {"command": script})
+        intervals = WriteIntervals(AgentFiles(self.paths, (agent or self.agent).id))
+        intervals.begin("Edit" if edits else "Bash", {"command": script})
         self.sh(f"sleep 0.01; {script}")
         if meanwhile:
             self.sh(meanwhile)
-        stints.end(FileEdit(Path(edits)) if edits else CommandRun(script, 0, ""))
+        intervals.end(FileEdit(Path(edits)) if edits else CommandRun(script, 0, ""))
 
     def person(self, script):
         self.sh(f"sleep 0.03; {script}; sleep 0.25")
@@ -61,10 +63,10 @@ class Project:
         await self.end(event=ev.StepTaken("", "reading"))
 
     async def review(self):
-        return await self.keeper.review(self.agent)
+        return await self.snapshots.review(self.agent)
 
     async def undo(self, **how):
-        return await self.keeper.undo(self.agent, **how)
+        return await self.snapshots.undo(self.agent, **how)
 
 
 @pytest.fixture
@@ -80,4 +82,4 @@ def project(tmp_path, paths, monkeypatch):
         printf '.env\nbuild/\n' > .gitignore; echo '* text=auto' > .gitattributes; echo KEY=1 > .env
         git add -A; git commit -qm start""")
     yield project
-    project.keeper.close()
+    project.snapshots.close()

@@ -31,11 +31,11 @@ async def test_what_the_person_does_while_a_command_runs_is_named_and_left(proje
 
     await project.undo()
     assert project.files() == {path: file for path, file in after.items() if path.name != "made.txt"}
-    question = await project.keeper.preview_undo(project.agent, whole=True)
+    question = await project.snapshots.preview_undo(project.agent, whole=True)
     assert all(name in question for name in ("dos", "notes", "poem")) and "made" not in question
     await project.undo(whole=True)
     assert project.files() == before
-    await project.keeper.redo(project.agent)
+    await project.snapshots.redo(project.agent)
     assert project.files() == after
 
 
@@ -45,14 +45,14 @@ async def test_the_question_names_what_goes_and_what_stays(project):
     project.tool("touch made.txt")
     await project.end()
     files = project.files()
-    stays, _, goes = (await project.keeper.preview_undo(project.agent)).partition("Undo")
+    stays, _, goes = (await project.snapshots.preview_undo(project.agent)).partition("Undo")
     assert "dos" in stays and "made" in goes and "dos" not in goes
     assert project.files() == files
 
 
 async def test_a_yes_is_not_for_files_that_the_question_did_not_name(project):
     await project.turn("touch made.txt")
-    await project.keeper.preview_undo(project.agent)
+    await project.snapshots.preview_undo(project.agent)
     await project.turn("touch later.txt")
     with pytest.raises(Failure, match="since I asked"):
         await project.undo()
@@ -67,7 +67,7 @@ async def test_an_edit_from_before_the_agent_changed_the_same_file_stays(project
     project.person("echo mine >> poem.txt")
     mine = project.files()
     await (project.step() if noticed_by == "step" else asyncio.sleep(0.1))
-    await project.keeper.caught_up()
+    await project.snapshots.caught_up()
     project.tool("echo theirs >> poem.txt", edits)
     await project.end()
     assert "1 line added" in await project.review()

@@ -27,7 +27,7 @@ async def renames_are_undone(project):
         assert after != before
         await project.undo()
         assert project.files() == before
-        await project.keeper.redo(project.agent)
+        await project.snapshots.redo(project.agent)
         assert project.files() == after
         await project.undo()
         project.sh("git reset -q")

@@ -36,7 +36,7 @@ async def test_undo_restores_every_byte_and_can_itself_be_undone(project, script
     assert after != before
     await project.undo()
     assert project.files() == before
-    await project.keeper.redo(project.agent)
+    await project.snapshots.redo(project.agent)
     assert (project.files(), project.git_state()) == (after, git_state)
 
 
@@ -113,7 +113,7 @@ async def test_an_undo_can_be_taken_back_after_a_later_turn(project):
     await project.turn("echo wanted > new.txt")
     await project.undo()
     await project.turn("echo later >> poem.txt")
-    await project.keeper.redo(project.agent)
+    await project.snapshots.redo(project.agent)
     assert (project.folder / "new.txt").read_text() == "wanted\n"
 
 
@@ -158,7 +158,7 @@ async def test_a_file_that_two_agents_edited_at_once_is_not_undone(project):
     await overlapping_turns(project, "poem.txt")
     for agent in (project.agent, project.second):
         with pytest.raises(Failure, match="another agent"):
-            await project.keeper.undo(agent)
+            await project.snapshots.undo(agent)
 
 
 async def test_an_interrupted_turn_can_be_undone_after_a_restart(project):
@@ -201,7 +201,7 @@ async def test_outside_a_repository_undo_is_not_available(tmp_path, paths):
 async def test_review_tells_the_riskiest_first(project):
     await project.turn("""echo Hello > README.md; rm run.sh; printf 'def refund(): pass\n' > src/app.py
         mkdir migrations; echo 'DROP TABLE orders;' > migrations/two.sql; mv poem.txt verse.txt""")
-    review = await project.keeper.review(project.agent)
+    review = await project.snapshots.review(project.agent)
     told = [
         "changed 5 files",
         "deletes stored data",
@@ -260,7 +260,7 @@ async def test_files_and_folders_come_back_with_their_modes(project, script):
     after = modes()
     await project.undo()
     assert modes() == before
-    await project.keeper.redo(project.agent)
+    await project.snapshots.redo(project.agent)
     assert modes() == after
 
 
@@ -272,11 +272,11 @@ async def test_turns_stored_in_the_first_format_still_undo_and_redo(project, und
     old = {key: turn[key] for key in ("agent", "t", "before", "after")} | {"others": 2, "shared": []}
     old |= {"superseded": False, "undone_by": [turn["after"], turn["before"]] if undone else None}
     file.write_text(json.dumps({"version": 1, "turns": [old]}))
-    project.keeper = Snapshots(project.paths)
+    project.snapshots = Snapshots(project.paths)
     assert "2 other files" in await project.review()
     if undone:
         project.sh("git checkout -q run.sh")
-        await project.keeper.redo(project.agent)
+        await project.snapshots.redo(project.agent)
         assert not (project.folder / "run.sh").exists()
     await project.undo()
     assert (project.folder / "run.sh").stat().st_mode & 0o777 == 0o755

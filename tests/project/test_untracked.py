@@ -44,7 +44,7 @@ async def test_what_undo_cannot_restore_is_named(project, script, told):
 
 async def test_an_undo_says_what_it_could_not_bring_back(project):
     await project.turn("rm -r data poem.txt")
-    assert "the data folder was deleted" in await project.keeper.preview_undo(project.agent)
+    assert "the data folder was deleted" in await project.snapshots.preview_undo(project.agent)
     assert "the data folder was deleted" in await project.undo()
 
 

@@ -9,7 +9,7 @@ from tests.support.speech import synthesise
 from voice_agent.domain.failure import Failure
 from voice_agent.english.project_words.terms import TermKind
 from voice_agent.project.vocabulary import Vocabulary
-from voice_agent.project.vocabulary.harvest import defined_terms, list_files, listed_terms
+from voice_agent.project.vocabulary.project_terms import defined_terms, list_files, listed_terms
 
 
 def git(folder, *arguments, given=None):

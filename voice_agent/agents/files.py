@@ -11,12 +11,12 @@ from pathlib import Path
 
 from voice_agent.agents.protocol import VERSION, Json
 from voice_agent.domain.agents import AgentKind
-from voice_agent.domain.stints import Stint
+from voice_agent.domain.write_intervals import WriteInterval
 from voice_agent.storage.paths import Paths, write_private
 
 KEPT_RESULTS = 50
 KEPT_PROMPTS = 50
-KEPT_STINTS = 1000
+KEPT_WRITE_INTERVALS = 1000
 
 
 @dataclass(frozen=True)
@@ -78,11 +78,11 @@ class AgentFiles:
         wanted = fingerprint(text)
         return any(at >= since and taken == wanted for at, taken in self._read("prompts.json").get("taken", []))
 
-    def note_stint(self, stint: Stint) -> None:
-        self._write("stints.json", {"stints": [*self.stints(), stint][-KEPT_STINTS:]})
+    def note_write_interval(self, interval: WriteInterval) -> None:
+        self._write("stints.json", {"stints": [*self.write_intervals(), interval][-KEPT_WRITE_INTERVALS:]})
 
-    def stints(self) -> list[Stint]:
-        return [Stint(*row) for row in self._read("stints.json").get("stints", [])]
+    def write_intervals(self) -> list[WriteInterval]:
+        return [WriteInterval(*row) for row in self._read("stints.json").get("stints", [])]
 
     def post_result(self, event: object) -> None:
         """Raises OSError if the disk is full."""

@@ -1,6 +1,7 @@
 """Commands about the project: where we are, what a turn changed, undoing it, and what was said before."""
 
 import asyncio
+import os
 from datetime import datetime
 
 from voice_agent.commands.recall import recall
@@ -9,6 +10,7 @@ from voice_agent.core.commands import Command, Consent
 from voice_agent.domain.intents import Act, Route
 from voice_agent.english.grammar import When
 from voice_agent.english.sentences import about_project
+from voice_agent.system.git import GitRunner
 
 _TURN = "(that|this|the|the last|that last|the previous|its last|last) (turn|term)"
 
@@ -18,16 +20,8 @@ async def folder(call: TaskCall) -> str:
 
 
 async def branch(call: TaskCall) -> str:
-    git = await asyncio.create_subprocess_exec(
-        "git",
-        "branch",
-        "--show-current",
-        cwd=call.folder,
-        stdout=asyncio.subprocess.PIPE,
-        stderr=asyncio.subprocess.DEVNULL,
-    )
-    name = (await git.communicate())[0].decode(errors="replace").strip()
-    return about_project.NOT_A_REPOSITORY if git.returncode else about_project.on_branch(name)
+    worked, name = await GitRunner(call.folder, os.environ).read("branch", "--show-current")
+    return about_project.on_branch(name.strip()) if worked else about_project.NOT_A_REPOSITORY
 
 
 async def search_history(call: TaskCall) -> str:
@@ -58,7 +52,7 @@ ROWS = (
         (what|which) [git] branch [(are (we|you)|am i|is <worker>) [currently] [working] (on|in)|is (this|checked out)]
         what's the [current] [git] branch [name] | tell me (what|which) branch (we're|i'm|you're) on
     """),
-# Its opening words are in `english/grammar/matching.py`, because any words may follow them.
+    # Its opening words are in `english/grammar/matching.py`, because any words may follow them.
     Command(Route.QUESTION, Act.RECALL, Task(search_history), Consent.NONE),
     Command(Route.QUESTION, Act.WHAT_CHANGED, Task(review), Consent.NONE, """
         what [has|just] changed [in (that|this|the last) turn] | what (did|has) (<worker>|you) [just] (change|changed)

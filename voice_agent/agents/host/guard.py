@@ -5,7 +5,7 @@ import secrets
 from pathlib import Path
 
 from voice_agent.agents.files import AgentFiles
-from voice_agent.agents.host.guard_record import Before, GuardRecord
+from voice_agent.agents.host.guard_record import CallStart, GuardRecord
 from voice_agent.agents.protocol import Json
 from voice_agent.domain.acts import ActKind, ToolAct
 from voice_agent.domain.agents import Permission
@@ -25,7 +25,7 @@ class Guard:
         # Beside the agents' folders, since another agent may resume the conversation.
         self._folder = files.folder.parent.with_name("guard")
         self._records: dict[str, GuardRecord] = {}
-        self._open: dict[str, tuple[GuardRecord, Before]] = {}
+        self._open: dict[str, tuple[GuardRecord, CallStart]] = {}
         # Loads the rules now, so that the first call does not wait for them.
         forecast("Bash", {"command": "git status > /dev/null; npm test"}, self._folder, self._folder, lambda _: False)
 

@@ -18,6 +18,7 @@ from voice_agent.risk.budget import Budget, Unreadable
 from voice_agent.risk.changes.losses import MAX_ENTRIES, Forecast, tree
 from voice_agent.risk.rulebook import is_listed
 from voice_agent.storage.paths import write_private
+from voice_agent.system.files import status_of
 
 VERSION = 1
 KEPT_PATHS = 5_000
@@ -28,7 +29,7 @@ CLOCK_LAG_NS = 10_000_000  # Linux stamps files by a clock that may be one tick 
 
 
 @dataclass(frozen=True, slots=True)
-class Before:
+class CallStart:
     """The disk as a call found it."""
 
     began_ns: int
@@ -50,11 +51,11 @@ class GuardRecord:
                 stale.unlink()
 
     def is_own(self, path: str) -> bool:
-        if path not in self._made or not (status := _status(path)):
+        if path not in self._made or not (status := status_of(path)):
             return False
         return S_ISDIR(status.st_mode) or status.st_ctime_ns == self._made[path] or is_listed(path, "guard.logs")
 
-    def before(self, forecast: Forecast) -> Before:
+    def before(self, forecast: Forecast) -> CallStart:
         watched: dict[str, set[str]] = {}
         budget = Budget(MAX_ENTRIES)
         real = {named: os.path.realpath(named) for named in forecast.named}
@@ -71,9 +72,9 @@ class GuardRecord:
                     watched[path] = set(tree(path, budget))
                 except (Unreadable, OSError):
                     del self._made[path]  # too large to keep track of
-        return Before(time.time_ns() - CLOCK_LAG_NS, watched, tuple(f"{path}/" for path in forecast.moved_in))
+        return CallStart(time.time_ns() - CLOCK_LAG_NS, watched, tuple(f"{path}/" for path in forecast.moved_in))
 
-    def after(self, before: Before) -> None:
+    def after(self, before: CallStart) -> None:
         began = before.began_ns
         while self._calls and self._calls[-1] >= began:  # calls may overlap
             began = min(began, self._calls[-2])
@@ -85,7 +86,7 @@ class GuardRecord:
         ):
             with suppress(Unreadable, OSError):
                 for path in tree(root, budget):
-                    if (path in self._made or path not in known) and (status := _status(path)):
+                    if (path in self._made or path not in known) and (status := status_of(path)):
                         # A new file that was last written at some other time has been moved here.
                         is_new = path not in known and self._during_a_call(status.st_mtime_ns)
                         if is_new or (path in known and status.st_ctime_ns >= before.began_ns):
@@ -103,10 +104,3 @@ def _first_missing(path: str) -> str:
     while not os.path.lexists(above := path.rpartition("/")[0] or "/"):
         path = above
     return path
-
-
-def _status(path: str) -> os.stat_result | None:
-    try:
-        return os.lstat(path)
-    except OSError:
-        return None

@@ -7,7 +7,7 @@ from voice_agent.agents.files import AgentFiles
 from voice_agent.agents.protocol import Json
 from voice_agent.domain.acts import ActKind
 from voice_agent.domain.agents import FileEdit, Permission, Request, ToolRun
-from voice_agent.domain.stints import Stint
+from voice_agent.domain.write_intervals import WriteInterval
 from voice_agent.risk.changes.targets import targets
 from voice_agent.risk.tools import acts_anywhere
 
@@ -35,7 +35,9 @@ class WriteIntervals:
     def end(self, run: ToolRun) -> None:
         if isinstance(run, FileEdit):
             removes = [] if os.path.lexists(run.path) else [str(run.path)]
-            self._files.note_stint(Stint(time.time() - LAG_S, time.time(), str(run.path), removes=removes))
+            self._files.note_write_interval(
+                WriteInterval(time.time() - LAG_S, time.time(), str(run.path), removes=removes)
+            )
         elif began := self._running.pop(run.command, None):
             self._note(run.command, began)
 
@@ -48,7 +50,7 @@ class WriteIntervals:
         self._running.clear()
 
     def _note(self, command: str, began: float) -> None:
-        self._files.note_stint(Stint(began, time.time(), "", *targets(command)))
+        self._files.note_write_interval(WriteInterval(began, time.time(), "", *targets(command)))
 
     def _asked_about(self, request: Request) -> list[str]:
         exact = " ".join(request.exact.split()) if isinstance(request, Permission) else ""

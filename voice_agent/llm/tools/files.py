@@ -10,7 +10,7 @@ from pathlib import Path
 
 from pydantic import BaseModel, Field
 
-from voice_agent.llm.tools.bounds import Bounds, OutOfBounds
+from voice_agent.llm.tools.access import AccessDenied, AccessPolicy
 from voice_agent.text.secrets import masked
 
 MAX_FILE_BYTES = 8 * 2**20
@@ -34,21 +34,21 @@ class ListFiles(BaseModel, extra="forbid", defer_build=True):
     path: str = Field(".", description="Relative to the project, or starting with ~/")
 
 
-async def read_file(bounds: Bounds, asked: ReadFile) -> str:
-    return await asyncio.to_thread(_read, bounds.in_project(asked.path), asked)
+async def read_file(access: AccessPolicy, asked: ReadFile) -> str:
+    return await asyncio.to_thread(_read, access.in_project(asked.path), asked)
 
 
-async def list_files(bounds: Bounds, asked: ListFiles) -> str:
-    return await asyncio.to_thread(_list, bounds.listable(asked.path))
+async def list_files(access: AccessPolicy, asked: ListFiles) -> str:
+    return await asyncio.to_thread(_list, access.listable(asked.path))
 
 
 def _read(path: Path, asked: ReadFile) -> str:
     if not stat.S_ISREG(path.lstat().st_mode):
-        raise OutOfBounds(f"{asked.path} is not an ordinary file.")
+        raise AccessDenied(f"{asked.path} is not an ordinary file.")
     with os.fdopen(os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb") as file:
         content = file.read(MAX_FILE_BYTES + 1)
     if b"\0" in content[:8192]:
-        raise OutOfBounds(f"{asked.path} is not text.")
+        raise AccessDenied(f"{asked.path} is not text.")
     # Masked before lines are picked, or the middle of a private key could be asked for alone.
     lines = masked(content[:MAX_FILE_BYTES].decode(errors="replace")).removesuffix("\n").split("\n")
     chosen = lines[asked.first_line - 1 :][: asked.lines]

@@ -6,8 +6,9 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
-from voice_agent.llm.tools.bounds import Bounds, OutOfBounds
-from voice_agent.llm.tools.repository import Repository, read_only_repository
+from voice_agent.llm.tools.access import AccessDenied, AccessPolicy
+from voice_agent.llm.tools.repository import read_only_repository
+from voice_agent.system.git import GitRunner
 
 # Left out on purpose: options that write or run something, that search inside files (-S, -G, log -L), since a match
 # gives a secret away, and that change how a patch is laid out (--graph, --word-diff), since we must be able to read it.
@@ -49,29 +50,29 @@ class Git(BaseModel, extra="forbid", defer_build=True):
     arguments: list[str] = Field([], max_length=40, description='One item each: ["-5", "--stat", "--", "src"]')
 
 
-async def git(bounds: Bounds, asked: Git) -> str:
+async def git(access: AccessPolicy, asked: Git) -> str:
     end = asked.arguments.index("--") if "--" in asked.arguments else len(asked.arguments)
     words, paths = list(_joined(asked.arguments[:end])), asked.arguments[end + 1 :]
     options = [word for word in words if word.startswith("-")]
     names = [word for word in words if not word.startswith("-")]
     for option in options:
         if not re.fullmatch(_OPTIONS[asked.command], option):
-            raise OutOfBounds(f"git {asked.command} may not be given {option}.")
+            raise AccessDenied(f"git {asked.command} may not be given {option}.")
     if asked.command == "branch" and (names or paths):
-        raise OutOfBounds("branches can only be listed.")
-    async with read_only_repository(bounds.project) as repository:
+        raise AccessDenied("branches can only be listed.")
+    async with read_only_repository(access.project) as (repository, is_subfolder):
         revisions = []
         for name in names:
-            if asked.command != "status" and (revision := await _revision(name, asked, bounds, repository)):
+            if asked.command != "status" and (revision := await _revision(name, asked, access, repository)):
                 revisions.append(revision)
             else:
                 paths.append(name)
-        places = [f"./{bounds.relative(path)}" for path in paths] or ["."] * repository.is_subfolder
-        limits = [] if asked.command == "branch" else [*revisions, "--", *places]
-        worked, output = await repository.run(asked.command, *_ALWAYS[asked.command], *options, *limits)
+        locations = [f"./{access.relative(path)}" for path in paths] or ["."] * is_subfolder
+        limits = [] if asked.command == "branch" else [*revisions, "--", *locations]
+        worked, output = await repository.read(asked.command, *_ALWAYS[asked.command], *options, *limits)
     if not worked:
         return f"Git failed: {output}"
-    return "\n".join(_without_secrets(output.split("\n"), bounds)).strip("\n")
+    return "\n".join(_without_secrets(output.split("\n"), access)).strip("\n")
 
 
 def _joined(words: list[str]) -> Iterator[str]:
@@ -84,33 +85,33 @@ def _joined(words: list[str]) -> Iterator[str]:
         yield word
 
 
-async def _revision(name: str, asked: Git, bounds: Bounds, repository: Repository) -> str | None:
+async def _revision(name: str, asked: Git, access: AccessPolicy, repository: GitRunner) -> str | None:
     """None for a path. An object's id is passed on only if it is a commit, for it might be a secret file's."""
     commit, colon, path = name.partition(":")
     if colon:
         if asked.command != "show" or not await _is_commit(commit, repository):
-            raise OutOfBounds(f"{name} is not a commit or a file in one.")
-        return f"{commit}:./{bounds.relative(path)}"
+            raise AccessDenied(f"{name} is not a commit or a file in one.")
+        return f"{commit}:./{access.relative(path)}"
     ends = [end for end in re.split(r"\.{2,3}", name.removeprefix("^"), maxsplit=1) if end]
     if ends and all([await _is_commit(end, repository) for end in ends]):
         return name
-    if "/" in name or "." in name or bounds.in_project(name).exists():
+    if "/" in name or "." in name or access.in_project(name).exists():
         return None
-    raise OutOfBounds(f"{name} is not a commit or a file. Put -- before the name of a file that was deleted.")
+    raise AccessDenied(f"{name} is not a commit or a file. Put -- before the name of a file that was deleted.")
 
 
-async def _is_commit(name: str, repository: Repository) -> bool:
+async def _is_commit(name: str, repository: GitRunner) -> bool:
     if not _REVISION.fullmatch(name):
         return False
-    return (await repository.run("rev-parse", "--quiet", "--verify", f"{name}^{{commit}}"))[0]
+    return (await repository.read("rev-parse", "--quiet", "--verify", f"{name}^{{commit}}"))[0]
 
 
-def _without_secrets(lines: list[str], bounds: Bounds) -> Iterator[str]:
+def _without_secrets(lines: list[str], access: AccessPolicy) -> Iterator[str]:
     """Each line of a hunk starts with a mark, so a file's content can pass neither for a header nor for the end."""
     hiding = in_hunks = False
     for line in lines:
         if header := _FILE_HEADER.fullmatch(line):
-            hiding, in_hunks = any(bounds.is_private(bounds.project / name) for name in _names_in(header[1])), False
+            hiding, in_hunks = any(access.is_private(access.project / name) for name in _names_in(header[1])), False
             yield f"{line}\n[Hidden, because this file may hold secrets.]" if hiding else line
             continue
         in_hunks = in_hunks or line.startswith("@@")

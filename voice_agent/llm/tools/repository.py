@@ -13,13 +13,11 @@ import shutil
 import tempfile
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from dataclasses import dataclass
 from pathlib import Path
 
-from voice_agent.llm.child import running
-from voice_agent.llm.tools.bounds import OutOfBounds
+from voice_agent.llm.tools.access import AccessDenied
+from voice_agent.system.git import GitRunner, without_git_variables
 
-MAX_OUTPUT_BYTES = 2**20
 _BORROWED = ("objects", "refs", "packed-refs", "reftable", "logs", "shallow", "info/exclude")
 _HARMLESS = re.compile(
     r"core\.(?:repositoryformatversion|filemode|symlinks|ignorecase|precomposeunicode|autocrlf|eol|excludesfile)"
@@ -28,44 +26,26 @@ _HARMLESS = re.compile(
 _OWN_SETTINGS = "[core]\nquotepath = false\n[diff]\nignoresubmodules = all\n"
 
 
-@dataclass(frozen=True, slots=True)
-class Repository:
-    folder: Path
-    environment: dict[str, str]
-    is_subfolder: bool = False
-
-    async def run(self, *arguments: str) -> tuple[bool, str]:
-        """Whether it worked, and then its output up to a limit, or else its complaint."""
-        async with running(["git", "--no-pager", *arguments], self.folder, self.environment) as child:
-            child.input.close()
-            try:
-                return True, (await child.output.readexactly(MAX_OUTPUT_BYTES)).decode(errors="replace")
-            except asyncio.IncompleteReadError as ended:
-                if await child.process.wait() == 0 or ended.partial:
-                    return True, ended.partial.decode(errors="replace")
-                return False, child.complaint()
-
-
-def without_repository(folder: Path) -> Repository:
-    return Repository(folder, _isolated(os.devnull))
+def without_repository(folder: Path) -> GitRunner:
+    return GitRunner(folder, _isolated(os.devnull))
 
 
 @asynccontextmanager
-async def read_only_repository(project: Path) -> AsyncIterator[Repository]:
+async def read_only_repository(project: Path) -> AsyncIterator[tuple[GitRunner, bool]]:
+    """With whether the project is only a subfolder of the repository."""
     # These two commands read the real settings, and act on none of them.
-    real = Repository(project, {name: value for name, value in os.environ.items() if not name.startswith("GIT_")})
-    found, places = await real.run("rev-parse", "--show-toplevel", "--absolute-git-dir", "--git-common-dir")
-    if not found or len(places.splitlines()) != 3:
-        raise OutOfBounds("the project is not a git repository.")
-    work_tree, own, common = (project / place for place in places.splitlines())
+    real = GitRunner(project, without_git_variables())
+    found, locations = await real.read("rev-parse", "--show-toplevel", "--absolute-git-dir", "--git-common-dir")
+    if not found or len(locations.splitlines()) != 3:
+        raise AccessDenied("the project is not a git repository.")
+    work_tree, own, common = (project / location for location in locations.splitlines())
     if not (work_tree.exists() and any(map(work_tree.samefile, (project, *project.parents)))):
-        raise OutOfBounds("this repository's files are outside the project.")
-    _, settings = await real.run("config", "--list", "--null")
+        raise AccessDenied("this repository's files are outside the project.")
+    _, settings = await real.read("config", "--list", "--null")
     with tempfile.TemporaryDirectory(prefix="vybespk-git-", ignore_cleanup_errors=True) as scratch:
-        await asyncio.to_thread(_furnish, Path(scratch), own, common, settings)
-        yield Repository(
-            project, _isolated(scratch) | {"GIT_WORK_TREE": str(work_tree)}, not work_tree.samefile(project)
-        )
+        await asyncio.to_thread(_populate, Path(scratch), own, common, settings)
+        environment = _isolated(scratch) | {"GIT_WORK_TREE": str(work_tree)}
+        yield GitRunner(project, environment), not work_tree.samefile(project)
 
 
 def _isolated(git_folder: str) -> dict[str, str]:
@@ -74,7 +54,7 @@ def _isolated(git_folder: str) -> dict[str, str]:
     return inherited | unconfigured | {"GIT_DIR": git_folder}
 
 
-def _furnish(scratch: Path, own: Path, common: Path, settings: str) -> None:
+def _populate(scratch: Path, own: Path, common: Path, settings: str) -> None:
     (scratch / "info").mkdir()
     for name in _BORROWED:
         # Git quotes a file that it can't parse, so a link to one would show what is in it.

@@ -1,4 +1,4 @@
-"""Searching the project's text. Git does it, for it knows what is ignored, follows no link and can be stopped."""
+"""Searching the project's text. Git does it, because it knows what is ignored, follows no link and can be stopped."""
 
 import re
 from collections.abc import Iterator
@@ -6,7 +6,7 @@ from itertools import islice
 
 from pydantic import BaseModel, Field
 
-from voice_agent.llm.tools.bounds import Bounds, OutOfBounds
+from voice_agent.llm.tools.access import AccessDenied, AccessPolicy
 from voice_agent.llm.tools.repository import without_repository
 from voice_agent.text.secrets import masked
 
@@ -27,16 +27,16 @@ class SearchFiles(BaseModel, extra="forbid", defer_build=True):
     path: str = Field(".", description="A folder, file or glob such as *.py")
 
 
-async def search_files(bounds: Bounds, asked: SearchFiles) -> str:
-    place = str(bounds.in_project(asked.path).relative_to(bounds.project))
-    git = without_repository(bounds.project)
+async def search_files(access: AccessPolicy, asked: SearchFiles) -> str:
+    location = str(access.in_project(asked.path).relative_to(access.project))
+    git = without_repository(access.project)
     for pattern in dict.fromkeys(_in_posix(asked.pattern, word_ends) for word_ends in _WORD_ENDS):
-        worked, output = await git.run("grep", *_FLAGS.split(), "-e", pattern, "--", f"./{place}")
+        worked, output = await git.read("grep", *_FLAGS.split(), "-e", pattern, "--", f"./{location}")
         if worked or not output:
             break
     else:
-        raise OutOfBounds(output)
-    lines = list(islice(_matches(output, bounds), MAX_MATCHES + 1))
+        raise AccessDenied(output)
+    lines = list(islice(_matches(output, access), MAX_MATCHES + 1))
     return "\n".join([*lines[:-1], "[There are more matches.]"] if len(lines) > MAX_MATCHES else lines)
 
 
@@ -46,7 +46,7 @@ def _in_posix(pattern: str, word_ends: dict[str, str]) -> str:
     def spelled_out(piece: re.Match[str]) -> str:
         letter = piece[1] or ""
         if letter == "B":
-            raise OutOfBounds("\\B is not supported.")
+            raise AccessDenied("\\B is not supported.")
         if letter.lower() in _CLASSES:
             return f"[{'^' * letter.isupper()}{_CLASSES[letter.lower()]}]"
         return word_ends.get(letter) or re.sub(r"\\(.)", lambda escape: _CLASSES.get(escape[1], escape[0]), piece[0])
@@ -54,10 +54,10 @@ def _in_posix(pattern: str, word_ends: dict[str, str]) -> str:
     return re.sub(r"\\(.)|\[[^]]*\]", spelled_out, pattern)
 
 
-def _matches(output: str, bounds: Bounds) -> Iterator[str]:
+def _matches(output: str, access: AccessPolicy) -> Iterator[str]:
     position = 0
     while match := _MATCH.match(output, position):
         name, number, line = match.groups()
-        if not bounds.is_private(bounds.project / name) and not _KEY_MATERIAL.fullmatch(line):
+        if not access.is_private(access.project / name) and not _KEY_MATERIAL.fullmatch(line):
             yield f"{name}:{number}: {masked(line.strip())[:MAX_LINE_CHARS]}"
         position = match.end()

@@ -12,11 +12,12 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from voice_agent.domain.stints import Stint
+from voice_agent.domain.write_intervals import WriteInterval
 from voice_agent.project.undo.snapshot_store import Blob, Snapshot, SnapshotStore
+from voice_agent.system.files import status_of
 
 FORMAT_HOOK_S = 2  # a hook of the person's may reformat a file just after the agent's edit
-SETTLED_S = 0.1  # a file that changed more lately than this may be half written
+SETTLED_S = 0.1  # a file that changed more recently than this may be half written
 
 
 @dataclass
@@ -33,31 +34,33 @@ class Authorship:
     shared: set[str] = field(default_factory=set)  # those where someone else's change is mixed with its own
 
 
-class Timeline:
+class FileVersions:
     """The versions that files go through in one turn."""
 
-    def __init__(self, shadow: SnapshotStore, start: Snapshot) -> None:
-        self._shadow, self._start = shadow, start
+    def __init__(self, store: SnapshotStore, start: Snapshot) -> None:
+        self._store, self._start = store, start
         self._seen: dict[str, list[tuple[Blob, float]]] = {}
         self.trees = {start.tree}
 
     def note(self, tree: str, taken_at: float) -> None:
         self.trees.add(tree)
-        for name, (_, blob) in self._shadow.differences(self._start.tree, tree).items():
+        for name, (_, blob) in self._store.differences(self._start.tree, tree).items():
             seen = self._seen.setdefault(name, [])
             if not (seen and seen[-1][0] == blob) and (t := self._changed_at(name)) < taken_at - SETTLED_S:
                 seen.append((blob, t))
 
-    def attribute(self, changed: dict[str, tuple[Blob, Blob]], end: str, stints: Iterable[Stint]) -> Authorship:
-        tools = [_Tool(self._shadow.root, stint) for stint in stints if stint.ended >= self._start.t]
+    def attribute(
+        self, changed: dict[str, tuple[Blob, Blob]], end: str, intervals: Iterable[WriteInterval]
+    ) -> Authorship:
+        tools = [_Tool(self._store.root, interval) for interval in intervals if interval.ended >= self._start.t]
         histories = {name: self._history(name, last) for name, (_, last) in changed.items()}
         found = Authorship(edited={tool.edited for tool in tools} & changed.keys())
         for name, versions in histories.items():
             for version in versions:
                 version.is_agents = any(tool.made(name, version) for tool in tools)
-            if any(_is_mixed_in(tool.stint, versions) for tool in tools if tool.edited == name):
+            if any(_is_mixed_in(tool.interval, versions) for tool in tools if tool.edited == name):
                 found.shared.add(name)
-        for old, new in self._shadow.renames(self._start.tree, end):
+        for old, new in self._store.renames(self._start.tree, end):
             if old in histories and new in histories:
                 _join_move(histories[old][-1], histories[new][0], new, tools)
         for name, versions in histories.items():
@@ -79,32 +82,29 @@ class Timeline:
         blob: Blob | None = versions[-1].blob
         for earlier, version in reversed(list(zip([first, *(each.blob for each in versions)], versions, strict=False))):
             if blob and version.is_agents:
-                blob = self._shadow.reversed_in(blob, earlier, version.blob)
+                blob = self._store.reversed_in(blob, earlier, version.blob)
         return blob
 
     def _changed_at(self, name: str) -> float:
-        try:
-            return (self._shadow.root / name).lstat().st_ctime
-        except OSError:
-            return math.inf
+        return status.st_ctime if (status := status_of(self._store.root / name)) else math.inf
 
 
 class _Tool:
-    def __init__(self, root: Path, stint: Stint) -> None:
-        self.stint = stint
-        self.edited = os.path.relpath((root / stint.edited).resolve(), root) if stint.edited else ""
-        self.writes, self.removes = _matcher(root, stint.writes), _matcher(root, stint.removes)
-        self.writes_into = _matcher(root, [*stint.writes, *(f"{name}/*" for name in stint.writes)])
+    def __init__(self, root: Path, interval: WriteInterval) -> None:
+        self.interval = interval
+        self.edited = os.path.relpath((root / interval.edited).resolve(), root) if interval.edited else ""
+        self.writes, self.removes = _matcher(root, interval.writes), _matcher(root, interval.removes)
+        self.writes_into = _matcher(root, [*interval.writes, *(f"{name}/*" for name in interval.writes)])
 
     def made(self, name: str, version: Version) -> bool:
         if not version.blob.exists:  # and so it has no time
             return bool(self.removes.match(name))
         if name == self.edited:
-            return self.stint.began <= version.t <= self.stint.ended + FORMAT_HOOK_S
-        return self.stint.began <= version.t <= self.stint.ended and bool(self.writes.match(name))
+            return self.interval.began <= version.t <= self.interval.ended + FORMAT_HOOK_S
+        return self.interval.began <= version.t <= self.interval.ended and bool(self.writes.match(name))
 
 
-def _is_mixed_in(edit: Stint, versions: list[Version]) -> bool:
+def _is_mixed_in(edit: WriteInterval, versions: list[Version]) -> bool:
     """Whether someone changed the file again before we saw what this edit had made of it."""
     following = next((version for version in versions if version.t >= edit.began), None)
     if following is None:  # we heard of the edit late
@@ -114,7 +114,7 @@ def _is_mixed_in(edit: Stint, versions: list[Version]) -> bool:
 
 def _join_move(gone: Version, arrived: Version, name: str, tools: list[_Tool]) -> None:
     """A file that moves with its folder keeps its old time. Undoing only its arrival would lose it."""
-    named = any(arrived.t <= tool.stint.ended and tool.writes_into.match(name) for tool in tools)
+    named = any(arrived.t <= tool.interval.ended and tool.writes_into.match(name) for tool in tools)
     arrived.is_agents |= gone.is_agents and named
     gone.is_agents |= arrived.is_agents
 

@@ -4,12 +4,12 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, model_validator
 
-from voice_agent.project.review import Fate
+from voice_agent.english.sentences.about_changes import UntrackedChange
 
 Modes = dict[str, tuple[int, int]]  # a changed file, or a folder above one -> before and after; 0 if it was not there
 
 
-class Step(BaseModel):
+class TreeChange(BaseModel):
     before: str
     after: str
     modes: Modes = {}
@@ -23,12 +23,12 @@ class SavedTurn(BaseModel):
     after: str
     modes: Modes = {}
     shared: list[str] = []  # its files that someone else edited too, in a way that can't be told apart
-    untracked: dict[str, Fate] = {}
+    untracked: dict[str, UntrackedChange] = {}
     skipped_caches: bool = False
     unnamed: int = 0  # version 1 only counted the files that it could not tie to the agent
     superseded: bool = False
     undone_to: str = ""  # `before` or `start`
-    undos: list[Step] = []
+    undos: list[TreeChange] = []
 
     def trees(self) -> list[str]:
         return [

@@ -15,9 +15,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from voice_agent.domain.failure import Failure
+from voice_agent.english.sentences import about_changes
+from voice_agent.english.sentences.about_changes import FileChange
 from voice_agent.project.undo.worktree import folders_above, locate
 from voice_agent.storage.paths import private_folder, write_private
+from voice_agent.system.git import GitRunner, without_git_variables
 
+PATCHES_READ = 12
 LARGEST_FILE_BYTES = 50_000_000
 LARGEST_SAMPLED_BYTES = 1_000_000  # or each sample would keep another copy of a file that is growing
 # Bytes go in and come out exactly as they are on disk, whatever the project's attributes ask for.
@@ -53,50 +57,39 @@ class Snapshot:
         return not self.left_out.isdisjoint((name, *folders_above(name)))
 
 
-def _run_git(folder: Path, *arguments: str, feed: bytes = b"", umask: int = -1, **variables: str) -> bytes:
-    inherited = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
-    environment = inherited | {"GIT_OPTIONAL_LOCKS": "0", "GIT_LITERAL_PATHSPECS": "1"} | variables
-    command = ["git", "-c", "core.fsmonitor=false", *arguments]
-    done = subprocess.run(
-        command, cwd=folder, input=feed, env=environment, umask=umask, capture_output=True, check=True
-    )
-    return done.stdout
-
-
-def _names(output: bytes) -> list[str]:
-    return os.fsdecode(output).split("\0")[:-1]
+def _plain_git(folder: Path) -> GitRunner:
+    return GitRunner(folder, without_git_variables() | {"GIT_OPTIONAL_LOCKS": "0", "GIT_LITERAL_PATHSPECS": "1"})
 
 
 def repository_root(folder: Path) -> Path:
     try:
-        return Path(os.fsdecode(_run_git(folder, "rev-parse", "--show-toplevel")).removesuffix("\n"))
+        return Path(os.fsdecode(_plain_git(folder).run("rev-parse", "--show-toplevel")).removesuffix("\n"))
     except (subprocess.CalledProcessError, FileNotFoundError) as error:
-        raise Failure("This folder is not a git repository, so review and undo are not available.") from error
+        raise Failure(about_changes.NO_REPOSITORY) from error
 
 
 class SnapshotStore:
     """One repository's snapshots. Not for two threads at once."""
 
-    def __init__(self, store: Path, root: Path) -> None:
+    def __init__(self, parent: Path, root: Path) -> None:
         self.root = root
         self._only_sampled: set[str] = set()  # by the next snapshot, these may be ignored
-        self.folder = private_folder(store / hashlib.sha256(os.fsencode(root)).hexdigest()[:16])
+        self.folder = private_folder(parent / hashlib.sha256(os.fsencode(root)).hexdigest()[:16])
+        self._their_git = _plain_git(root)
+        ours = {"GIT_DIR": str(self.folder), "GIT_WORK_TREE": str(root), "GIT_CONFIG_GLOBAL": os.devnull}
+        self._git = GitRunner(root, {**self._their_git.environment, **ours}, SETTINGS)
         asked = ("rev-parse", "--show-object-format", "--path-format=absolute", "--git-path", "objects")
-        object_format, objects = _run_git(root, *asked).split(b"\n", 1)
-        _run_git(self.folder, "init", "--bare", "--template=", f"--object-format={object_format.decode()}")
+        object_format, objects = self._their_git.run(*asked).split(b"\n", 1)
+        _plain_git(self.folder).run("init", "--bare", "--template=", f"--object-format={object_format.decode()}")
         write_private(self.folder / "objects/info/alternates", objects)
         write_private(self.folder / "info/attributes", ATTRIBUTES)
         for leftover in ("index.lock", "index"):  # a crash leaves the one; their `git gc` can outdate the other
             (self.folder / leftover).unlink(missing_ok=True)
 
-    def git(self, *arguments: str, feed: bytes = b"", umask: int = -1, **variables: str) -> bytes:
-        ours = {"GIT_DIR": str(self.folder), "GIT_WORK_TREE": str(self.root), "GIT_CONFIG_GLOBAL": os.devnull}
-        return _run_git(self.root, *SETTINGS, *arguments, feed=feed, umask=umask, **ours, **variables)
-
     def take(self) -> Snapshot:
         began = time.time()
-        listed = set(_names(_run_git(self.root, *UNTRACKED, "--cached")))
-        ignored = set(_names(_run_git(self.root, *UNTRACKED, "--ignored", "--directory")))
+        listed = set(self._their_git.fields(*UNTRACKED, "--cached"))
+        ignored = set(self._their_git.fields(*UNTRACKED, "--ignored", "--directory"))
         ignored -= {folder for name in ignored for folder in folders_above(name)}  # these only hold ignored files
         known, touched = self._known()
         on_disk = locate(self.root, listed | (known - self._only_sampled))
@@ -114,29 +107,44 @@ class SnapshotStore:
     def sample(self) -> str:
         """A cheaper snapshot, which notices only small files that are new or changed."""
         known, touched = self._known()
-        new = set(_names(_run_git(self.root, *UNTRACKED, "--cached"))) - known
+        new = set(self._their_git.fields(*UNTRACKED, "--cached")) - known
         self._only_sampled |= new
         found = locate(self.root, new | touched).items()
         small = (name for name, status in found if _is_storable(status) and status.st_size <= LARGEST_SAMPLED_BYTES)
         return self._tree_with(self._readable(small))
 
     def renames(self, before: str, after: str) -> list[tuple[str, str]]:
-        fields = _names(self.git("diff-tree", "-r", "-z", "-M", "--diff-filter=R", "--name-status", before, after))
+        fields = self._git.fields("diff-tree", "-r", "-z", "-M", "--diff-filter=R", "--name-status", before, after)
         return list(zip(fields[1::3], fields[2::3], strict=True))
 
     def differences(self, before: str, after: str) -> dict[str, tuple[Blob, Blob]]:
-        fields = _names(self.git("diff-tree", "-r", "-z", "--no-renames", before, after))
+        fields = self._git.fields("diff-tree", "-r", "-z", "--no-renames", before, after)
         rows = ((summary.lstrip(":").split(), name) for summary, name in zip(fields[::2], fields[1::2], strict=True))
         return {name: (Blob(row[0], row[2]), Blob(row[1], row[3])) for row, name in rows}
+
+    def file_changes(self, before: str, after: str) -> list[FileChange]:
+        """The differences in the detail that review needs. Only the riskiest have their patches."""
+        blobs, changes = self.differences(before, after), []
+        fields = iter(self._git.fields("diff-tree", "-r", "-z", "-M", "--numstat", before, after))
+        for added, removed, name in (row.split("\t", 2) for row in fields):
+            old_name, name = (name, name) if name else (next(fields), next(fields))
+            existed, exists = blobs[old_name][0].exists, blobs[name][1].exists
+            counts = (0, 0) if added == "-" else (int(added), int(removed))
+            changes.append(FileChange(old_name if existed else "", name if exists else "", *counts))
+        for change in sorted(changes, key=FileChange.risk, reverse=True)[:PATCHES_READ]:
+            names = filter(None, (change.old_name, change.new_name))
+            patch = self._git.run("diff-tree", "-r", "-M", "-U0", before, after, "--", *names)
+            change.patch = patch.decode(errors="replace")
+        return changes
 
     def with_blobs(self, tree: str, blobs: Mapping[str, Blob]) -> str:
         """The tree with these paths replaced, added or removed."""
         removals_first = sorted(blobs.items(), key=lambda item: item[1].exists)
         feed = os.fsencode("".join(f"{blob.mode} {blob.id}\t{name}\0" for name, blob in removals_first))
         with tempfile.TemporaryDirectory(dir=self.folder) as scratch:
-            self.git("read-tree", tree, GIT_INDEX_FILE=f"{scratch}/index")
-            self.git("update-index", "-z", "--index-info", feed=feed, GIT_INDEX_FILE=f"{scratch}/index")
-            return self.git("write-tree", GIT_INDEX_FILE=f"{scratch}/index").decode().strip()
+            self._git.run("read-tree", tree, GIT_INDEX_FILE=f"{scratch}/index")
+            self._git.run("update-index", "-z", "--index-info", feed=feed, GIT_INDEX_FILE=f"{scratch}/index")
+            return self._git.run("write-tree", GIT_INDEX_FILE=f"{scratch}/index").decode().strip()
 
     def reversed_in(self, current: Blob, old: Blob, new: Blob) -> Blob | None:
         """`current` without the change from `old` to `new`, or None if a later change collides with that."""
@@ -148,42 +156,42 @@ class SnapshotStore:
         with tempfile.TemporaryDirectory(dir=self.folder) as scratch:
             files = [Path(scratch, side) for side in ("ours", "base", "theirs")]
             for file, blob in zip(files, (ours, base, theirs), strict=True):
-                file.write_bytes(self.git("cat-file", "blob", blob.id))
+                file.write_bytes(self._git.run("cat-file", "blob", blob.id))
             try:
-                content = self.git("merge-file", "--stdout", *map(str, files))
+                content = self._git.run("merge-file", "--stdout", *map(str, files))
             except subprocess.CalledProcessError:
                 return None
-        merged_id = self.git("hash-object", "-w", "--stdin", feed=content).decode().strip()
+        merged_id = self._git.run("hash-object", "-w", "--stdin", feed=content).decode().strip()
         return Blob(theirs.mode if ours.mode == base.mode else ours.mode, merged_id)
 
     def has(self, blobs: Iterable[Blob]) -> bool:
         """Borrowed objects can go, when the person prunes or replaces their repository."""
         feed = "".join(f"{blob.id}\n" for blob in blobs if blob.exists)
-        return b"missing" not in self.git("cat-file", "--batch-check", feed=feed.encode())
+        return b"missing" not in self._git.run("cat-file", "--batch-check", feed=feed.encode())
 
     def move_files(self, current: str, wanted: str, privately: bool = False) -> None:
-        """Git checks every file against the snapshot just taken, and changes none if one has moved on."""
-        self.git("update-index", "-q", "--refresh")
-        self.git("read-tree", "-m", "-u", current, wanted, umask=0o077 if privately else -1)
+        """Git checks every file against the snapshot just taken, and changes none if one has changed since."""
+        self._git.run("update-index", "-q", "--refresh")
+        self._git.run("read-tree", "-m", "-u", current, wanted, umask=0o077 if privately else -1)
 
     def prune(self, keeping: Iterable[str]) -> None:
-        self.git("prune", *keeping)
+        self._git.run("prune", *keeping)
 
     def _known(self) -> tuple[set[str], set[str]]:
         """The names in the last snapshot, and those of them that may have changed."""
-        return set(_names(self.git("ls-files", "-z"))), set(_names(self.git("diff-files", "-z", "--name-only")))
+        return set(self._git.fields("ls-files", "-z")), set(self._git.fields("diff-files", "-z", "--name-only"))
 
     def _readable(self, names: Iterable[str]) -> set[str]:
         return {name for name in names if os.access(self.root / name, os.R_OK) or (self.root / name).is_symlink()}
 
     def _tree_with(self, names: set[str]) -> str:
         self._update(["--add", "--remove", "--replace"], names)
-        return self.git("write-tree").decode().strip()
+        return self._git.run("write-tree").decode().strip()
 
     def _update(self, options: list[str], names: set[str]) -> None:
         if names:
             feed = os.fsencode("".join(f"{name}\0" for name in sorted(names)))
-            self.git("update-index", *options, "-z", "--stdin", feed=feed)
+            self._git.run("update-index", *options, "-z", "--stdin", feed=feed)
 
 
 def _is_storable(status: os.stat_result) -> bool:

@@ -13,7 +13,8 @@ from pathlib import Path
 from voice_agent.domain import events as ev
 from voice_agent.domain.agents import AgentInfo, AgentState
 from voice_agent.domain.failure import Failure
-from voice_agent.domain.stints import Stint
+from voice_agent.domain.write_intervals import WriteInterval
+from voice_agent.english.sentences import about_changes
 from voice_agent.project.undo.snapshot_store import SnapshotStore, repository_root
 from voice_agent.project.undo.turn_history import KEPT_FOR_S, TurnHistory
 from voice_agent.storage.paths import Paths
@@ -27,9 +28,9 @@ log = logging.getLogger(__name__)
 
 class Snapshots:
     def __init__(self, paths: Paths) -> None:
-        self._store = paths.state / "snapshots-v1"
+        self._folder = paths.state / "snapshots-v1"
         self._worker = ThreadPoolExecutor(1, "snapshots")
-        self._books: dict[Path, TurnHistory] = {}
+        self._histories: dict[Path, TurnHistory] = {}
         self._warmed: set[Path] = set()
         self._samplers: dict[str, asyncio.Task[None]] = {}
         self._step_samples: dict[Path, Future[str | None]] = {}
@@ -38,23 +39,25 @@ class Snapshots:
     def warm(self, agent: AgentInfo) -> None:
         if agent.folder not in self._warmed:
             self._warmed.add(agent.folder)
-            self._submit(agent, lambda book: book.warm())
+            self._submit(agent, lambda history: history.warm())
 
     @asynccontextmanager
     async def sending(self, agent: AgentInfo) -> AsyncIterator[None]:
         """Take the opening snapshot ahead of a prompt of ours. If the prompt fails, the last turn is still the last."""
-        snapshot = self._submit(agent, lambda book: book.expect(agent.id))
+        snapshot = self._submit(agent, lambda history: history.expect(agent.id))
         await asyncio.to_thread(wait, [snapshot], SEND_WAITS_S)
         try:
             yield
         except Exception:
-            self._submit(agent, lambda book: book.expect_nothing(agent.id))
+            self._submit(agent, lambda history: history.expect_nothing(agent.id))
             raise
 
-    def observe(self, agent: AgentInfo, event: ev.AgentEvent, stints: Callable[[], Sequence[Stint]] = tuple) -> None:
+    def observe(
+        self, agent: AgentInfo, event: ev.AgentEvent, intervals: Callable[[], Sequence[WriteInterval]] = tuple
+    ) -> None:
         match event:
             case ev.TurnStarted():
-                self._submit(agent, lambda book: book.begin(agent.id))
+                self._submit(agent, lambda history: history.begin(agent.id))
                 self._start_sampling(agent)
             case ev.StepTaken():
                 if agent.folder not in self._step_samples or self._step_samples[agent.folder].done():
@@ -62,30 +65,30 @@ class Snapshots:
                 self._start_sampling(agent)
             case ev.TurnEnded():
                 self.stop_sampling(agent.id)
-                self._submit(agent, lambda book: book.end(agent.id, stints()))
+                self._submit(agent, lambda history: history.end(agent.id, intervals()))
             case ev.AgentChanged(state=AgentState.READY | AgentState.STOPPED):
                 self.stop_sampling(agent.id)
-                self._submit(agent, lambda book: book.pause(agent.id, stints()))
+                self._submit(agent, lambda history: history.pause(agent.id, intervals()))
 
     def stop_sampling(self, agent_id: str) -> None:
         if sampler := self._samplers.pop(agent_id, None):
             sampler.cancel()
 
     async def review(self, agent: AgentInfo) -> str:
-        return await self._ask(agent, lambda book: book.review(agent.id))
+        return await self._ask(agent, lambda history: history.review(agent.id))
 
     async def preview_undo(self, agent: AgentInfo, whole: bool = False) -> str:
-        return await self._ask(agent, lambda book: book.preview_undo(agent.id, whole))
+        return await self._ask(agent, lambda history: history.preview_undo(agent.id, whole))
 
     async def undo(self, agent: AgentInfo, whole: bool = False) -> str:
         """`whole`: also the changes that can't be tied to the agent."""
-        return await self._ask(agent, lambda book: book.undo(agent.id, whole))
+        return await self._ask(agent, lambda history: history.undo(agent.id, whole))
 
     async def preview_redo(self, agent: AgentInfo) -> str:
-        return await self._ask(agent, lambda book: book.preview_redo(agent.id))
+        return await self._ask(agent, lambda history: history.preview_redo(agent.id))
 
     async def redo(self, agent: AgentInfo) -> str:
-        return await self._ask(agent, lambda book: book.redo(agent.id))
+        return await self._ask(agent, lambda history: history.redo(agent.id))
 
     async def caught_up(self) -> None:
         """Return once every snapshot asked for so far has been taken."""
@@ -119,12 +122,12 @@ class Snapshots:
         def run() -> str | None:
             root = repository_root(agent.folder)
             try:
-                if root not in self._books:
-                    self._books[root] = TurnHistory(SnapshotStore(self._store, root))
-                return work(self._books[root])
+                if root not in self._histories:
+                    self._histories[root] = TurnHistory(SnapshotStore(self._folder, root))
+                return work(self._histories[root])
             except subprocess.CalledProcessError as error:
                 log.error("%s: %s", error, error.stderr)
-                raise Failure("Git could not use that turn's snapshot. The details are in listener.log.") from error
+                raise Failure(about_changes.SNAPSHOT_UNUSABLE) from error
             except OSError:
                 log.exception("Could not use the snapshots of %s", root)
                 raise
@@ -132,6 +135,6 @@ class Snapshots:
         return self._worker.submit(run)
 
     def _remove_abandoned(self) -> None:
-        for folder in self._store.glob("*"):
+        for folder in self._folder.glob("*"):
             if folder.stat().st_mtime < time.time() - KEPT_FOR_S:
                 shutil.rmtree(folder)

@@ -8,6 +8,8 @@ from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
+from voice_agent.system.files import status_of
+
 
 def locate(root: Path, names: Iterable[str]) -> dict[str, os.stat_result]:
     """Those that exist, and the folders above them, as the disk spells them. A folder ends in a slash."""
@@ -24,11 +26,7 @@ def locate(root: Path, names: Iterable[str]) -> dict[str, os.stat_result]:
     def find(name: str) -> str:
         parent, _, last = name.rpartition("/")
         prefix, entries = folder(parent)
-        try:
-            status = os.lstat(f"{root}/{prefix}{last}") if entries else None
-        except OSError:
-            status = None
-        if status is None:
+        if not (entries and (status := status_of(f"{root}/{prefix}{last}"))):
             return ""
         if last not in entries:
             last = next((entry for entry in entries if _folded(entry) == _folded(last)), last)

@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 from voice_agent.english.project_words.lexicon import Lexicon
-from voice_agent.project.vocabulary.harvest import defined_terms, list_files, listed_terms
+from voice_agent.project.vocabulary.project_terms import defined_terms, list_files, listed_terms
 
 MANY_FILES = 1_000  # these take seconds, which must not come out of the recognisers' time
 

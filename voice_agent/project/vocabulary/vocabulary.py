@@ -38,7 +38,7 @@ class Vocabulary:
         try:
             self._taught = TaughtWords(load_taught_words(paths))
         except Failure:
-            log.exception("Going on without taught words")  # the next lesson says so aloud
+            log.exception("Going on without taught words")  # teaching a word will report the error aloud
             self._taught = TaughtWords({})
 
     def index(self, folder: Path) -> None:

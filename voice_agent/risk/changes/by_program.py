@@ -69,7 +69,7 @@ def _transfer(call: Call) -> None:
         program == "ln" and not arguments.has("-f", "--force")
     )
     into = (folders or target.endswith("/") or cwd.is_folder(target)) and not arguments.has("-T")
-    for source in (str(each) for word in sources for each in cwd.matches(word)[1:] or [word]):
+    for source in (each for word in sources for each in [*map(str, cwd.matches(word)[1:])] or [word]):
         contents = source.endswith("/.") or program == "ditto" or (source.endswith("/") and program == "rsync")
         landings = [f"{target}/{PurePath(source).name}" if into and not contents else target]
         if program == "cp" and source.endswith("/"):

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 
-class Stint(NamedTuple):
+class WriteInterval(NamedTuple):
     """One run of one of an agent's tools."""
 
     began: float

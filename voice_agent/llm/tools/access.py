@@ -9,14 +9,12 @@ from voice_agent.storage.account import account_file
 from voice_agent.storage.keys import keys_file
 from voice_agent.storage.paths import Paths
 
-MAX_RESULT_CHARS = 30_000
 
-
-class OutOfBounds(Exception):
+class AccessDenied(Exception):
     """Its text tells the model why."""
 
 
-class Bounds:
+class AccessPolicy:
     def __init__(self, project: Path, paths: Paths) -> None:
         self.project = project.resolve()
         self._holds_home = _folded(Path.home().resolve()).is_relative_to(_folded(self.project))
@@ -42,23 +40,20 @@ class Bounds:
 
     def relative(self, name: str) -> str:
         """A checked name, as git would know it from the project's folder."""
-        self.in_project(name)
-        written = self._as_written(name)
-        return str(
-            (written if written.is_relative_to(self.project) else self.in_project(name)).relative_to(self.project)
-        )
+        real, written = self.in_project(name), self._as_written(name)
+        return str((written if written.is_relative_to(self.project) else real).relative_to(self.project))
 
     def _as_written(self, name: str) -> Path:
         full = Path.home() / name[2:] if name == "~" or name.startswith("~/") else self.project / name
         return Path(os.path.normpath(full))
 
-    def _within(self, name: str, root: Path, place: str) -> Path:
+    def _within(self, name: str, root: Path, root_name: str) -> Path:
         written = self._as_written(name)
         real = Path(os.path.realpath(written))
         if not real.is_relative_to(root):
-            raise OutOfBounds(f"{name} is outside {place}.")
+            raise AccessDenied(f"{name} is outside {root_name}.")
         if self.is_private(written) or self.is_private(real):
-            raise OutOfBounds(f"{name} may hold secrets.")
+            raise AccessDenied(f"{name} may hold secrets.")
         return real
 
 

@@ -17,6 +17,8 @@ from typing import Any
 
 from voice_agent.english.project_words.terms import Term, TermKind
 from voice_agent.risk import is_secret
+from voice_agent.system.files import status_of
+from voice_agent.system.git import GitRunner
 
 MAX_FILES = 200_000
 MAX_SOURCES = 5_000  # the most recently changed, since those are the ones that people talk about
@@ -66,15 +68,8 @@ def list_files(folder: Path) -> list[str]:
 
 def listed_terms(folder: Path, files: list[str]) -> set[Term]:
     """The words that need no source file to be read."""
-    branches = _git(
-        folder,
-        "for-each-ref",
-        f"--count={MAX_BRANCHES}",
-        "--sort=-committerdate",
-        "--format=%(refname)",
-        "refs/heads",
-        "refs/remotes",
-    )
+    latest = (f"--count={MAX_BRANCHES}", "--sort=-committerdate")
+    branches = _git(folder, "for-each-ref", *latest, "--format=%(refname)", "refs/heads", "refs/remotes")
     names = {re.sub(r"^refs/(heads|remotes/[^/]+)/", "", ref) for ref in branches.split()} - {"HEAD"}
     return {*_file_terms(files), *(Term(TermKind.BRANCH, name) for name in names), *_dependencies(folder, files)}
 
@@ -82,7 +77,7 @@ def listed_terms(folder: Path, files: list[str]) -> set[Term]:
 def defined_terms(folder: Path, files: list[str]) -> set[Term]:
     sources = [file for file in files if SOURCE.search(file) and ".min." not in file]
     if len(sources) > MAX_SOURCES:
-        sources.sort(key=lambda file: -_changed_at(folder, file))
+        sources.sort(key=lambda file: -status.st_mtime if (status := status_of(f"{folder}/{file}")) else 0)
     terms: set[Term] = set()
     for file in sources[:MAX_SOURCES]:
         text = _read(folder, file)
@@ -93,10 +88,11 @@ def defined_terms(folder: Path, files: list[str]) -> set[Term]:
 
 
 def _git(folder: Path, *arguments: str) -> str:
-    """Empty outside a repository. A repository's own settings must not make git run anything."""
-    command = ["git", "-c", "core.fsmonitor=false", "-C", str(folder), *arguments]
+    """Empty outside a repository."""
     try:
-        return os.fsdecode(subprocess.run(command, capture_output=True, timeout=GIT_TIMEOUT_S).stdout)
+        return os.fsdecode(GitRunner(folder, os.environ, timeout_s=GIT_TIMEOUT_S).run(*arguments))
+    except subprocess.CalledProcessError as error:
+        return os.fsdecode(error.stdout)
     except (OSError, subprocess.TimeoutExpired):
         return ""
 
@@ -109,13 +105,6 @@ def _walk(folder: Path) -> Iterator[str]:
         yield from (inside + name for name in files)
         wanted = (name for name in folders if name[0] != "." and name not in NOT_THE_PROJECT)
         queue.extend(f"{inside}{name}/" for name in wanted if not (folder / inside / name).is_symlink())
-
-
-def _changed_at(folder: Path, file: str) -> float:
-    try:
-        return os.lstat(f"{folder}/{file}").st_mtime
-    except OSError:
-        return 0
 
 
 def _read(folder: Path, file: str) -> str:

@@ -1,4 +1,4 @@
-"""A turn's diff, told aloud with the riskiest file first."""
+"""What we say in review and undo. A turn's changes are described riskiest file first."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -6,12 +6,25 @@ from dataclasses import dataclass
 from enum import StrEnum, auto
 from pathlib import PurePosixPath
 
-from voice_agent.english.speakable import speakable
+from voice_agent.english.narration.speakable import speakable
 from voice_agent.text.printable import printable
 from voice_agent.text.spoken import count, listing, told_apart
 
-FILES_TOLD = 6
-NAMES_TOLD = 3
+NO_REPOSITORY = "This folder is not a git repository, so review and undo are not available."
+SNAPSHOT_UNUSABLE = "Git could not use that turn's snapshot. The details are in listener.log."
+SNAPSHOT_FAILED = "I have no snapshot of the last turn, because git failed. The details are in listener.log."
+NO_SNAPSHOT = "I have no snapshot of the last turn: I take them only while I'm listening."
+STILL_RUNNING = "That turn is still going on. Wait for it, or say stop first."
+CHANGED_SINCE_ASKED = "That turn has changed since I asked, so I did nothing."
+ALREADY_UNDONE = "That turn is already undone. To restore it, say: redo that turn."
+NOTHING_UNDONE = "No recent turn has been undone."
+VERSION_DISCARDED = "I changed nothing, because git has discarded an earlier version that I would need."
+WOULD_LOSE_WORK = "I changed nothing, because later work on {names} would be lost."
+REDO_QUESTION = "Restore the changes to {names}"
+REDONE = "The changes to {names} are back."
+
+FILES_SPOKEN = 6
+NAMES_SPOKEN = 3
 SAY_WHOLE = "say: undo the whole turn."
 # The first pattern that fits a path says what kind of file it is, and how much a change to it matters.
 KINDS = (
@@ -33,8 +46,8 @@ WARNINGS = (
 DEFINITION = r"\b(?:def|class|function|func|fn|struct|interface|enum) +(?:\([^)\n]{0,80}\) *)?(\w+)"
 
 
-class Fate(StrEnum):
-    """What became of a file or folder that no snapshot holds, gravest first."""
+class UntrackedChange(StrEnum):
+    """What became of a file or folder that no snapshot holds, most serious first."""
 
     DELETED = auto()
     PART_DELETED = auto()
@@ -44,13 +57,13 @@ class Fate(StrEnum):
     UNCHECKED = auto()
 
 
-FATES = {
-    Fate.DELETED: "{names} {was} deleted",
-    Fate.PART_DELETED: "something in {names} was deleted",
-    Fate.CHANGED: "{names} changed",
-    Fate.ADDED: "{names} {was} added",
-    Fate.MODE: "the permissions of {names} changed",
-    Fate.UNCHECKED: "I could not check all of {names}",
+UNTRACKED_CLAUSES = {
+    UntrackedChange.DELETED: "{names} {was} deleted",
+    UntrackedChange.PART_DELETED: "something in {names} was deleted",
+    UntrackedChange.CHANGED: "{names} changed",
+    UntrackedChange.ADDED: "{names} {was} added",
+    UntrackedChange.MODE: "the permissions of {names} changed",
+    UntrackedChange.UNCHECKED: "I could not check all of {names}",
 }
 
 
@@ -78,22 +91,38 @@ class FileChange:
 
 
 def describe_changes(changes: Sequence[FileChange]) -> str:
-    return f"That turn changed {count(len(changes), 'file')}. {_walk(changes, 'It', FILES_TOLD)}" if changes else ""
-
-
-def describe_untied(changes: Sequence[FileChange], unnamed: int, briefly: bool) -> str:
-    files = count(len(changes) + unnamed, "other file" if briefly else "file")
-    opening = f"Meanwhile {files} changed, and I can't tell whether the agent did that."
-    return sentences(opening, _walk(changes, "Someone", NAMES_TOLD if briefly else FILES_TOLD)) * bool(
-        changes or unnamed
+    return (
+        f"That turn changed {count(len(changes), 'file')}. {_describe_all(changes, 'It', FILES_SPOKEN)}"
+        if changes
+        else ""
     )
+
+
+def review(
+    changes: Sequence[FileChange],
+    untied: Sequence[FileChange],
+    unnamed: int,
+    outcomes: Mapping[str, UntrackedChange],
+    is_undone: bool,
+) -> str:
+    """`untied` changes, and `unnamed` more, can't be tied to the agent."""
+    parts = [describe_changes(changes), untracked(outcomes)]
+    if untied or unnamed:
+        files = count(len(untied) + unnamed, "other file" if changes else "file")
+        parts.append(f"Meanwhile {files} changed, and I can't tell whether the agent did that.")
+        parts.append(_describe_all(untied, "Someone", NAMES_SPOKEN if changes else FILES_SPOKEN))
+    return sentences(*parts, "That turn has been undone." * is_undone)
+
+
+def undone(paths: Sequence[str], remarks: str) -> str:
+    return sentences(f"I undid the changes to {names_aloud(paths)}.", remarks)
 
 
 def no_changes(skipped_caches: bool) -> str:
     return f"That turn changed no files{', not counting caches, logs and build output' * skipped_caches}."
 
 
-def names_aloud(paths: Sequence[str], at_most: int = NAMES_TOLD, unnamed: int = 0, beside: Sequence[str] = ()) -> str:
+def names_aloud(paths: Sequence[str], at_most: int = NAMES_SPOKEN, unnamed: int = 0, beside: Sequence[str] = ()) -> str:
     """`beside`: other paths in the same sentence, from which these must be told apart."""
     paths = list(dict.fromkeys(paths))
     unnamed += len(paths[at_most:])
@@ -106,11 +135,11 @@ def sentences(*parts: str) -> str:
     return " ".join(filter(None, parts))
 
 
-def untracked(fates: Mapping[str, Fate]) -> str:
-    groups = {fate: [name for name in fates if fates[name] is fate] for fate in Fate}
+def untracked(outcomes: Mapping[str, UntrackedChange]) -> str:
+    groups = {outcome: [name for name in outcomes if outcomes[name] is outcome] for outcome in UntrackedChange}
     clauses = [
-        FATES[fate].format(names=names_aloud(names, FILES_TOLD), was="were" if names[1:] else "was")
-        for fate, names in groups.items()
+        UNTRACKED_CLAUSES[outcome].format(names=names_aloud(names, FILES_SPOKEN), was="were" if names[1:] else "was")
+        for outcome, names in groups.items()
         if names
     ]
     return f"Beyond what I can undo, {'; '.join(clauses)}." if clauses else ""
@@ -118,7 +147,7 @@ def untracked(fates: Mapping[str, Fate]) -> str:
 
 def left(paths: Sequence[str], unnamed: int, partly: bool, done: bool) -> str:
     """`partly`: the agent's own changes to some of these files are undone."""
-    names = names_aloud(paths, FILES_TOLD, unnamed)
+    names = names_aloud(paths, FILES_SPOKEN, unnamed)
     what = f"some changes to {names}, which may be yours" if partly else f"{names}, where the changes may be yours"
     offer = f"To undo that too, {SAY_WHOLE}" if paths and done else ""
     return names and sentences(f"I left {what}." if done else f"I'll leave {what}.", offer)
@@ -126,9 +155,9 @@ def left(paths: Sequence[str], unnamed: int, partly: bool, done: bool) -> str:
 
 def undo_question(own: Sequence[str], doubtful: Sequence[str]) -> str:
     """Without its question mark."""
-    sure = names_aloud([name for name in own if name not in doubtful], FILES_TOLD, beside=doubtful)
+    sure = names_aloud([name for name in own if name not in doubtful], FILES_SPOKEN, beside=doubtful)
     parts = [sure and f"the agent's changes to {sure}"]
-    parts += [f"the changes to {names_aloud(doubtful, FILES_TOLD, beside=own)}, which may be yours"] * bool(doubtful)
+    parts += [f"the changes to {names_aloud(doubtful, FILES_SPOKEN, beside=own)}, which may be yours"] * bool(doubtful)
     return f"Undo {', and '.join(filter(None, parts))}"
 
 
@@ -137,14 +166,14 @@ def mixed(paths: Sequence[str]) -> str:
     return f"I changed nothing, because {cause}. To undo that as well, {SAY_WHOLE}"
 
 
-def nothing_to_undo(untied: Sequence[str], unnamed: int, fates: Mapping[str, Fate]) -> str:
-    if not (names := names_aloud(untied, FILES_TOLD, unnamed)):
-        return f"I changed nothing. {untracked(fates)}" if fates else "That turn has no file changes to undo."
+def nothing_to_undo(untied: Sequence[str], unnamed: int, outcomes: Mapping[str, UntrackedChange]) -> str:
+    if not (names := names_aloud(untied, FILES_SPOKEN, unnamed)):
+        return f"I changed nothing. {untracked(outcomes)}" if outcomes else "That turn has no file changes to undo."
     cause = f"I changed nothing, because I can't tell whether the agent or you changed {names}."
-    return sentences(cause, untracked(fates), f"To undo it anyway, {SAY_WHOLE}" * bool(untied))
+    return sentences(cause, untracked(outcomes), f"To undo it anyway, {SAY_WHOLE}" * bool(untied))
 
 
-def _walk(changes: Sequence[FileChange], who: str, in_detail: int) -> str:
+def _describe_all(changes: Sequence[FileChange], who: str, in_detail: int) -> str:
     ranked = sorted(changes, key=FileChange.risk, reverse=True)
     rest = names_aloud([each.name for each in ranked[in_detail:]])
     return sentences(*(_describe(each, who) for each in ranked[:in_detail]), rest and f"{who} also changed {rest}.")
@@ -180,7 +209,7 @@ def _definitions(patch: str) -> list[str]:
         "New": [name for name in added if name not in removed],
         "Changed": [name for name in removed if name in added] or ([] if added or removed else list(around)),
     }
-    return [f"{how}: {listing([*map(_aloud, names[:NAMES_TOLD])])}." for how, names in groups.items() if names]
+    return [f"{how}: {listing([*map(_aloud, names[:NAMES_SPOKEN])])}." for how, names in groups.items() if names]
 
 
 def _aloud(name: str) -> str:
