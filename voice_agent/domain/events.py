@@ -177,7 +177,7 @@ class TurnEnded:
 
 @dataclass(frozen=True, slots=True)
 class TurnFailed:
-    """A rate limit, an API error or a dead agent. `problem` completes "Claude ...": "hit a rate limit"."""
+    """A rate limit, an API error or a dead agent. `problem` is a sentence such as "{agent} hit a rate limit."."""
 
     agent: str
     problem: str
@@ -185,7 +185,7 @@ class TurnFailed:
 
 @dataclass(frozen=True, slots=True)
 class AgentNotice:
-    """Worth saying, though the turn goes on. `text` completes "Claude ...": "was restarted on a stronger model"."""
+    """Worth saying, though the turn goes on. `text` is a sentence that starts with "{agent}"."""
 
     agent: str
     text: str

@@ -78,7 +78,7 @@ class AgentPool:
             try:
                 async for event in agent.watch():
                     self._post(event)
-                    self.snapshots.observe(agent.info, event, agent.files.stints)
+                    self.snapshots.observe(agent.info, event, agent.files.write_intervals)
             except Exception as error:
                 self._post(ev.Problem(explain(error)))
             await asyncio.sleep(REWATCH_AFTER_S)

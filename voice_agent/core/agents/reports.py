@@ -10,9 +10,9 @@ from voice_agent.core.speech.transcript import Transcript
 from voice_agent.domain.agents import AgentState
 from voice_agent.domain.effects import Remember, Summarise
 from voice_agent.domain.events import AgentChanged, JobDone, JobEvent, JobFailed, TurnEnded
-from voice_agent.english.claims import contradiction
-from voice_agent.english.sentences import about_agents, common
-from voice_agent.english.speakable import gist, is_short_and_plain, speakable
+from voice_agent.english.narration.claims import contradiction
+from voice_agent.english.narration.speakable import gist, is_short_and_plain, speakable
+from voice_agent.english.sentences import about_agents, about_hosts
 from voice_agent.text.secrets import masked
 
 
@@ -60,13 +60,13 @@ class AgentReports:
             self._delivery.turn_succeeded(session)
 
     def turn_failed(self, session: AgentSession, problem: str) -> None:
-        session.activity.end_turn(common.about(self._sessions.title(session), problem))
+        session.activity.end_turn(about_hosts.with_title(problem, self._sessions.title(session)))
         self._speech.report(session.activity.last_result)
         self._delivery.turn_fell_short(session)
 
     def notice(self, session: AgentSession, text: str) -> None:
         self.step_taken(session, "")  # whatever it was doing, this is newer
-        self._speech.say(common.about(self._sessions.title(session), text), Priority.NEWS)
+        self._speech.say(about_hosts.with_title(text, self._sessions.title(session)), Priority.NEWS)
 
     def status(self, session: AgentSession) -> str:
         title, progress = self._sessions.title(session), session.activity.progress

@@ -14,8 +14,8 @@ from voice_agent.domain.events import JobDone, JobEvent, JobFailed
 from voice_agent.domain.intents import Asking, Route
 from voice_agent.domain.session import Change
 from voice_agent.english.grammar.choices import pick
+from voice_agent.english.narration.speakable import gist
 from voice_agent.english.sentences import about_consent
-from voice_agent.english.speakable import gist
 
 
 @dataclass(eq=False)

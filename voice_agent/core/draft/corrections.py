@@ -16,7 +16,7 @@ from voice_agent.domain.agents import Option, Poll
 from voice_agent.domain.effects import Cue
 from voice_agent.domain.events import Doubt
 from voice_agent.domain.intents import Asking, Route, Speaker
-from voice_agent.english.dictation.held import is_prohibition, relates_to
+from voice_agent.english.dictation.asides import is_prohibition, relates_to
 from voice_agent.english.grammar.choices import pick
 from voice_agent.english.project_words.namesakes import tell_apart
 from voice_agent.english.sentences import about_consent, about_draft

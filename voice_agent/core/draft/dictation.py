@@ -20,7 +20,7 @@ from voice_agent.domain.effects import Classify, Cue, Forget, Settle
 from voice_agent.domain.events import Classified, JobEvent, Settled
 from voice_agent.domain.intents import Route
 from voice_agent.english.dictation.fragments import broke_off
-from voice_agent.english.edits.requests import is_only_a_lead_in
+from voice_agent.english.edits.instructions import is_only_a_lead_in
 
 CUES = {
     Route.DICTATION: Cue.POP,

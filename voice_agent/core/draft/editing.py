@@ -17,10 +17,10 @@ from voice_agent.domain.session import Change, Rewritten, SetAside
 from voice_agent.english.dictation.faithful import is_faithful
 from voice_agent.english.dictation.fillers import remove_fillers
 from voice_agent.english.edits import apply_edit, corrected_word
+from voice_agent.english.edits.instructions import is_only_a_lead_in
 from voice_agent.english.edits.merging import merged, words_added
-from voice_agent.english.edits.requests import is_only_a_lead_in
+from voice_agent.english.narration.speakable import gist
 from voice_agent.english.sentences import about_draft
-from voice_agent.english.speakable import gist
 
 TIDY_FROM_WORDS = 40
 REWRITE_UP_TO_CHARACTERS = 8_000  # a model could not write more back in time

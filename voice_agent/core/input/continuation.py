@@ -3,10 +3,10 @@
 from voice_agent.core.input.log_entry import LogEntry
 from voice_agent.core.input.utterance import NOT_FOR_US, Utterance
 from voice_agent.domain.intents import Route
+from voice_agent.english.dictation.asides import addresses_someone
 from voice_agent.english.dictation.fragments import belongs_together, is_unclosed, starts_midway
-from voice_agent.english.dictation.held import addresses_someone
 from voice_agent.english.edits import apply_edit
-from voice_agent.english.edits.requests import is_only_a_lead_in
+from voice_agent.english.edits.instructions import is_only_a_lead_in
 
 LAST_WORDS = 2
 SHORT_WORDS = 3

@@ -8,8 +8,8 @@ from voice_agent.domain.events import Doubt, Settled
 from voice_agent.domain.intents import Route, Speaker
 from voice_agent.english.dictation.fillers import remove_fillers
 from voice_agent.english.dictation.fragments import join_pieces
-from voice_agent.english.speakable import sentences
-from voice_agent.text.tokens import words_of
+from voice_agent.english.narration.speakable import sentences
+from voice_agent.text.tokens import tokenise
 
 MOST_OF_A_PIECE = 0.7
 
@@ -115,4 +115,4 @@ class LogEntry:
 
 
 def _bare_words(text: str) -> str:
-    return f" {' '.join(word.key for word in words_of(text))} "
+    return f" {' '.join(word.key for word in tokenise(text))} "

@@ -11,8 +11,8 @@ from enum import Enum, IntEnum, auto
 from voice_agent.core.environment import Environment
 from voice_agent.core.speech.transcript import Transcript
 from voice_agent.domain.effects import Cue, CutSpeech, Duck, PlayCue, Speak
+from voice_agent.english.narration.speakable import sentences
 from voice_agent.english.sentences import about_listener
-from voice_agent.english.speakable import sentences
 from voice_agent.text.secrets import masked
 
 OUTAGE_S = 600  # a model that fails again within this long is having the same outage

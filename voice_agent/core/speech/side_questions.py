@@ -14,8 +14,8 @@ from voice_agent.domain.effects import Background, Exchange, Remember, Research
 from voice_agent.domain.events import JobDone, JobEvent, JobFailed, JobSaid, JobStepped
 from voice_agent.domain.intents import Asking
 from voice_agent.domain.view import Remark
+from voice_agent.english.narration.speakable import gist
 from voice_agent.english.sentences import about_listener
-from voice_agent.english.speakable import gist
 
 QUESTIONS_KEPT = 20
 
