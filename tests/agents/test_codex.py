@@ -11,11 +11,11 @@ from websockets.exceptions import ConnectionClosed, InvalidStatus
 
 from tests.support.codex_home import config_file, configure_codex, reviewed_hooks
 from tests.support.mock_api import Reply
-from tests.support.supervision import Supervised, roster_of
-from voice_agent.agents.drivers.codex.server import INTRODUCTION
+from tests.support.supervision import Supervised, supervisor_of
 from voice_agent.domain.agents import AgentState, Allow, Choice, Deny, Interruption, Picks
 from voice_agent.domain.events import AgentNotice, RequestClosed, RequestOpened, TurnEnded, TurnFailed
 from voice_agent.domain.failure import Failure
+from voice_agent.system.codex_rpc import INTRODUCTION
 
 
 def shell(command, **options):
@@ -34,7 +34,7 @@ def sandbox(open_sandbox):
 @pytest.fixture
 def launch(stack, sandbox):
     async def launch_one(*flags):
-        run = Supervised(sandbox, await roster_of(sandbox).start(sandbox.project, flags=flags))
+        run = Supervised(sandbox, await supervisor_of(sandbox).start(sandbox.project, flags=flags))
         return await stack.enter_async_context(run.listening())
 
     return launch_one
@@ -245,7 +245,7 @@ async def test_only_a_stricter_setting_of_theirs_wins_over_our_default(sandbox, 
         if step == "clear":
             await run.agent.run_slash_command("clear")
         elif step == "restart":
-            await roster_of(sandbox).restart(run.agent.info.id)
+            await supervisor_of(sandbox).restart(run.agent.info.id)
         await run.turn(shell("touch made"))
         assert await run.agent.mode() == mode
         assert (sandbox.project / "made").exists() == (mode == "workspace")

@@ -6,7 +6,8 @@ import sys
 import pytest
 
 from tests.support.waiting import eventually
-from voice_agent.agents.tmux import Pane, tmux
+from voice_agent.agents.drivers.pane import Pane
+from voice_agent.agents.tmux import tmux
 
 # Asks for extended keys, as the agents do, and prints what it reads.
 READER = r"""

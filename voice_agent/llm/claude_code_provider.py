@@ -9,12 +9,13 @@ import os
 import time
 from collections import Counter
 
-from voice_agent.llm.child import AgentProcesses, Child
+from voice_agent.llm.agent_processes import AgentProcesses, receive, send
 from voice_agent.llm.choice import ProviderChoice
 from voice_agent.llm.errors import Cause, ProviderError, http_trouble, money_cause
 from voice_agent.llm.provider import MAX_ROUNDS, OVERAGE_S, SEARCHING, Json, ModelTask, Observer, use_tool
 from voice_agent.llm.tools import TOOLS
 from voice_agent.storage.usage import Tokens, cost_usd
+from voice_agent.system.child import Child
 
 _FLAGS = (
     "--print --input-format=stream-json --output-format=stream-json --verbose --include-partial-messages "
@@ -62,7 +63,7 @@ class ClaudeCodeProvider:
             on_plan = _is_plan(await _account(child, task, observer))
             if self._is_paid(on_plan):
                 observer.about_to_pay()
-            child.send({"type": "user", "message": {"role": "user", "content": task.message}})
+            await send(child, {"type": "user", "message": {"role": "user", "content": task.message}})
             await self._follow(child, task, observer, on_plan)
 
     async def close(self) -> None:
@@ -77,14 +78,14 @@ class ClaudeCodeProvider:
         error = ""
         try:
             while True:
-                match await child.receive(task.patience_s):
+                match await receive(child, task.patience_s):
                     case {"type": "rate_limit_event", "rate_limit_info": limit}:
                         resets_at = limit.get("resetsAt") or time.time() + OVERAGE_S
                         self._overage_until = resets_at if limit.get("isUsingOverage") else 0
                     case {"type": "control_request", "request_id": request_id, "request": request}:
                         if counted and self._is_paid(on_plan):
                             observer.about_to_pay(cost_usd(task.model, _tokens(counted)))
-                        child.send(await _serve(request_id, request, task, observer))
+                        await send(child, await _serve(request_id, request, task, observer))
                     case {"type": "stream_event", "event": event}:
                         _watch(event, observer, counted)
                     case {"type": "assistant", "error": str(error)}:
@@ -102,13 +103,13 @@ class ClaudeCodeProvider:
 
 async def _account(child: Child, task: ModelTask, observer: Observer) -> Json:
     """How it is signed in, which it tells before it calls any model."""
-    child.send({"type": "control_request", "request_id": "account", "request": {"subtype": "initialize"}})
+    await send(child, {"type": "control_request", "request_id": "account", "request": {"subtype": "initialize"}})
     while True:
-        match await child.receive(task.patience_s):
+        match await receive(child, task.patience_s):
             case {"type": "control_response", "response": response}:
                 return dict(response.get("response", {}).get("account") or {})
             case {"type": "control_request", "request_id": request_id, "request": request}:
-                child.send(await _serve(request_id, request, task, observer))
+                await send(child, await _serve(request_id, request, task, observer))
 
 
 def _is_plan(account: Json) -> bool:

@@ -5,13 +5,16 @@ Its thread has no shell, no access to this machine and none of their hooks or se
 
 import os
 import time
+from functools import partial
 
-from voice_agent.llm.child import AgentProcesses, Child
+from voice_agent.llm.agent_processes import AgentProcesses, receive, send
 from voice_agent.llm.choice import ProviderChoice
 from voice_agent.llm.errors import Cause, ProviderError, http_trouble, money_cause
 from voice_agent.llm.provider import OVERAGE_S, SEARCHING, Json, ModelTask, Observer, use_tool
 from voice_agent.llm.tools import TOOLS
 from voice_agent.storage.usage import Tokens, cost_usd
+from voice_agent.system.child import Child
+from voice_agent.system.codex_rpc import CodexRpc, RpcError, spent_windows
 
 _FEATURES_OFF = (
     "hooks shell_tool unified_exec apps plugins multi_agent goals view_image image_generation sleep_tool "
@@ -37,7 +40,7 @@ _CAUSES = {
     "cyberPolicy": Cause.DECLINED,
     "bioPolicy": Cause.DECLINED,
 }
-_SAID = {"content_filter": Cause.DECLINED, "high demand": Cause.DOWN}  # it reports both as a broken stream
+_CAUSES_BY_WORDS = {"content_filter": Cause.DECLINED, "high demand": Cause.DOWN}  # both come as a broken stream
 _WORTH_A_RETRY = (Cause.GARBLED, Cause.UNREACHABLE)  # once; left alone, it goes on reconnecting for minutes
 
 
@@ -50,23 +53,10 @@ class CodexProvider:
     async def answer(self, task: ModelTask, observer: Observer) -> None:
         command = [*self._command, "app-server", *(f"--disable={feature}" for feature in _FEATURES_OFF.split())]
         async with self._processes.running(command, os.environ) as child:
-            client = {"name": "vybespk", "version": "1"}
-            await _ask(child, task, "initialize", {"clientInfo": client, "capabilities": {"experimentalApi": True}})
-            child.send({"method": "initialized"})
-            on_plan = _is_plan(await _ask(child, task, "account/read", {}))
-            if self._is_paid(on_plan):
-                observer.about_to_pay()
-            config = (await _ask(child, task, "config/read", {}))["config"]
-            thread = (await _ask(child, task, "thread/start", _thread(task, config)))["thread"]
-            turn = {"threadId": thread["id"], "input": [{"type": "text", "text": task.message}]}
-            effort = "low" if task.effort == "none" else task.effort
-            child.send({"id": "turn/start", "method": "turn/start", "params": turn | {"effort": effort}})
-            rounds: list[Tokens] = []  # recorded last, since the state of the plan comes after a round's tokens
             try:
-                await self._follow(child, task, observer, on_plan, rounds)
-            finally:
-                for tokens in rounds:
-                    observer.used(task.model, tokens, self._is_paid(on_plan))
+                await self._run_turn(child, task, observer)
+            except RpcError as refusal:
+                raise ProviderError(Cause.REJECTED, refusal.error) from refusal
 
     async def close(self) -> None:
         await self._processes.close()
@@ -74,12 +64,31 @@ class CodexProvider:
     def _is_paid(self, on_plan: bool) -> bool:
         return not on_plan or time.time() < self._overage_until
 
+    async def _run_turn(self, child: Child, task: ModelTask, observer: Observer) -> None:
+        server = CodexRpc(partial(send, child), partial(receive, child, task.patience_s))
+        await server.initialize()
+        on_plan = _is_plan(await server.call("account/read"))
+        if self._is_paid(on_plan):
+            observer.about_to_pay()
+        config = (await server.call("config/read"))["config"]
+        thread = (await server.call("thread/start", **_thread(task, config)))["thread"]
+        turn = {"threadId": thread["id"], "input": [{"type": "text", "text": task.message}]}
+        effort = "low" if task.effort == "none" else task.effort
+        # Not as a call, which would drop the turn's notifications if they came before its reply.
+        await send(child, {"id": "turn/start", "method": "turn/start", "params": turn | {"effort": effort}})
+        rounds: list[Tokens] = []  # recorded last, since the state of the plan comes after a round's tokens
+        try:
+            await self._follow(child, task, observer, on_plan, rounds)
+        finally:
+            for tokens in rounds:
+                observer.used(task.model, tokens, self._is_paid(on_plan))
+
     async def _follow(
         self, child: Child, task: ModelTask, observer: Observer, on_plan: bool, rounds: list[Tokens]
     ) -> None:
         has_retried = False
         while True:
-            match await child.receive(task.patience_s):
+            match await receive(child, task.patience_s):
                 case {"method": "item/agentMessage/delta", "params": {"delta": text}}:
                     observer.wrote(text)
                 case {"method": "item/started", "params": {"item": {"type": kind}}} if kind != "userMessage":
@@ -90,40 +99,28 @@ class CodexProvider:
                     observer.began()
                     if self._is_paid(on_plan):
                         observer.about_to_pay(sum(cost_usd(task.model, tokens) for tokens in rounds))
-                    output = {
-                        "type": "inputText",
-                        "text": await use_tool(task, observer, call["tool"], call["arguments"]),
-                    }
-                    child.send({"id": request_id, "result": {"success": True, "contentItems": [output]}})
+                    text = await use_tool(task, observer, call["tool"], call["arguments"])
+                    result = {"success": True, "contentItems": [{"type": "inputText", "text": text}]}
+                    await send(child, {"id": request_id, "result": result})
                 case {"method": _, "id": request_id}:
-                    child.send({"id": request_id, "error": {"code": -32601, "message": "Not allowed."}})
+                    await send(child, {"id": request_id, "error": {"code": -32601, "message": "Not allowed."}})
                 case {"method": "thread/tokenUsage/updated", "params": {"tokenUsage": {"last": usage}}}:
                     rounds.append(_tokens(usage))
-                case {"method": "account/rateLimits/updated", "params": {"rateLimits": limits}} if limits.get(
-                    "credits"
-                ):
-                    self._overage_until = _overage_until(limits)
+                case {"method": "account/rateLimits/updated", "params": {"rateLimits": limits}}:
+                    if limits.get("credits"):
+                        self._overage_until = _overage_until(limits)
                 case {"method": "error", "params": {"error": error}}:
-                    trouble = _trouble(error)
-                    if has_retried or trouble.cause not in _WORTH_A_RETRY:
-                        raise trouble
+                    failure = _provider_error(error)
+                    if has_retried or failure.cause not in _WORTH_A_RETRY:
+                        raise failure
                     has_retried = True
                     observer.stepped("")  # what it wrote will be written again
                 case {"method": "turn/completed", "params": {"turn": turn}}:
                     if turn["status"] != "completed":
-                        raise _trouble(turn.get("error") or {})
+                        raise _provider_error(turn.get("error") or {})
                     return
                 case {"id": _, "error": error}:
                     raise ProviderError(Cause.REJECTED, error)
-
-
-async def _ask(child: Child, task: ModelTask, method: str, params: Json) -> Json:
-    child.send({"id": method, "method": method, "params": params})
-    while (reply := await child.receive(task.patience_s)).get("id") != method:
-        pass
-    if "error" in reply:
-        raise ProviderError(Cause.REJECTED, reply["error"])
-    return dict(reply["result"])
 
 
 def _is_plan(sign_in: Json) -> bool:
@@ -134,8 +131,7 @@ def _is_plan(sign_in: Json) -> bool:
 
 
 def _overage_until(limits: Json) -> float:
-    windows = [window for name in ("primary", "secondary") if (window := limits.get(name))]
-    ends = [window.get("resetsAt") or time.time() + OVERAGE_S for window in windows if window["usedPercent"] >= 100]
+    ends = [window.get("resetsAt") or time.time() + OVERAGE_S for window in spent_windows(limits)]
     return max(ends, default=0) if (limits.get("credits") or {}).get("hasCredits") else 0
 
 
@@ -160,10 +156,10 @@ def _tokens(usage: Json) -> Tokens:
     return Tokens(max(0, usage["inputTokens"] - read - written), usage["outputTokens"], read, written)
 
 
-def _trouble(error: Json) -> ProviderError:
+def _provider_error(error: Json) -> ProviderError:
     if cause := money_cause(error):
         return ProviderError(cause, error)
-    for words, cause in _SAID.items():
+    for words, cause in _CAUSES_BY_WORDS.items():
         if words in str(error):
             return ProviderError(cause, error)
     match error.get("codexErrorInfo"):

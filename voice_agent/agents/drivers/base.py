@@ -15,19 +15,17 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-import psutil
-
+from voice_agent.agents.drivers.pane import TERMINAL, Pane, detach_stdin
 from voice_agent.agents.files import Launch
 from voice_agent.agents.host.guard import Guard
 from voice_agent.agents.host.state import HostState, Responder
 from voice_agent.agents.protocol import Json
-from voice_agent.agents.tmux import Pane
 from voice_agent.domain.agents import Allow, Interruption, Permission, Request, Trust
 from voice_agent.domain.failure import Failure
 from voice_agent.risk import assess
+from voice_agent.system import child
 from voice_agent.text.spoken import count_in_words
 
-EXIT_GRACE_S = 3
 TAKE_PROMPT_S = 20
 STUCK_S = 8
 BLANK_S = 60
@@ -52,6 +50,7 @@ class Driver(ABC):
         self.launch = launch
         self.board = board
         self.folder = Path(launch.folder)
+        detach_stdin()
         self.pane = Pane()
         self.guard = Guard(self.folder, board.files)
         self.stop_is_waiting = False  # set by the host while an interrupt waits its turn
@@ -167,32 +166,10 @@ def api_problem(error: str) -> str:
 
 @contextlib.asynccontextmanager
 async def running(*command: str, **options: Any) -> AsyncIterator[asyncio.subprocess.Process]:
-    """A program that ends with the block, along with whatever it started."""
-    try:
-        process = await asyncio.create_subprocess_exec(*command, **options)
-    except OSError as error:
-        raise Failure(f"could not be started: {error.strerror}") from error
-    try:
+    """An agent's program, which reads the pane's terminal unless `stdin` is given."""
+    async with contextlib.AsyncExitStack() as exits:
+        try:
+            process = await exits.enter_async_context(child.running(*command, **{"stdin": TERMINAL} | options))
+        except OSError as error:
+            raise Failure(f"could not be started: {error.strerror}") from error
         yield process
-    finally:
-        if process.returncode is None:
-            await _end(process)
-
-
-def family_of(pid: int) -> list[psutil.Process]:
-    try:
-        parent = psutil.Process(pid)
-        return [parent, *parent.children(recursive=True)]
-    except psutil.NoSuchProcess:
-        return []
-
-
-async def _end(process: asyncio.subprocess.Process) -> None:
-    family = family_of(process.pid)
-    with contextlib.suppress(TimeoutError, ProcessLookupError):
-        process.terminate()
-        await asyncio.wait_for(process.wait(), EXIT_GRACE_S)
-    for member in family:
-        with contextlib.suppress(psutil.Error):
-            member.kill()
-    await process.wait()

@@ -12,6 +12,7 @@ from collections import Counter
 from dataclasses import dataclass
 
 from voice_agent.agents.drivers.base import NEEDS_KEYBOARD, Driver, running
+from voice_agent.agents.drivers.pane import TERMINAL
 from voice_agent.agents.files import Launch
 from voice_agent.agents.host.state import HostState
 from voice_agent.domain.agents import AgentState, Interruption
@@ -118,7 +119,7 @@ class Terminal(Driver):
 
     def _runs_a_job(self, rows: list[str]) -> bool:
         """A shell hands the terminal to the command that it runs, however silent that is."""
-        return os.tcgetpgrp(sys.stdin.fileno()) not in (os.getpgrp(), self._pid) and not self._shows_prompt(rows)
+        return os.tcgetpgrp(TERMINAL) not in (os.getpgrp(), self._pid) and not self._shows_prompt(rows)
 
     def _follow(self, mark: ScreenPosition | None) -> None:
         self._stop_following()
@@ -192,7 +193,7 @@ class Terminal(Driver):
             await asyncio.sleep(0.02)
             empty_polls = 0 if _unread_bytes() else empty_polls + 1
             if time.monotonic() > deadline and not empty_polls:
-                termios.tcflush(sys.stdin, termios.TCIFLUSH)
+                termios.tcflush(TERMINAL, termios.TCIFLUSH)
         if time.monotonic() > deadline:
             raise Failure("The agent is not reading its input, so the prompt was not sent.")
 
@@ -203,10 +204,10 @@ def _letters(text: str) -> str:
 
 
 def _is_cooked() -> bool:
-    return bool(termios.tcgetattr(sys.stdin)[3] & termios.ICANON)
+    return bool(termios.tcgetattr(TERMINAL)[3] & termios.ICANON)
 
 
 def _unread_bytes() -> int:
     count = array.array("i", [0])
-    fcntl.ioctl(sys.stdin, termios.FIONREAD, count)
+    fcntl.ioctl(TERMINAL, termios.FIONREAD, count)
     return count[0]

@@ -220,7 +220,7 @@ class Acp(Driver):
         call = self._calls[change["toolCallId"]] = before | change
         self._reply.clear()  # the reply is what follows the last tool call
         if call.get("status") in (None, "pending", "in_progress"):  # its input may come with any of these
-            self.board.stints.begin(*calls.tool_calls(call)[0])
+            self.board.write_intervals.begin(*calls.tool_calls(call)[0])
         if call.get("status") == before.get("status"):
             return
         if call.get("status") == "in_progress":

@@ -7,16 +7,7 @@ import logging
 import signal
 import time
 
-import psutil
-
-from voice_agent.agents.drivers.base import (
-    NEEDS_KEYBOARD,
-    TAKE_PROMPT_S,
-    Driver,
-    api_problem,
-    family_of,
-    running,
-)
+from voice_agent.agents.drivers.base import NEEDS_KEYBOARD, TAKE_PROMPT_S, Driver, api_problem, running
 from voice_agent.agents.drivers.claude_code import opening, screen, tools
 from voice_agent.agents.drivers.claude_code.calls import ToolCalls
 from voice_agent.agents.drivers.claude_code.command import command_line, starting_mode
@@ -33,6 +24,7 @@ from voice_agent.agents.protocol import MAX_LINE_BYTES, Json, line
 from voice_agent.domain.agents import AgentState, Allow, Answer, Interruption, Request
 from voice_agent.domain.failure import Failure
 from voice_agent.domain.ports import AgentBusy
+from voice_agent.system.child import family_of, signal_all
 
 log = logging.getLogger(__name__)
 
@@ -222,9 +214,7 @@ class ClaudeCode(Driver):
     async def _wake(self) -> None:
         """After Ctrl+Z Claude works on but reads no keys, and the pane has no shell in which to type `fg`."""
         if screen.is_suspended(await self.pane.text()):
-            for member in family_of(self._pid):
-                with contextlib.suppress(psutil.Error):
-                    member.send_signal(signal.SIGCONT)
+            signal_all(family_of(self._pid), signal.SIGCONT)
             await self.pane.text_when(screen.input_box)
 
     async def _until_status_shows_the_turn(self) -> None:

@@ -13,7 +13,7 @@ from collections.abc import Callable
 
 from voice_agent.agents.conversations import claude_home
 from voice_agent.agents.drivers.claude_code import screen
-from voice_agent.agents.tmux import Pane
+from voice_agent.agents.drivers.pane import Pane
 
 POLL_S = 0.01
 # How long each successive Escape on the bare box gets. A second is needed when the first only sent a queued prompt.

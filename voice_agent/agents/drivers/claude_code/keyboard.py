@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from voice_agent.agents.drivers.claude_code import screen
 from voice_agent.agents.drivers.claude_code.interrupt import escape_until
 from voice_agent.agents.drivers.claude_code.screen import PromptBox, input_box
-from voice_agent.agents.tmux import SCREEN_WAIT_S, Pane
+from voice_agent.agents.drivers.pane import SCREEN_WAIT_S, Pane
 from voice_agent.domain.failure import Failure
 
 # A larger paste reaches the model wrapped in a tag which says that it may not be the user's words.

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from voice_agent.agents.conversations import claude_home
-from voice_agent.agents.drivers.base import family_of
+from voice_agent.system.child import family_of
 
 
 @dataclass(frozen=True)

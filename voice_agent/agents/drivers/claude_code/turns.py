@@ -18,7 +18,7 @@ from voice_agent.agents.files import ResumePoint, fingerprint
 from voice_agent.agents.host.state import HostState
 from voice_agent.agents.protocol import Json
 from voice_agent.domain.agents import CommandRun
-from voice_agent.english.speakable import gist
+from voice_agent.english.narration.speakable import gist
 
 TASK_NOTIFICATION = "<task-notification>"
 PASTE_WRAPPER = re.compile(r"</?pasted_content[^>]*>\n?")

@@ -12,7 +12,7 @@ from voice_agent.agents.drivers.base import NEEDS_KEYBOARD, TAKE_PROMPT_S, Drive
 from voice_agent.agents.drivers.codex import approvals, hook_setup, items, modes, opening, screen
 from voice_agent.agents.drivers.codex.held_calls import HeldCalls
 from voice_agent.agents.drivers.codex.screen_proxy import ScreenProxy
-from voice_agent.agents.drivers.codex.server import AppServer, RpcError, app_server
+from voice_agent.agents.drivers.codex.server import AppServer, app_server
 from voice_agent.agents.drivers.codex.turns import ThreadTracker
 from voice_agent.agents.files import Launch, ResumePoint
 from voice_agent.agents.host.state import HostState, Responder
@@ -31,6 +31,7 @@ from voice_agent.domain.agents import (
     Request,
 )
 from voice_agent.domain.failure import Failure
+from voice_agent.system.codex_rpc import RpcError
 
 log = logging.getLogger(__name__)
 

@@ -1,9 +1,9 @@
 """The questions that Codex asks as it starts, besides folder trust, as requests of ours."""
 
 from voice_agent.agents.drivers.codex import hook_setup, screen
+from voice_agent.agents.drivers.pane import Pane
 from voice_agent.agents.host.state import Responder
 from voice_agent.agents.protocol import Json
-from voice_agent.agents.tmux import Pane
 from voice_agent.domain.agents import Allow, Answer, Choice, Option, Permission, Picks, Poll, Request
 from voice_agent.domain.failure import Failure
 from voice_agent.text.spoken import count_in_words

@@ -3,7 +3,7 @@
 import asyncio
 import re
 
-from voice_agent.agents.tmux import Pane
+from voice_agent.agents.drivers.pane import Pane
 from voice_agent.domain.failure import Failure
 
 UNKNOWN_SCREEN = "Codex's screen is not as I expect, so I pressed nothing. Run `vybespk attach` to look."

@@ -11,11 +11,11 @@ from pathlib import Path
 from websockets.asyncio.server import ServerConnection, unix_serve
 from websockets.exceptions import ConnectionClosed
 
-from voice_agent.agents.drivers.base import family_of
 from voice_agent.agents.drivers.codex.server import UNLIMITED, AppServer
 from voice_agent.agents.protocol import Json
 from voice_agent.domain.agents import Permission
 from voice_agent.system.callers import peer_pid
+from voice_agent.system.child import family_of
 
 OUR_ID = "vybespk-"
 

@@ -9,6 +9,7 @@ from voice_agent.agents.drivers.base import api_problem, usage_limit
 from voice_agent.agents.drivers.codex import items
 from voice_agent.agents.host.state import HostState
 from voice_agent.agents.protocol import Json
+from voice_agent.system.codex_rpc import spent_windows
 
 RETRIES_WORTH_A_WORD = 2
 NEXT_TURN_S = 3  # a goal's next turn begins at once, if it is going to
@@ -65,8 +66,7 @@ class ThreadTracker:
             case "thread/goal/updated" | "thread/goal/cleared" if ours:
                 self.note_goal(params.get("goal"))
             case "account/rateLimits/updated":
-                windows = filter(None, (params["rateLimits"].get(name) for name in ("primary", "secondary")))
-                self._resets_at = max((w["resetsAt"] or 0 for w in windows if w["usedPercent"] >= 100), default=0)
+                self._resets_at = max((w["resetsAt"] or 0 for w in spent_windows(params["rateLimits"])), default=0)
             case "error" if ours and params["willRetry"]:
                 self._retries += 1
                 if self._retries >= RETRIES_WORTH_A_WORD:
