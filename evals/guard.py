@@ -18,7 +18,7 @@ from statistics import median, quantiles
 from unittest import mock
 
 from tests.support.sandbox import Sandbox
-from voice_agent.agents.drivers.base import hook_command
+from voice_agent.agents.drivers.hooks import hook_command
 from voice_agent.agents.files import AgentFiles
 from voice_agent.agents.host.guard import Guard
 from voice_agent.domain.acts import UNKNOWN

@@ -10,9 +10,9 @@ import time
 from collections import Counter
 
 from voice_agent.llm.agent_processes import AgentProcesses, receive, send
-from voice_agent.llm.choice import ProviderChoice
-from voice_agent.llm.errors import Cause, ProviderError, http_trouble, money_cause
+from voice_agent.llm.errors import Cause, ProviderError, http_error, money_cause
 from voice_agent.llm.provider import MAX_ROUNDS, OVERAGE_S, SEARCHING, Json, ModelTask, Observer, use_tool
+from voice_agent.llm.selection import ProviderConfig
 from voice_agent.llm.tools import TOOLS
 from voice_agent.storage.usage import Tokens, cost_usd
 from voice_agent.system.child import Child
@@ -48,7 +48,7 @@ _TOTAL_FIELDS = ("inputTokens", "outputTokens", "cacheReadInputTokens", "cacheCr
 
 
 class ClaudeCodeProvider:
-    def __init__(self, choice: ProviderChoice) -> None:
+    def __init__(self, choice: ProviderConfig) -> None:
         assert choice.folder
         self._command, self._processes = choice.command, AgentProcesses(choice.folder, _INTERRUPT)
         self._overage_until = 0.0  # a plan that is past its limit bills each call
@@ -102,7 +102,7 @@ class ClaudeCodeProvider:
 
 
 async def _account(child: Child, task: ModelTask, observer: Observer) -> Json:
-    """How it is signed in, which it tells before it calls any model."""
+    """How it is signed in, which it reports before it calls any model."""
     await send(child, {"type": "control_request", "request_id": "account", "request": {"subtype": "initialize"}})
     while True:
         match await receive(child, task.patience_s):
@@ -147,7 +147,7 @@ def _check_result(result: Json, error: str) -> None:
         is_plan_limit = cause is Cause.RATE_LIMIT and "hit your" in str(detail)
         raise ProviderError(Cause.PLAN_LIMIT if is_plan_limit else cause, detail)
     if status := result.get("api_error_status"):
-        raise http_trouble(status, detail)
+        raise http_error(status, detail)
     raise ProviderError(Cause.UNREACHABLE if "connect" in str(detail).lower() else Cause.GARBLED, detail)
 
 

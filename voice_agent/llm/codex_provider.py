@@ -8,9 +8,9 @@ import time
 from functools import partial
 
 from voice_agent.llm.agent_processes import AgentProcesses, receive, send
-from voice_agent.llm.choice import ProviderChoice
-from voice_agent.llm.errors import Cause, ProviderError, http_trouble, money_cause
+from voice_agent.llm.errors import Cause, ProviderError, http_error, money_cause
 from voice_agent.llm.provider import OVERAGE_S, SEARCHING, Json, ModelTask, Observer, use_tool
+from voice_agent.llm.selection import ProviderConfig
 from voice_agent.llm.tools import TOOLS
 from voice_agent.storage.usage import Tokens, cost_usd
 from voice_agent.system.child import Child
@@ -45,7 +45,7 @@ _WORTH_A_RETRY = (Cause.GARBLED, Cause.UNREACHABLE)  # once; left alone, it goes
 
 
 class CodexProvider:
-    def __init__(self, choice: ProviderChoice) -> None:
+    def __init__(self, choice: ProviderConfig) -> None:
         assert choice.folder
         self._command, self._processes = choice.command, AgentProcesses(choice.folder)
         self._overage_until = 0.0  # a plan that is past its limit spends credits
@@ -168,7 +168,7 @@ def _provider_error(error: Json) -> ProviderError:
         case dict(kinds):
             for kind in kinds.values():
                 if status := kind.get("httpStatusCode"):
-                    return http_trouble(status, error)
+                    return http_error(status, error)
             return ProviderError(Cause.GARBLED if "responseStreamDisconnected" in kinds else Cause.UNREACHABLE, error)
     return ProviderError(Cause.DOWN, error)
 

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from voice_agent.domain.agents import AgentKind
 from voice_agent.domain.failure import Failure
+from voice_agent.english.sentences import about_drivers
 
 if TYPE_CHECKING:
     from voice_agent.domain.settings import AgentSettings
@@ -24,7 +25,7 @@ def agent_command(kind: AgentKind, settings: "AgentSettings", folder: Path = Pat
     """How to run this kind of agent, with the program's full path. None if Claude Code or Codex is not installed."""
     if kind not in PROGRAMS:
         if not settings.command:
-            raise Failure(f"The {kind} agent needs [agent] command in the settings.")
+            raise Failure(about_drivers.COMMAND_MISSING.format(kind=kind))
         return _named(settings.command, folder)
     name, version = PROGRAMS[kind]
     if settings.command and settings.name == kind:
@@ -40,10 +41,10 @@ def _named(command: str | list[str], folder: Path) -> list[str]:
     try:
         name, *arguments = shlex.split(command) or [""] if isinstance(command, str) else command
     except ValueError as error:
-        raise Failure(f"[agent] command cannot be read: {str(error).lower()}.") from error
+        raise Failure(about_drivers.COMMAND_UNREADABLE.format(error=str(error).lower())) from error
     if program := shutil.which(str(folder.absolute() / _expanded(name)) if os.sep in name else name):
         return [str(Path(program).absolute()), *arguments]
-    raise Failure(f"[agent] command names {name!r}, which is not a program on this machine.")
+    raise Failure(about_drivers.COMMAND_NOT_FOUND.format(name=name))
 
 
 def _known_to_shell(name: str) -> list[str] | None:

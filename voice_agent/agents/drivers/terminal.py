@@ -11,13 +11,15 @@ import time
 from collections import Counter
 from dataclasses import dataclass
 
-from voice_agent.agents.drivers.base import NEEDS_KEYBOARD, Driver, running
+from voice_agent.agents.drivers.base import Driver, running
 from voice_agent.agents.drivers.pane import TERMINAL
 from voice_agent.agents.files import Launch
 from voice_agent.agents.host.state import HostState
 from voice_agent.domain.agents import AgentState, Interruption
 from voice_agent.domain.failure import Failure
 from voice_agent.domain.ports import AgentBusy
+from voice_agent.english.sentences import about_drivers
+from voice_agent.english.sentences.about_hosts import with_title
 
 POLL_S = 0.1
 SLOW_POLL_S = 1
@@ -38,7 +40,7 @@ ECHO_LETTERS = 40
 
 
 @dataclass(frozen=True)
-class ScreenPosition:
+class ScreenAtSend:
     """The screen as a prompt went in."""
 
     rows: list[str]
@@ -47,12 +49,12 @@ class ScreenPosition:
 
 
 class Terminal(Driver):
-    def __init__(self, launch: Launch, board: HostState) -> None:
-        super().__init__(launch, board)
+    def __init__(self, launch: Launch, host: HostState) -> None:
+        super().__init__(launch, host)
         self._tasks = asyncio.TaskGroup()
         self._following: asyncio.Task[None] | None = None
         self._sent = ""
-        self._mark = ScreenPosition([], 0, "")
+        self._at_send = ScreenAtSend([], 0, "")
         self._pid = 0
         self._is_unentered = False  # our text is pasted, and Enter has not followed
 
@@ -72,26 +74,26 @@ class Terminal(Driver):
 
     async def interrupt(self) -> Interruption:
         rows = await self._rows()
-        if self.board.state == AgentState.BUSY and (self._asks(rows) or self._shows_prompt(rows)):
+        if self.host.state == AgentState.BUSY and (self._asks(rows) or self._shows_prompt(rows)):
             rows = await self._unless_still(rows)  # it may have just finished, or asked
-        if self.board.state != AgentState.BUSY:
+        if self.host.state != AgentState.BUSY:
             self._refuse_over_question(rows)
-            if not self.board.turn and not self._runs_a_job(rows):
+            if not self.host.turn and not self._runs_a_job(rows):
                 return Interruption(stopped=False)
         await self.pane.press("C-c")
-        self.board.show(AgentState.BUSY)
+        self.host.show(AgentState.BUSY)
         self._follow(None)
-        is_quiet = await self.board.until(lambda: self.board.state != AgentState.BUSY, STOP_WAIT_S)
-        if not is_quiet or self.board.obstacle or self._runs_a_job(await self._rows()):
-            self._follow(self._mark if self.board.turn else None)
-            raise Failure("The agent has not stopped. Run `vybespk attach` to look, or `vybespk stop` to end it.")
-        self.board.drop_turn()
+        is_quiet = await self.host.until(lambda: self.host.state != AgentState.BUSY, STOP_WAIT_S)
+        if not is_quiet or self.host.obstacle or self._runs_a_job(await self._rows()):
+            self._follow(self._at_send if self.host.turn else None)
+            raise Failure(about_drivers.NOT_STOPPED.format(name="The agent"))
+        self.host.drop_turn()
         return Interruption(stopped=True)
 
     async def _enter(self, text: str, typed: str) -> None:
         """The only way in for text and Enter. The screen is checked for a question before each."""
         if _is_cooked() and max(map(len, text.encode().splitlines())) >= MAX_COOKED_LINE_BYTES:
-            raise Failure(f"This program cannot read a line over {MAX_COOKED_LINE_BYTES} bytes, so nothing was sent.")
+            raise Failure(about_drivers.TERMINAL_LINE_TOO_LONG.format(limit=MAX_COOKED_LINE_BYTES))
         idle = await self._rows()
         self._refuse_over_question(idle)
         self._stop_following()
@@ -100,59 +102,59 @@ class Terminal(Driver):
         await self._until_read()
         await asyncio.sleep(ENTER_DELAY_S)
         history_size = await self.pane.history_size()
-        self._mark = ScreenPosition(await self._rows(), history_size, idle[-1] if idle else "")
-        self._refuse_over_question(self._mark.rows)
+        self._at_send = ScreenAtSend(await self._rows(), history_size, idle[-1] if idle else "")
+        self._refuse_over_question(self._at_send.rows)
         await self.pane.press("Enter")
         self._is_unentered = False
         await self._until_read()
-        self.board.start_turn(text)
-        self._follow(self._mark)
+        self.host.start_turn(text)
+        self._follow(self._at_send)
 
     async def _unless_still(self, rows: list[str]) -> list[str]:
         """The screen once it moves, or once it has been still for long enough to settle the state."""
-        while self.board.state == AgentState.BUSY and (now := await self._rows()) == rows:
+        while self.host.state == AgentState.BUSY and (now := await self._rows()) == rows:
             await asyncio.sleep(POLL_S)
-        return now if self.board.state == AgentState.BUSY else await self._rows()
+        return now if self.host.state == AgentState.BUSY else await self._rows()
 
     def _shows_prompt(self, rows: list[str]) -> bool:
-        return bool(rows) and rows[-1] == self._mark.idle_row
+        return bool(rows) and rows[-1] == self._at_send.idle_row
 
     def _runs_a_job(self, rows: list[str]) -> bool:
         """A shell hands the terminal to the command that it runs, however silent that is."""
         return os.tcgetpgrp(TERMINAL) not in (os.getpgrp(), self._pid) and not self._shows_prompt(rows)
 
-    def _follow(self, mark: ScreenPosition | None) -> None:
+    def _follow(self, at_send: ScreenAtSend | None) -> None:
         self._stop_following()
-        self._following = self._tasks.create_task(self._until_quiet(mark))
+        self._following = self._tasks.create_task(self._until_quiet(at_send))
 
     def _stop_following(self) -> None:
         if self._following:
             self._following.cancel()
 
-    async def _until_quiet(self, mark: ScreenPosition | None) -> None:
+    async def _until_quiet(self, at_send: ScreenAtSend | None) -> None:
         rows, changed_at = await self._rows(), time.monotonic()
-        while (quiet_s := time.monotonic() - changed_at) < LATE_REPLY_S or self.board.obstacle:
+        while (quiet_s := time.monotonic() - changed_at) < LATE_REPLY_S or self.host.obstacle:
             await asyncio.sleep(POLL_S if quiet_s < SILENCE_S else SLOW_POLL_S)
             if (now := await self._rows()) != rows:
                 rows, changed_at = now, time.monotonic()
-            elif quiet_s < (REPLY_QUIET_S if mark or not rows else START_QUIET_S):
+            elif quiet_s < (REPLY_QUIET_S if at_send or not rows else START_QUIET_S):
                 continue
             elif self._asks(rows):
-                self.board.show_obstacle(NEEDS_KEYBOARD)
-            elif mark is None:
+                self.host.show_obstacle(about_drivers.NEEDS_KEYBOARD)
+            elif at_send is None:
                 break
-            elif (reply := await self._new_text(mark)) or self._shows_prompt(rows):
-                self.board.end_turn(reply)
+            elif (reply := await self._new_text(at_send)) or self._shows_prompt(rows):
+                self.host.end_turn(reply)
                 break
             elif quiet_s > SILENCE_S:
-                self.board.show(AgentState.READY)
-        self.board.show(AgentState.READY)
+                self.host.show(AgentState.READY)
+        self.host.show(AgentState.READY)
 
-    async def _new_text(self, mark: ScreenPosition) -> str:
-        old, new = Counter(mark.rows), []
-        for row in await self._rows(max(0, await self.pane.history_size() - mark.history_size)):
+    async def _new_text(self, at_send: ScreenAtSend) -> str:
+        old, new = Counter(at_send.rows), []
+        for row in await self._rows(max(0, await self.pane.history_size() - at_send.history_size)):
             old[row] -= 1
-            if old[row] < 0 and not (row and row == mark.idle_row):
+            if old[row] < 0 and not (row and row == at_send.idle_row):
                 new.append(row)
         return "\n".join(new).strip()
 
@@ -182,9 +184,9 @@ class Terminal(Driver):
 
     def _refuse_over_question(self, rows: list[str]) -> None:
         if self._asks(rows):
-            self.board.show_obstacle(NEEDS_KEYBOARD)
+            self.host.show_obstacle(about_drivers.NEEDS_KEYBOARD)
             self._follow(None)
-            raise AgentBusy(f"The agent {NEEDS_KEYBOARD}.")
+            raise AgentBusy(with_title(about_drivers.NEEDS_KEYBOARD, "The agent"))
 
     async def _until_read(self) -> None:
         """We share the program's terminal, so we can see whether it has read what was typed."""
@@ -195,7 +197,7 @@ class Terminal(Driver):
             if time.monotonic() > deadline and not empty_polls:
                 termios.tcflush(TERMINAL, termios.TCIFLUSH)
         if time.monotonic() > deadline:
-            raise Failure("The agent is not reading its input, so the prompt was not sent.")
+            raise Failure(about_drivers.TERMINAL_NOT_READING)
 
 
 def _letters(text: str) -> str:

@@ -5,11 +5,12 @@ import json
 from pathlib import Path
 
 from voice_agent.agents.conversations import claude_home
-from voice_agent.agents.drivers.base import hook_command
+from voice_agent.agents.drivers.hooks import ANSWER_TIMEOUT_S, hook_command, hook_setting
 from voice_agent.agents.files import AgentFiles, Launch
 from voice_agent.agents.kinds import split_flags
 from voice_agent.agents.protocol import Json
 from voice_agent.domain.failure import Failure
+from voice_agent.english.sentences import about_drivers
 from voice_agent.storage.paths import write_private
 
 MODE_NAMES = {
@@ -20,29 +21,21 @@ MODE_NAMES = {
     "dont_ask": "dontAsk",
     "bypass": "bypassPermissions",
 }
-HOOKS = (
-    "SessionStart",
-    "UserPromptSubmit",
-    "PostToolUse",
-    "PostToolUseFailure",
-    "PostModelSwitch",
-    "Stop",
-    "StopFailure",
-)
+HOOKS = "SessionStart UserPromptSubmit PostToolUse PostToolUseFailure PostModelSwitch Stop StopFailure"
 STRICTEST_FIRST = ("plan", "dont_ask", "manual", "accept_edits", "auto", "bypass")
 HOOK_TIMEOUT_S = 10
 GUARD_TIMEOUT_S = 60
-ANSWER_TIMEOUT_S = 7 * 24 * 3600
 
 
 def command_line(launch: Launch, files: AgentFiles) -> list[str]:
     own_settings, flags = split_flags(launch.flags, ["--settings"])
     settings = _read_settings(own_settings[-1]) if own_settings else {}
     hook = hook_command(files.program_socket)
-    for event in HOOKS:
-        _add_hook(settings, event, hook, HOOK_TIMEOUT_S)
-    _add_hook(settings, "PreToolUse", hook_command(files.program_socket, guards=True), GUARD_TIMEOUT_S)
-    _add_hook(settings, "PermissionRequest", hook, ANSWER_TIMEOUT_S)
+    ours = dict.fromkeys(HOOKS.split(), hook_setting(hook, HOOK_TIMEOUT_S))
+    ours["PreToolUse"] = hook_setting(hook_command(files.program_socket, guards=True), GUARD_TIMEOUT_S)
+    ours["PermissionRequest"] = hook_setting(hook, ANSWER_TIMEOUT_S)
+    for event, setting in ours.items():
+        settings.setdefault("hooks", {}).setdefault(event, []).append(setting)
     # Its left arrow and /bg move the conversation to another process, where we could not follow it.
     settings["disableAgentView"] = True
     if launch.mode == "bypass":
@@ -81,14 +74,9 @@ def _default_modes(*sources: str | Path) -> list[str]:
     return modes
 
 
-def _add_hook(settings: Json, event: str, command: str, timeout_s: int) -> None:
-    hook = {"type": "command", "command": command, "timeout": timeout_s}
-    settings.setdefault("hooks", {}).setdefault(event, []).append({"hooks": [hook]})
-
-
 def _read_settings(given: str) -> Json:
     """Claude Code takes only one --settings, so ours are added to the person's."""
     try:
         return dict(json.loads(given if given.lstrip().startswith("{") else Path(given).read_text("utf-8-sig")))
     except (OSError, ValueError, TypeError) as error:
-        raise Failure("could not be started: its --settings is neither JSON nor a readable JSON file") from error
+        raise Failure(about_drivers.CLAUDE_BAD_SETTINGS) from error

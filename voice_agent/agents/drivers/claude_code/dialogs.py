@@ -1,6 +1,5 @@
 """Claude Code's open requests. Each is a PermissionRequest hook that waits on our socket for its answer."""
 
-import asyncio
 import contextlib
 import time
 from collections.abc import Callable
@@ -10,9 +9,11 @@ from voice_agent.agents.drivers.claude_code import tools
 from voice_agent.agents.drivers.claude_code.keyboard import Keyboard
 from voice_agent.agents.drivers.claude_code.status import Status
 from voice_agent.agents.host.state import HostState
-from voice_agent.agents.protocol import Json, line
+from voice_agent.agents.protocol import Json
 from voice_agent.domain.agents import Allow, Answer, Deny, Request
 from voice_agent.domain.failure import Failure
+from voice_agent.english.sentences import about_drivers
+from voice_agent.system.json_lines import JsonConnection
 
 SUBAGENT_HOLD_S = 10
 DIALOG_OPENS_S = 3
@@ -21,7 +22,7 @@ DIALOG_OPENS_S = 3
 @dataclass
 class Dialog:
     payload: Json
-    hook: asyncio.StreamWriter
+    hook: JsonConnection
     opened_at: float
     # A subagent's dialog appears only once its hook has ended, and from then on only keys can answer it.
     released_at: float | None = None
@@ -30,20 +31,24 @@ class Dialog:
     def is_hidden(self) -> bool:
         return "agent_id" in self.payload and self.released_at is None
 
+    def release(self) -> None:
+        self.released_at = time.monotonic()
+        self.hook.writer.close()
+
 
 class Dialogs:
-    def __init__(self, board: HostState, keyboard: Keyboard) -> None:
-        self._board = board
+    def __init__(self, host: HostState, keyboard: Keyboard) -> None:
+        self._host = host
         self._keyboard = keyboard
         self._open: dict[str, Dialog] = {}
         self.last_closed_at = 0.0
 
-    async def hold(self, request: Request, dialog: Dialog, hook_output: asyncio.StreamReader) -> None:
+    async def hold(self, request: Request, dialog: Dialog) -> None:
         """Returns when the hook has ended: answered, withdrawn, or killed because the keyboard said no."""
         self._open[request.id] = dialog
-        self._board.open(request, lambda answer: self._answer(request.id, answer))
+        self._host.open(request, lambda answer: self._answer(request.id, answer))
         with contextlib.suppress(ConnectionError):
-            await hook_output.read()
+            await dialog.hook.reader.read()
         if dialog.released_at is None:
             self._close(request.id)
 
@@ -66,26 +71,19 @@ class Dialogs:
         """Escape cannot reach a dialog that is not on the screen."""
         for dialog in self._open.values():
             if dialog.is_hidden:
-                dialog.hook.write(line(tools.decision(dialog.payload, Deny())))
+                dialog.hook.write(tools.decision(dialog.payload, Deny()))
         self.withdraw(lambda dialog: dialog.is_hidden)
 
-    def overdue(self) -> list[Dialog]:
-        return [
-            each
-            for each in self._open.values()
-            if each.is_hidden and time.monotonic() > each.opened_at + SUBAGENT_HOLD_S
-        ]
-
-    def release(self, dialog: Dialog) -> None:
-        dialog.released_at = time.monotonic()
-        dialog.hook.close()
+    def overdue(self) -> Dialog | None:
+        began_by = time.monotonic() - SUBAGENT_HOLD_S
+        return next((each for each in self._open.values() if each.is_hidden and each.opened_at < began_by), None)
 
     async def _answer(self, request_id: str, answer: Answer) -> bool:
         dialog = self._open[request_id]
         if dialog.released_at is None:
-            dialog.hook.write(line(tools.decision(dialog.payload, answer)))
+            dialog.hook.write(tools.decision(dialog.payload, answer))
         elif sum(not each.is_hidden for each in self._open.values()) > 1:
-            raise Failure("Claude has several dialogs on its screen, so answer this one at the keyboard.")
+            raise Failure(about_drivers.CLAUDE_SEVERAL_DIALOGS)
         else:
             await self._keyboard.answer_permission(isinstance(answer, Allow), lambda: request_id in self._open)
         self._close(request_id)
@@ -94,5 +92,5 @@ class Dialogs:
     def _close(self, request_id: str) -> None:
         if dialog := self._open.pop(request_id, None):
             self.last_closed_at = time.monotonic()
-            dialog.hook.close()
-            self._board.close(request_id)
+            dialog.hook.writer.close()
+            self._host.close(request_id)

@@ -19,7 +19,7 @@ POLL_S = 0.01
 # How long each successive Escape on the bare box gets. A second is needed when the first only sent a queued prompt.
 BARE_WAITS_S = (0.4, 1.0, 2.0, 4.0)
 COVERED_WAIT_S = 0.3
-DEAF_S = 3  # with no redraw for this long, an editor has the keyboard, and more keys would pile up
+NO_REDRAW_S = 3  # with no redraw for this long, an editor has the keyboard, and more keys would pile up
 MOST_PRESSES = 12
 
 # Given the screen, and whether an Escape has reached the bare box.
@@ -44,7 +44,7 @@ async def escape_until(pane: Pane, done: Done) -> bool:
             if screen.cover(shown) != cover or (not cover and done(shown, True)):
                 break
         if cover and shown == before and not done(shown, bare_presses > 0):
-            shown = await pane.text_when(before.__ne__, styled=True, wait_s=DEAF_S) or ""
+            shown = await pane.text_when(before.__ne__, styled=True, wait_s=NO_REDRAW_S) or ""
             if not shown:
                 return False
     succeeded = done(shown, bare_presses > 0)

@@ -10,11 +10,12 @@ from voice_agent.agents.drivers.claude_code.interrupt import escape_until
 from voice_agent.agents.drivers.claude_code.screen import PromptBox, input_box
 from voice_agent.agents.drivers.pane import SCREEN_WAIT_S, Pane
 from voice_agent.domain.failure import Failure
+from voice_agent.english.sentences import about_drivers
 
 # A larger paste reaches the model wrapped in a tag which says that it may not be the user's words.
 PIECE = re.compile(r"[^\n]{1,350}|\n[^\n]{0,349}")
-UNKNOWN_SCREEN = "Claude's screen is not as I expect, so I pressed nothing. Run `vybespk attach` to look."
-DIALOG_DEAF_S = 0.5  # a new dialog drops keys
+UNKNOWN_SCREEN = about_drivers.UNEXPECTED_SCREEN.format(name="Claude")
+DIALOG_READY_S = 0.5  # until then, a new dialog drops keys
 
 
 def pieces(text: str) -> Iterator[str]:
@@ -98,7 +99,7 @@ class Keyboard:
 
     async def answer_menu(self, is_open: Callable[[str], object], label: str | None) -> bool:
         """Pick the option that starts with `label`, or decline with None. False if the menu has gone."""
-        await asyncio.sleep(DIALOG_DEAF_S)
+        await asyncio.sleep(DIALOG_READY_S)
         while is_open(shown := await self._pane.text()):
             if not (keys := screen.keys_to_pick(shown, label) if label else ["Escape"]):
                 raise Failure(UNKNOWN_SCREEN)
@@ -112,14 +113,14 @@ class Keyboard:
 
     async def answer_permission(self, allowed: bool, still_open: Callable[[], bool]) -> None:
         shown = await self._pane.text_when(screen.permission_dialog)
-        await asyncio.sleep(DIALOG_DEAF_S)
+        await asyncio.sleep(DIALOG_READY_S)
         dialog = screen.permission_dialog(shown or "")
         if not dialog or screen.permission_dialog(await self._pane.text()) != dialog or not still_open():
             raise Failure(UNKNOWN_SCREEN)
         yes = ["1", "Enter"] if screen.READER_MENU.search(dialog) else ["1"]
         await self._pane.press(*(yes if allowed else ["Escape"]))
         if await self._pane.text_when(lambda now: screen.permission_dialog(now) != dialog) is None:
-            raise Failure("Claude did not take that answer. Give it again, or run `vybespk attach`.")
+            raise Failure(about_drivers.CLAUDE_ANSWER_NOT_TAKEN)
 
     async def _changes_from(self, box: PromptBox) -> bool:
         return await self._text_when(lambda shown: input_box(shown) != box) is not None

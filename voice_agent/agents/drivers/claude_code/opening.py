@@ -1,4 +1,4 @@
-"""The questions that Claude Code asks as it starts, other than trust. Escape says no to each."""
+"""The questions that Claude Code asks as it starts. Escape says no to each."""
 
 import contextlib
 import json
@@ -9,7 +9,9 @@ from pathlib import Path
 
 from voice_agent.agents.conversations import claude_home
 from voice_agent.agents.drivers.claude_code import screen
-from voice_agent.domain.agents import Permission
+from voice_agent.agents.drivers.claude_code.keyboard import Keyboard
+from voice_agent.agents.drivers.startup import StartupQuestion
+from voice_agent.domain.agents import Allow, Permission, Request, Trust
 from voice_agent.text.spoken import listing
 
 AUTO_MODE_OFFER = "Make auto mode your default permission mode?"
@@ -18,25 +20,25 @@ TICKED_ROW = re.compile(r"^ *(?:❯ )?(?:\[✔\]|\d+\.) (.+?) *$", re.MULTILINE)
 
 
 @dataclass(frozen=True)
-class OpeningQuestion:
+class KnownScreen:
     pattern: str
     effect: str  # with the pattern's groups
     yes: str
 
 
-QUESTIONS = (
-    OpeningQuestion(
+KNOWN_SCREENS = (
+    KnownScreen(
         r"ANTHROPIC_API_KEY: .*\s+Do you want to use this API key\?",
         "use the API key in your environment, which bills all its work to that key and not to a subscription",
         "Yes",
     ),
-    OpeningQuestion(
+    KnownScreen(
         r"New MCP server found in this project: (.+)",
         r"run this project's MCP server, \1",
         "Use this MCP server",
     ),
-    OpeningQuestion(r"(\d+) new MCP servers found in this project", r"run this project's \1 MCP servers", ALL_TICKED),
-    OpeningQuestion(
+    KnownScreen(r"(\d+) new MCP servers found in this project", r"run this project's \1 MCP servers", ALL_TICKED),
+    KnownScreen(
         r"Allow external CLAUDE\.md file imports\?[\s\S]*?(?=Important:)",
         "read instructions from files outside this project",
         "Yes, allow external imports",
@@ -44,9 +46,21 @@ QUESTIONS = (
 )
 
 
-def question(shown: str) -> tuple[Permission, str] | None:
+def question(keyboard: Keyboard, folder: Path, shown: str) -> StartupQuestion | None:
+    def read(now: str) -> tuple[Request, str] | None:
+        return (Trust("", folder), screen.TRUST_YES) if screen.asks_for_trust(now) else _permission(now)
+
+    if not (asked := read(shown)):
+        return None
+    request, yes = asked
+    return request, lambda answer: keyboard.answer_menu(
+        lambda now: read(now) == asked, yes if isinstance(answer, Allow) else None
+    )
+
+
+def _permission(shown: str) -> tuple[Permission, str] | None:
     """The request, and the label that says yes. Claude Code remembers the answer, so a yes needs "I'm sure"."""
-    for each in QUESTIONS:
+    for each in KNOWN_SCREENS:
         if (found := re.search(each.pattern, shown)) and screen.input_box(shown) is None:
             effect = found.expand(each.effect).strip()
             if each.yes == ALL_TICKED:

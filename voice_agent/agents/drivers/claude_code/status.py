@@ -1,4 +1,4 @@
-"""The file in which Claude Code keeps its own state. It alone tells of an Escape or a keyboard's answer."""
+"""The file in which Claude Code keeps its own state. Nothing else shows an Escape or an answer by keyboard."""
 
 import json
 import time
@@ -34,10 +34,9 @@ class StatusFile:
 
     def read(self) -> Status | None:
         # `claude` may be a script that starts the real program.
-        files = (
-            (claude_home() / "sessions" / f"{each.pid}.json" for each in family_of(self._pid)) if not self._file else ()
-        )
-        self._file = self._file or next((file for file in files if file.exists()), None)
+        if not self._file:
+            files = (claude_home() / "sessions" / f"{each.pid}.json" for each in family_of(self._pid))
+            self._file = next(filter(Path.exists, files), None)
         if self._file:
             try:
                 content = json.loads(self._file.read_bytes())

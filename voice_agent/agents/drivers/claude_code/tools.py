@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from voice_agent.agents.drivers.base import new_id
+from voice_agent.agents.drivers.requests import new_id
 from voice_agent.agents.protocol import Json
 from voice_agent.domain.agents import Allow, Answer, Choice, CommandRun, Deny, FileEdit, Option, Picks, Poll, ToolRun
 
@@ -11,7 +11,6 @@ EDITING_TOOLS = {"Write": "file_path", "Edit": "file_path", "MultiEdit": "file_p
 # For these two, a plain "allow" leaves the dialog open.
 QUESTION_TOOL, PLAN_TOOL = "AskUserQuestion", "ExitPlanMode"
 DENIED = "The user said no to this. Do not try it another way; ask what they want instead."
-STOPPED = "The user said stop."
 
 
 def choice(tool_input: Json) -> Choice:
@@ -36,21 +35,6 @@ def decision(payload: Json, answer: Answer) -> Json:
         case Allow():
             verdict = {"behavior": "allow"} | ({"updatedInput": given} if payload["tool_name"] == PLAN_TOOL else {})
     return {"hookSpecificOutput": {"hookEventName": "PermissionRequest", "decision": verdict}}
-
-
-def ask_first(effect: str) -> Json:
-    """For PreToolUse: open a permission request, whatever the mode and the person's rules allow."""
-    return _before_tool("ask", f"Vybespk: this would {effect}")
-
-
-def end_turn() -> Json:
-    """For PreToolUse: run nothing more."""
-    return _before_tool("deny", STOPPED) | {"continue": False, "stopReason": STOPPED}
-
-
-def _before_tool(verdict: str, reason: str) -> Json:
-    output = {"hookEventName": "PreToolUse", "permissionDecision": verdict, "permissionDecisionReason": reason}
-    return {"hookSpecificOutput": output}
 
 
 def is_same_call(asked: Json, finished: Json) -> bool:

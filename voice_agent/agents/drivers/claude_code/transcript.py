@@ -17,7 +17,7 @@ class PromptRefused:
     reason: str
 
 
-class TranscriptPosition(Enum):
+class TranscriptMark(Enum):
     PROMPT_TAKEN = auto()
     STOP_BLOCKED = auto()
     TURN_OVER = auto()
@@ -34,7 +34,7 @@ class TranscriptFile:
         with contextlib.suppress(OSError):  # the first prompt creates it
             self._offset = self._file.stat().st_size
 
-    def news(self) -> list[TranscriptPosition | PromptRefused]:
+    def new_marks(self) -> list[TranscriptMark | PromptRefused]:
         return [mark for entry in self._entries() if (mark := self._mark(entry))]
 
     def _entries(self) -> Iterator[Json]:
@@ -45,16 +45,16 @@ class TranscriptFile:
                 with contextlib.suppress(ValueError):
                     yield json.loads(row)
 
-    def _mark(self, entry: Json) -> TranscriptPosition | PromptRefused | None:
+    def _mark(self, entry: Json) -> TranscriptMark | PromptRefused | None:
         match entry:
             case {"promptSubmitEnding": {"ending": {**ending}}}:
                 return PromptRefused(" ".join(str(ending.get("reason") or "").split()))
             case {"type": "user", "promptId": self._prompt_id} if not entry.get("isMeta"):
-                return TranscriptPosition.PROMPT_TAKEN
+                return TranscriptMark.PROMPT_TAKEN
             case {"timestamp": str(stamp)} if datetime.fromisoformat(stamp).timestamp() < self._began:
                 return None  # from before the hook, and written late
             case {"type": "user", "isMeta": True, "message": {"content": str(text)}}:
-                return TranscriptPosition.STOP_BLOCKED if text.startswith("Stop hook feedback") else None
+                return TranscriptMark.STOP_BLOCKED if text.startswith("Stop hook feedback") else None
             case {"subtype": "turn_duration"}:
-                return TranscriptPosition.TURN_OVER
+                return TranscriptMark.TURN_OVER
         return None

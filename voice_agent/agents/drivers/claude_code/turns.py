@@ -1,4 +1,4 @@
-"""Claude Code's turns, as its hooks tell them. A turn lasts until the background tasks that it began have ended.
+"""Claude Code's turns, as its hooks report them. A turn lasts until the background tasks that it began have ended.
 
 The person's own hooks run beside ours, and may block a prompt or a Stop. So neither counts until the transcript, the
 status file or a later hook has confirmed it.
@@ -10,15 +10,16 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from voice_agent.agents.conversations import last_claude_model
-from voice_agent.agents.drivers.base import TAKE_PROMPT_S, api_problem
+from voice_agent.agents.drivers.base import TAKE_PROMPT_S
 from voice_agent.agents.drivers.claude_code import tools
 from voice_agent.agents.drivers.claude_code.status import Status
-from voice_agent.agents.drivers.claude_code.transcript import PromptRefused, TranscriptFile, TranscriptPosition
+from voice_agent.agents.drivers.claude_code.transcript import PromptRefused, TranscriptFile, TranscriptMark
 from voice_agent.agents.files import ResumePoint, fingerprint
 from voice_agent.agents.host.state import HostState
 from voice_agent.agents.protocol import Json
 from voice_agent.domain.agents import CommandRun
 from voice_agent.english.narration.speakable import gist
+from voice_agent.english.sentences import about_drivers
 
 TASK_NOTIFICATION = "<task-notification>"
 PASTE_WRAPPER = re.compile(r"</?pasted_content[^>]*>\n?")
@@ -37,8 +38,8 @@ class PromptInFlight:
 
 
 class TurnTracker:
-    def __init__(self, board: HostState, model: str) -> None:
-        self._board = board
+    def __init__(self, host: HostState, model: str) -> None:
+        self._host = host
         self._launched_on = model
         self.hooks_work = False
         self.working_since: float | None = None  # set from a prompt until the Stop that answers it is confirmed
@@ -52,7 +53,7 @@ class TurnTracker:
         self.tasks: dict[str, Json] = {}
         self._older_tasks: set[str] = set()  # a server left running must not hold up every later result
         self._held: tuple[str, float] | None = None  # a reply that awaits background tasks, and since when
-        self._interim_told = False
+        self._interim_reported = False
 
     def task_names(self) -> list[str]:
         return [task.get("description") or task.get("command") or "a task" for task in self.tasks.values()]
@@ -69,10 +70,10 @@ class TurnTracker:
                 self._transcript = TranscriptFile(payload)
                 self._on_prompt(payload["prompt"])
             case "PreToolUse":
-                self._board.step(payload["tool_name"], payload["tool_input"])
+                self._host.step(payload["tool_name"], payload["tool_input"])
             case "PostToolUse" | "PostToolUseFailure":
                 if run := tools.tool_run(payload):
-                    self._board.record(run)
+                    self._host.record(run)
                 if task := tools.started_task(payload):
                     self.tasks[task["id"]] = task
             case "Stop":
@@ -82,20 +83,22 @@ class TurnTracker:
                 self.working_since = self.working_since or time.monotonic()
             case "StopFailure" if "agent_id" not in payload:
                 self.ended_by_itself += 1
-                self._rest()
+                self._clear_turn()
 
     def failure(self, payload: Json, restart_time: str) -> str:
-        """Words for a StopFailure."""
+        """The sentence for a StopFailure."""
         message = payload.get("last_assistant_message") or ""
         if restart_time:
-            return f"hit its usage limit, and will continue by itself {restart_time}. Say stop to cancel that"
+            return about_drivers.CLAUDE_WILL_CONTINUE.format(when=restart_time)
         if reset := re.search(r"limit.* resets ([^(·\n]+)", message):
-            return f"hit its usage limit, which resets {'at' if reset[1][0].isdigit() else 'on'} {reset[1].strip()}"
-        problem = api_problem(f"{payload.get('error')} {message}")
-        return f"{problem} and gave up" if self._board.turn and self._board.turn.trouble_told else problem
+            return about_drivers.USAGE_LIMIT.format(
+                when=f"{'at' if reset[1][0].isdigit() else 'on'} {reset[1].strip()}"
+            )
+        problem = about_drivers.api_problem(f"{payload.get('error')} {message}")
+        return about_drivers.gave_up(problem) if self._host.turn and self._host.turn.retries_reported else problem
 
     def follow(self, status: Status) -> None:
-        """Settle what the last hook left open."""
+        """Confirm or drop what the last hook reported."""
         if self._stop and status.is_idle and status.since > self._stop[1] - 0.001:  # its stamp is in whole ms
             self._confirm_stop()
         self._read_transcript()
@@ -106,8 +109,8 @@ class TurnTracker:
                 self.on_interrupt()  # by Escape, or by a hook of the person's that refused the prompt
 
     def on_interrupt(self) -> None:
-        self._rest()
-        self._board.drop_turn()
+        self._clear_turn()
+        self._host.drop_turn()
 
     def on_no_tasks(self) -> None:
         """Tasks that are ended from the keyboard send no notification."""
@@ -115,15 +118,15 @@ class TurnTracker:
         if self._held:
             self._finish(self._held[0])
 
-    def tell_interim_reply(self) -> None:
+    def report_interim_reply(self) -> None:
         """A server may never end, and the person would hear nothing."""
-        if self._held and not self._interim_told and time.monotonic() > self._held[1] + INTERIM_REPLY_S:
-            self._interim_told = True
+        if self._held and not self._interim_reported and time.monotonic() > self._held[1] + INTERIM_REPLY_S:
+            self._interim_reported = True
             running = " and ".join(self.task_names())
-            self._board.notice(f"still has this running in the background: {running}. So far: {gist(self._held[0])}")
+            self._host.notice(about_drivers.CLAUDE_INTERIM_REPLY.format(tasks=running, gist=gist(self._held[0])))
 
     def _note_session(self, payload: Json) -> None:
-        session, event = self._board.session, payload["hook_event_name"]
+        session, event = self._host.session, payload["hook_event_name"]
         if event == "SessionStart":
             self.hooks_work = True
             transcript = Path(payload["transcript_path"])
@@ -134,23 +137,23 @@ class TurnTracker:
             session = replace(session, conversation=payload["session_id"])
         elif event in ("PostModelSwitch", "Stop"):
             session = replace(session, model=payload.get("to_model") or payload.get("model") or session.model)
-        self._board.remember(session)
+        self._host.remember(session)
 
-    def _rest(self) -> None:
+    def _clear_turn(self) -> None:
         self.working_since = self._held = self._stop = None
         self.must_stop = False
 
     def _read_transcript(self) -> None:
-        news = self._transcript.news() if self._transcript and (self._stop or self._is_submitting()) else []
+        marks = self._transcript.new_marks() if self._transcript and (self._stop or self._is_submitting()) else []
         # A hook that halts a prompt leaves it in the transcript, just before the refusal.
-        for refusal in [each for each in news if isinstance(each, PromptRefused)][:1]:
+        for refusal in [each for each in marks if isinstance(each, PromptRefused)][:1]:
             if self.sending and self._is_submitting():
                 self.sending.refusal, self.working_since = refusal, None
-        if TranscriptPosition.PROMPT_TAKEN in news:
+        if TranscriptMark.PROMPT_TAKEN in marks:
             self.on_taken()
-        if TranscriptPosition.TURN_OVER in news:
+        if TranscriptMark.TURN_OVER in marks:
             self._confirm_stop()
-        elif TranscriptPosition.STOP_BLOCKED in news:
+        elif TranscriptMark.STOP_BLOCKED in marks:
             self._stop = None
 
     def _is_submitting(self) -> bool:
@@ -175,22 +178,22 @@ class TurnTracker:
             self._start(self.sending.submitted or "")
 
     def _start(self, prompt: str) -> None:
-        self._older_tasks, self._interim_told, self._held = set(self.tasks), False, None
-        self._board.start_turn(prompt)
+        self._older_tasks, self._interim_reported, self._held = set(self.tasks), False, None
+        self._host.start_turn(prompt)
 
     def _on_tasks_ended(self, notifications: str) -> None:
         for notification in notifications.split(TASK_NOTIFICATION):
             task_id = re.search(r"<task-id>(.*?)<", notification)
             task = self.tasks.pop(task_id[1], {}) if task_id else {}
             if task.get("command") and (status := re.search(r"exit code (\d+)", notification)):
-                self._board.record(CommandRun(task["command"], int(status[1]), ""))
+                self._host.record(CommandRun(task["command"], int(status[1]), ""))
 
     def _confirm_stop(self) -> None:
         if not self._stop:
             return
         payload = self._stop[0]
         self.ended_by_itself += 1
-        self._rest()
+        self._clear_turn()
         self.tasks = {task["id"]: task for task in payload.get("background_tasks", []) if task["status"] == "running"}
         reply = payload.get("last_assistant_message") or ""
         if self.tasks.keys() - self._older_tasks:
@@ -200,4 +203,4 @@ class TurnTracker:
 
     def _finish(self, reply: str) -> None:
         self._held = None
-        self._board.end_turn(reply)
+        self._host.end_turn(reply)

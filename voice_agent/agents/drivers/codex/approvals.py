@@ -5,8 +5,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from voice_agent.agents.drivers.base import new_id, permission
 from voice_agent.agents.drivers.codex import items
+from voice_agent.agents.drivers.requests import new_id, permission
 from voice_agent.agents.protocol import Json
 from voice_agent.domain.agents import Allow, Answer, Choice, Option, Permission, Picks, Poll, Request
 

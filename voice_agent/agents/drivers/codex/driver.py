@@ -8,57 +8,57 @@ from collections.abc import Coroutine
 from dataclasses import replace
 from functools import partial
 
-from voice_agent.agents.drivers.base import NEEDS_KEYBOARD, TAKE_PROMPT_S, Driver, hook_command, new_id, running
-from voice_agent.agents.drivers.codex import approvals, hook_setup, items, modes, opening, screen
+from voice_agent.agents.drivers.base import TAKE_PROMPT_S, Driver, running
+from voice_agent.agents.drivers.codex import approvals, hook_setup, items, modes, opening, plan_menu, screen
 from voice_agent.agents.drivers.codex.held_calls import HeldCalls
 from voice_agent.agents.drivers.codex.screen_proxy import ScreenProxy
 from voice_agent.agents.drivers.codex.server import AppServer, app_server
 from voice_agent.agents.drivers.codex.turns import ThreadTracker
+from voice_agent.agents.drivers.hooks import hook_command
+from voice_agent.agents.drivers.startup import StartupQuestion, until_started
 from voice_agent.agents.files import Launch, ResumePoint
-from voice_agent.agents.host.state import HostState, Responder
-from voice_agent.agents.protocol import MAX_LINE_BYTES, Json
+from voice_agent.agents.host.state import HostState
+from voice_agent.agents.protocol import Json
 from voice_agent.domain.agents import (
     UNGUARDED_MODES,
     AgentState,
-    Allow,
     Answer,
     Choice,
     Deny,
     Interruption,
     Permission,
     Picks,
-    Plan,
-    Request,
 )
 from voice_agent.domain.failure import Failure
+from voice_agent.english.sentences import about_drivers
+from voice_agent.english.sentences.about_hosts import with_title
 from voice_agent.system.codex_rpc import RpcError
+from voice_agent.system.json_lines import serving
 
 log = logging.getLogger(__name__)
 
 INTERRUPT_S = 15
 SEND_S = 300  # the person's hooks run first, and a long conversation may be compacted
 POLL_S = 0.02
-MENU_POLL_S = 0.3
 NEW_THREAD_COMMANDS = ("/clear", "/new")
 NEED_THE_GUARD = ("workspace", "auto_review")
-NO_GUARD = "is not allowed to run my hook, which asks before files are deleted, so it stays read only"
 
 
 class Codex(Driver):
     _server: AppServer
     _proxy: ScreenProxy
 
-    def __init__(self, launch: Launch, board: HostState) -> None:
-        super().__init__(launch, board)
+    def __init__(self, launch: Launch, host: HostState) -> None:
+        super().__init__(launch, host)
         self._hook_socket, self._screen_socket = (
-            board.files.program_socket.with_suffix("").with_suffix(f".{name}.sock") for name in ("hook", "screen")
+            host.files.program_socket.with_suffix("").with_suffix(f".{name}.sock") for name in ("hook", "screen")
         )
         self._hook = hook_command(self._hook_socket, guards=True)
         self._tasks = asyncio.TaskGroup()
-        self._turns = ThreadTracker(board, self._open_plan, self._show)
-        self._held = HeldCalls(board, self.guard, lambda: self._mode not in UNGUARDED_MODES, self._ask_on_screen)
+        self._turns = ThreadTracker(host, lambda text: self._spawn(plan_menu.offer(self, text)), self._update_state)
+        self._held = HeldCalls(host, self.guard, lambda: self._mode not in UNGUARDED_MODES, self._ask_on_screen)
         self._seen_threads: set[str] = set()
-        self._examining = asyncio.Lock()
+        self._inspecting = asyncio.Lock()
         self._started = False
         self._has_guard = True
         self._mode = launch.mode
@@ -70,15 +70,12 @@ class Codex(Driver):
 
     async def run(self) -> int:
         async with contextlib.AsyncExitStack() as exits:
-            for socket in (self._hook_socket, self._screen_socket):
-                exits.callback(socket.unlink, missing_ok=True)
-            hooks = await asyncio.start_unix_server(self._held.on_hook, self._hook_socket, limit=MAX_LINE_BYTES)
-            exits.callback(hooks.close)
+            await exits.enter_async_context(serving(self._hook_socket, self._held.on_hook))
             exits.callback(self._turns.drop)
             flags = await hook_setup.server_flags(self._hook, self._list_hooks)
             self._server = await exits.enter_async_context(app_server(self.launch.command, flags))
             self._proxy = ScreenProxy(self._server)
-            exits.callback(self._held.deny_all)
+            exits.callback(self._held.requests.withdraw_all)
             config = (await self._server.call("config/read", cwd=self.launch.folder))["config"]
             limits = modes.own_limits(self.launch, config)
             await exits.enter_async_context(self._proxy.serving(self._screen_socket))
@@ -88,28 +85,28 @@ class Codex(Driver):
                 return await self.follow(program, self._follow(limits))
 
     async def send(self, text: str) -> None:
-        turns, turns_before, deadline = self._turns, self.board.turns_started, time.monotonic() + SEND_S
+        turns, turns_before, deadline = self._turns, self.host.turns_started, time.monotonic() + SEND_S
         turns.is_sending, turns.refusal = True, ""
         try:
-            turn = await self._say(text)
-            while self.board.turns_started == turns_before and turns.last_ended != turn:
+            turn = await self._submit(text)
+            while self.host.turns_started == turns_before and turns.last_ended != turn:
                 if self.stop_is_waiting or time.monotonic() > deadline:
                     await self._stop_turns()  # or it could go in after we have said that it did not
                     break
-                await self.board.until(lambda: self.board.turns_started > turns_before, POLL_S)
+                await self.host.until(lambda: self.host.turns_started > turns_before, POLL_S)
         finally:
             turns.is_sending = False
-        if self.board.turns_started == turns_before:
-            raise Failure(f"Codex {turns.refusal or 'was stopped before it took the prompt'}.")
+        if self.host.turns_started == turns_before:
+            raise Failure(with_title(turns.refusal or about_drivers.CODEX_PROMPT_STOPPED, "Codex"))
 
     async def run_slash_command(self, command: str) -> None:
         before = self._thread
         await screen.type_command(self.pane, command)
         if command.split()[0] in NEW_THREAD_COMMANDS:  # or the next prompt could go to the old one
-            await self.board.until(lambda: self._thread != before, TAKE_PROMPT_S)
+            await self.host.until(lambda: self._thread != before, TAKE_PROMPT_S)
 
     async def refresh(self) -> None:
-        async with self._examining:
+        async with self._inspecting:
             pass
 
     async def interrupt(self) -> Interruption:
@@ -117,7 +114,7 @@ class Codex(Driver):
         if self._turns.goal:  # first, or it would begin another turn
             await self._server.call("thread/goal/set", threadId=self._thread, status="paused")
         stopped = await self._stop_turns()
-        self._held.deny_all()
+        self._held.requests.withdraw_all()
         # Codex leaves a turn's commands running, even the one that it was waiting for.
         for thread in stopped | ({self._thread} if was_pursuing_goal else set()):
             for each in await self._commands(thread):
@@ -126,8 +123,8 @@ class Codex(Driver):
                     await self._server.call("thread/backgroundTerminals/terminate", **ending)
         await screen.answer_plan(self.pane, approved=False)
         self._turns.drop()
-        self.board.close_all()
-        self._show()
+        self.host.close_all()
+        self._update_state()
         return Interruption(bool(stopped) or was_pursuing_goal, tuple(await self.background_tasks()))
 
     async def background_tasks(self) -> list[str]:
@@ -139,14 +136,16 @@ class Codex(Driver):
 
     async def switch_mode(self, mode: str) -> bool:
         if not self._started:
-            raise Failure("Codex is waiting for an answer. Give it first, and then change the mode.")
+            raise Failure(about_drivers.ANSWER_BEFORE_MODE.format(name="Codex"))
         if mode in NEED_THE_GUARD and not self._has_guard:
-            raise Failure(f"Codex {NO_GUARD}.")
+            raise Failure(with_title(about_drivers.CODEX_NO_GUARD, "Codex"))
         await self._update(modes.settings_for(mode))
         self._mode = mode
         return True
 
-    async def opening_question(self, shown: str) -> tuple[Request, Responder] | None:
+    async def _opening_question(self, shown: str) -> StartupQuestion | None:
+        if screen.offers(shown, opening.TRUST_FOLDER):
+            return opening.folder_trust(self.pane, self.folder)
         if screen.offers(shown, opening.TRUST_HOOKS):
             return opening.hook_review(self.pane, await self._server.hooks(cwds=[self.launch.folder]))
         return opening.model_offer(self.pane, shown) if screen.offers(shown, opening.SAME_MODEL) else None
@@ -158,19 +157,19 @@ class Codex(Driver):
     async def _follow(self, limits: Json) -> None:
         async with self._tasks:
             self._tasks.create_task(self._server.listen(self._on_message))
-            await self.until_started(self._has_started, screen.asks_for_trust, partial(screen.answer_trust, self.pane))
-            async with self._examining:
+            await until_started(self, self._has_started, self._opening_question)
+            async with self._inspecting:
                 if settings := modes.opening_settings(self.launch, limits, self._mode):
                     await self._update(settings)
                     await self._subscribe(self._thread)
                 await self._require_guard()
             self._started = True
-            self._show()
+            self._update_state()
 
     def _has_started(self, shown: str) -> bool:
         return bool(self._thread) and screen.box_text(shown) is not None
 
-    async def _say(self, text: str) -> str:
+    async def _submit(self, text: str) -> str:
         """Starts a turn, or joins the one in progress, and returns its id."""
         said = await self._server.call("turn/start", threadId=self._thread, input=[{"type": "text", "text": text}])
         return str(said["turn"]["id"])
@@ -182,7 +181,7 @@ class Codex(Driver):
         if self._mode in NEED_THE_GUARD and not self._has_guard:
             self._mode = "read_only"
             await self._update(modes.settings_for(self._mode))
-            self.board.notice(NO_GUARD)
+            self.host.notice(about_drivers.CODEX_NO_GUARD)
 
     async def _commands(self, thread: str) -> list[Json]:
         return list((await self._server.call("thread/backgroundTerminals/list", threadId=thread))["data"])
@@ -203,7 +202,7 @@ class Codex(Driver):
         stopped, deadline = set(), time.monotonic() + INTERRUPT_S
         while turns := await self._turns_in_progress():
             if time.monotonic() > deadline:
-                raise Failure("Codex has not stopped. Run `vybespk attach` to look, or `vybespk stop` to end it.")
+                raise Failure(about_drivers.NOT_STOPPED.format(name="Codex"))
             for thread, turn in turns.items():
                 with contextlib.suppress(RpcError):  # it has just ended
                     await self._server.call("turn/interrupt", threadId=thread, turnId=turn)
@@ -214,7 +213,7 @@ class Codex(Driver):
     async def _ask_on_screen(self, asked: Permission) -> bool:
         turn = self._turns.running.get(self._thread, self._turns.last_ended)
         if not (allowed := await self._proxy.ask(asked, self._thread, turn)):
-            self.board.close(asked.id)
+            self.host.close(asked.id)
             await asyncio.shield(self._stop_turns())  # as a no in any other of its dialogs does
         return allowed
 
@@ -227,25 +226,25 @@ class Codex(Driver):
 
         self._tasks.create_task(logged())
 
-    async def _examine(self, thread_id: str) -> None:
+    async def _inspect_thread(self, thread_id: str) -> None:
         """The screen has opened this thread, or it is a subagent's, or Codex's own for naming a conversation."""
-        async with self._examining:
+        async with self._inspecting:
             thread = (await self._server.call("thread/read", threadId=thread_id))["thread"]
             if thread["ephemeral"]:
                 return
             if thread["parentThreadId"]:
                 await self._server.call("thread/resume", threadId=thread_id, excludeTurns=True)
             else:
-                await self._adopt(thread_id, is_new=not thread["preview"])
+                await self._switch_to(thread_id, is_new=not thread["preview"])
 
-    async def _adopt(self, thread: str, is_new: bool) -> None:
+    async def _switch_to(self, thread: str, is_new: bool) -> None:
         if is_new:
             # Subscribing fails until a thread is on disk. Asking for its turns puts it there.
             await self._server.call("thread/read", threadId=thread, includeTurns=True)
         self._seen_threads.discard(self._thread)  # the person may go back to it
         self._turns.thread, self._turns.goal = thread, ""
         self._turns.drop()
-        self.board.remember(ResumePoint("" if is_new else thread))
+        self.host.remember(ResumePoint("" if is_new else thread))
         mode = self._mode
         await self._subscribe(thread)
         if self._started and is_new and modes.is_looser(self._mode, mode):  # /clear goes back to Codex's settings
@@ -256,20 +255,20 @@ class Codex(Driver):
             await self._require_guard()
         with contextlib.suppress(RpcError):  # goals can be turned off
             self._turns.note_goal((await self._server.call("thread/goal/get", threadId=thread))["goal"])
-        self._show()
+        self._update_state()
 
     async def _subscribe(self, thread: str) -> None:
         self._note_settings(await self._server.call("thread/resume", threadId=thread, excludeTurns=True))
 
     def _note_settings(self, settings: Json) -> None:
         self._mode = modes.mode_of(settings)
-        self.board.remember(replace(self.board.session, model=settings["model"]))
+        self.host.remember(replace(self.host.session, model=settings["model"]))
 
-    def _show(self) -> None:
+    def _update_state(self) -> None:
         if None in self._asked.values():
-            self.board.show_obstacle(NEEDS_KEYBOARD)
+            self.host.show_obstacle(about_drivers.NEEDS_KEYBOARD)
         elif self._started:
-            self.board.show(AgentState.BUSY if self._turns.is_busy else AgentState.READY)
+            self.host.show(AgentState.BUSY if self._turns.is_busy else AgentState.READY)
 
     def _on_message(self, message: Json) -> None:
         params = message.get("params") or {}
@@ -280,7 +279,7 @@ class Codex(Driver):
                 self._on_notification(message["method"], params, params.get("threadId", ""))
         except (LookupError, TypeError, AttributeError):
             log.exception("%s was not understood", message["method"])
-        self._show()
+        self._update_state()
 
     def _on_notification(self, method: str, params: Json, thread: str) -> None:
         ours = thread == self._thread
@@ -289,53 +288,29 @@ class Codex(Driver):
             case "thread/started" | "thread/status/changed" if params.get("status") != {"type": "notLoaded"}:
                 if (thread := thread or params["thread"]["id"]) not in self._seen_threads:
                     self._seen_threads.add(thread)
-                    self._spawn(self._examine(thread))
+                    self._spawn(self._inspect_thread(thread))
             case "thread/settings/updated" if ours:
                 self._note_settings(params["threadSettings"])
                 if self._started:
                     self._spawn(self._require_guard())
             case "item/started" if ours and params["item"]["type"] == "userMessage":
-                for request in self.board.requests():
-                    if request.id not in self._asked.values() and not self._held.holds(request.id):
-                        self.board.close(request.id)  # a plan or an inline question, which this answers
+                for request in self.host.requests():
+                    if request.id not in self._asked.values() and request.id not in self._held.requests.waiting:
+                        self.host.close(request.id)  # a plan or an inline question, which this answers
             case "item/completed":
                 self.guard.ran(params["item"]["id"])
                 if ours and params["item"]["type"] == "agentMessage" and params["item"].get("questions"):
                     choice = approvals.inline_choice(params["item"]["questions"])
-                    self.board.open(choice, partial(self._answer_inline, choice))
+                    self.host.open(choice, partial(self._answer_inline, choice))
             case "serverRequest/resolved":
-                self.board.close(self._asked.pop(params["requestId"], None) or "")
-
-    def _open_plan(self, markdown: str) -> None:
-        plan = Plan(new_id(), markdown)
-        self.board.open(plan, self._answer_plan)
-        self._spawn(self._follow_plan_menu(plan))
-
-    async def _follow_plan_menu(self, plan: Plan) -> None:
-        if await self.pane.text_when(screen.offers_plan):
-            while self.board.is_open(plan.id) and screen.offers_plan(await self.pane.text()):
-                await asyncio.sleep(MENU_POLL_S)
-        elif self.board.is_open(plan.id):  # no menu comes while there is text in the box
-            self.board.end_turn(plan.markdown)
-        self.board.close(plan.id)
-
-    async def _answer_plan(self, answer: Answer) -> bool:
-        turns_before = self.board.turns_started
-        await self.pane.text_when(lambda shown: screen.offers_plan(shown) or not self.board.requests())
-        if not await screen.answer_plan(self.pane, approved=isinstance(answer, Allow)):
-            return False
-        if isinstance(answer, Allow):  # or a waiting prompt could slip in before the work begins
-            await self.board.until(lambda: self.board.turns_started > turns_before, TAKE_PROMPT_S)
-        elif isinstance(answer, Deny) and answer.message:
-            await self.send(answer.message)
-        return True
+                self.host.close(self._asked.pop(params["requestId"], None) or "")
 
     async def _answer_inline(self, choice: Choice, answer: Answer) -> bool:
         if isinstance(answer, Picks):
             rows = (f"{poll.text} {', '.join(picks)}" for poll, picks in zip(choice.polls, answer.answers, strict=True))
-            await self._say("\n".join(rows))
+            await self._submit("\n".join(rows))
         elif isinstance(answer, Deny) and answer.message:
-            await self._say(answer.message)
+            await self._submit(answer.message)
         return True
 
     def _on_request(self, number: int | str, method: str, params: Json) -> None:
@@ -349,10 +324,10 @@ class Codex(Driver):
             method, params, self._turns.steps.get(params.get("itemId", "")), self.folder
         ):
             self._asked[number] = approval.request.id
-            self.board.open(approval.request, partial(self._answer, number, approval))
+            self.host.open(approval.request, partial(self._answer, number, approval))
 
     async def _answer(self, number: int | str, approval: approvals.Approval, answer: Answer) -> bool:
         if isinstance(answer, Deny) and answer.message:  # first, so that the model reads it with the refusal
-            await self._say(answer.message)
+            await self._submit(answer.message)
         await self._server.reply(number, approval.result(answer))
         return True

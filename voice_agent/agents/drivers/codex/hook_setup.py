@@ -4,17 +4,17 @@ from collections.abc import Awaitable, Callable
 
 import tomlkit
 
+from voice_agent.agents.drivers.hooks import ANSWER_TIMEOUT_S, hook_setting
 from voice_agent.agents.protocol import Json
 
-ANSWER_TIMEOUT_S = 7 * 24 * 3600
 # No hook sees what Codex types into a running command. Without a terminal, a command's input is closed.
 NO_TERMINALS = ["--disable", "unified_exec_tty"]
 
 
 async def server_flags(command: str, list_hooks: Callable[[list[str]], Awaitable[list[Json]]]) -> list[str]:
     """`list_hooks` asks a server that is started with the given flags, since only Codex knows how it hashes a hook."""
-    hook = {"type": "command", "command": command, "timeout": ANSWER_TIMEOUT_S, "onFailure": "block"}
-    flags = [*NO_TERMINALS, *_override("hooks.PreToolUse", [{"hooks": [hook]}])]
+    hook = hook_setting(command, ANSWER_TIMEOUT_S, onFailure="block")
+    flags = [*NO_TERMINALS, *_override("hooks.PreToolUse", [hook])]
     state: Json = {}
     if not (hooks := await list_hooks(flags)):  # the person has turned hooks off, so theirs stay off
         flags += ["--enable", "hooks"]

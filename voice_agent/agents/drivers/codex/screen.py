@@ -1,16 +1,16 @@
-"""The little of Codex that its app server does not reach: its menus and slash commands."""
+"""What only Codex's screen offers, and not its app server: its menus and slash commands."""
 
 import asyncio
 import re
 
 from voice_agent.agents.drivers.pane import Pane
 from voice_agent.domain.failure import Failure
+from voice_agent.english.sentences import about_drivers
 
-UNKNOWN_SCREEN = "Codex's screen is not as I expect, so I pressed nothing. Run `vybespk attach` to look."
+UNKNOWN_SCREEN = about_drivers.UNEXPECTED_SCREEN.format(name="Codex")
 INPUT_BOX = re.compile(r"^─{8,}\n[›!] ?(.*?)\s*\n─{8,}$", re.MULTILINE | re.DOTALL)
 EMPTY_BOX = re.compile(r"›(\x1b\[[0-9;]*m| )*\x1b\[(0;)?2m[^\n]*\n[^\n]*─{8}")  # its suggestion is dim
 CURSOR = re.compile(r"^ *› \d\. (.*)", re.MULTILINE)
-TRUST = "Trust and continue"
 MENU_ROWS = 8
 ENTER_DELAY_S = 0.2
 
@@ -24,10 +24,6 @@ def offers(screen: str, option: str) -> bool:
     """Whether a menu is open that has this option."""
     bottom = "\n".join(screen.rstrip().splitlines()[-MENU_ROWS:])
     return re.search(rf"\d\. {re.escape(option)}", bottom) is not None and box_text(bottom) is None
-
-
-def asks_for_trust(screen: str) -> bool:
-    return offers(screen, TRUST)
 
 
 def offers_plan(screen: str) -> bool:
@@ -48,14 +44,6 @@ async def pick(pane: Pane, option: str) -> bool:
     raise Failure(UNKNOWN_SCREEN)
 
 
-async def answer_trust(pane: Pane, trusted: bool) -> bool:
-    if trusted:
-        return await pick(pane, TRUST)
-    if asking := asks_for_trust(await pane.text()):
-        await pane.press("C-c")
-    return asking
-
-
 async def answer_plan(pane: Pane, approved: bool) -> bool:
     if not offers_plan(await pane.text()):
         return False
@@ -67,21 +55,21 @@ async def type_command(pane: Pane, command: str) -> None:
     if box_text(await pane.text()) is None:
         raise Failure(UNKNOWN_SCREEN)
     if not EMPTY_BOX.search(await pane.text(styled=True)):
-        raise Failure("Codex has half-typed text in its box. Send or clear that first.")
+        raise Failure(about_drivers.CODEX_HALF_TYPED)
     await pane.paste(f"{command} ")  # without the space, Enter would run any command that begins with it
     await asyncio.sleep(ENTER_DELAY_S)
     if not (shown := await pane.text_when(lambda now: _holds(now, command))):
-        raise Failure(f"Codex did not show {command}, so I did not run it.")
+        raise Failure(about_drivers.CODEX_COMMAND_NOT_SHOWN.format(command=command))
     await pane.press("Enter")
 
-    def verdicts(screen: str) -> int:
+    def refusals(screen: str) -> int:
         return screen.count(f"Unrecognized command '{command.split()[0]}'")
 
-    after = await pane.text_when(lambda now: not _holds(now, command) or verdicts(now) > verdicts(shown))
+    after = await pane.text_when(lambda now: not _holds(now, command) or refusals(now) > refusals(shown))
     if after is None or _holds(after, command):
         await pane.press("C-e", "C-u")  # an unknown command stays in the box
         await pane.text_when(lambda now: not _holds(now, command))
-        raise Failure(f"Codex does not know {command}.")
+        raise Failure(about_drivers.CODEX_NO_COMMAND.format(command=command))
 
 
 def _holds(screen: str, command: str) -> bool:

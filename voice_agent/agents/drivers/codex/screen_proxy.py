@@ -31,7 +31,10 @@ class ScreenProxy:
     async def serving(self, socket: Path) -> AsyncIterator[None]:
         async with unix_serve(self._pass_on, str(socket), close_timeout=0, **UNLIMITED):
             socket.chmod(0o600)
-            yield
+            try:
+                yield
+            finally:
+                socket.unlink(missing_ok=True)
 
     async def ask(self, asked: Permission, thread: str, turn: str) -> bool:
         """Returns only if the keyboard answers. Cancelling closes the dialog."""

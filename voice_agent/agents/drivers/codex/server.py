@@ -21,6 +21,7 @@ from websockets.exceptions import ConnectionClosed
 from voice_agent.agents.drivers.base import running
 from voice_agent.agents.protocol import Json
 from voice_agent.domain.failure import Failure
+from voice_agent.english.sentences import about_drivers, about_hosts
 from voice_agent.system.codex_rpc import CodexRpc
 
 log = logging.getLogger(__name__)
@@ -46,7 +47,7 @@ class AppServer(CodexRpc):
             try:
                 return dict(json.loads(await connection.recv()))
             except ConnectionClosed as error:
-                raise Failure("stopped unexpectedly") from error
+                raise Failure(about_hosts.STOPPED_UNEXPECTEDLY) from error
 
         super().__init__(lambda message: connection.send(json.dumps(message)), receive)
         self.connect_again = connect_again
@@ -56,7 +57,7 @@ class AppServer(CodexRpc):
             async with asyncio.timeout(CALL_S):
                 return await super().call(method, **params)
         except TimeoutError as error:
-            raise Failure("Codex is not responding. Run `vybespk attach` to look.") from error
+            raise Failure(about_drivers.CODEX_HANGS) from error
 
     async def hooks(self, **where: object) -> list[Json]:
         return [hook for each in (await self.call("hooks/list", **where))["data"] for hook in each["hooks"]]
@@ -72,8 +73,9 @@ async def app_server(command: list[str], flags: list[str]) -> AsyncIterator[AppS
         output = asyncio.create_task(_log_output(process.stdout, address))
         await asyncio.wait([output, address], timeout=CONNECT_S, return_when=asyncio.FIRST_COMPLETED)
         if not address.done():
-            saying = f", saying: {output.result()[-300:].rstrip('.')}" if output.done() and output.result() else ""
-            raise Failure(f"could not start its app server{saying}")
+            if words := output.done() and output.result()[-300:].rstrip("."):
+                raise Failure(about_drivers.CODEX_NO_SERVER_SAYING.format(words=words))
+            raise Failure(about_drivers.CODEX_NO_SERVER)
         headers = {"Authorization": f"Bearer {token}"}
         join = partial(connect, address.result(), additional_headers=headers, proxy=None, close_timeout=0, **UNLIMITED)
         async with join() as connection:

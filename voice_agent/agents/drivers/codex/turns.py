@@ -1,25 +1,25 @@
-"""Turns the app server's news of turns and their items into the board's turns, steps and results."""
+"""Converts the app server's notifications of turns and their items into the host's turns, steps and results."""
 
 import asyncio
 import json
 from collections.abc import Callable
 from dataclasses import replace
 
-from voice_agent.agents.drivers.base import api_problem, usage_limit
 from voice_agent.agents.drivers.codex import items
 from voice_agent.agents.host.state import HostState
 from voice_agent.agents.protocol import Json
+from voice_agent.english.sentences import about_drivers
 from voice_agent.system.codex_rpc import spent_windows
 
-RETRIES_WORTH_A_WORD = 2
+RETRIES_BEFORE_NOTICE = 2
 NEXT_TURN_S = 3  # a goal's next turn begins at once, if it is going to
 PROMPT_HOOKS = ("userPromptSubmit", "sessionStart")
 MAX_REASON_CHARACTERS = 300
 
 
 class ThreadTracker:
-    def __init__(self, board: HostState, on_plan: Callable[[str], None], on_idle: Callable[[], None]) -> None:
-        self._board = board
+    def __init__(self, host: HostState, on_plan: Callable[[str], None], on_idle: Callable[[], None]) -> None:
+        self._host = host
         self._on_plan = on_plan
         self._on_idle = on_idle
         self.thread = ""  # the one on the screen
@@ -29,19 +29,19 @@ class ThreadTracker:
         self.earlier_steps: set[str] = set()  # those that were going on before this turn
         self.goal = ""  # while there is one, Codex begins turn after turn by itself
         self.is_sending = False
-        self.refusal = ""  # why the last prompt did not reach the model; completes "Codex ..."
+        self.refusal = ""  # why the last prompt did not reach the model
         self._reply = self._plan = ""
         self._retries = 0
         self._resets_at = 0
-        self._between: asyncio.TimerHandle | None = None
+        self._next_turn_timer: asyncio.TimerHandle | None = None
 
     @property
     def is_busy(self) -> bool:
-        return self.thread in self.running or self._between is not None
+        return self.thread in self.running or self._next_turn_timer is not None
 
     def drop(self) -> None:
         self._stop_waiting()
-        self._board.drop_turn()
+        self._host.drop_turn()
         self._reply = self._plan = ""
 
     def note_goal(self, goal: Json | None) -> None:
@@ -55,7 +55,7 @@ class ThreadTracker:
                 self.running[thread] = params["turn"]["id"]
                 if ours:
                     self._stop_waiting()
-                    if not self._board.turn:
+                    if not self._host.turn:
                         self.earlier_steps = set(self.steps)
             case "item/started":
                 self._on_step(params["item"], ours)
@@ -69,8 +69,8 @@ class ThreadTracker:
                 self._resets_at = max((w["resetsAt"] or 0 for w in spent_windows(params["rateLimits"])), default=0)
             case "error" if ours and params["willRetry"]:
                 self._retries += 1
-                if self._retries >= RETRIES_WORTH_A_WORD:
-                    self._board.report_retries(self._problem(params["error"]))
+                if self._retries >= RETRIES_BEFORE_NOTICE:
+                    self._host.report_retries(self._problem(params["error"]))
             case "turn/completed":
                 self.running.pop(thread, None)
                 if ours:
@@ -79,17 +79,17 @@ class ThreadTracker:
     def _on_step(self, item: Json, ours: bool) -> None:
         self._retries = 0
         is_prompt = item["type"] == "userMessage"
-        if ours and not self._board.turn and (is_prompt or self.goal):
-            self._board.remember(replace(self._board.session, conversation=self.thread))
-            self._board.start_turn(items.text_of(item) if is_prompt else self.goal)
+        if ours and not self._host.turn and (is_prompt or self.goal):
+            self._host.remember(replace(self._host.session, conversation=self.thread))
+            self._host.start_turn(items.text_of(item) if is_prompt else self.goal)
         if call := items.tool_call(item):
             self.steps[item["id"]] = item
-            self._board.step(*call)
+            self._host.step(*call)
 
     def _on_step_done(self, item: Json, ours: bool) -> None:
         self.steps.pop(item["id"], None)
         for run in items.tool_runs(item):
-            self._board.record(run)
+            self._host.record(run)
         if ours and item["type"] == "plan":
             self._plan = item["text"]
         elif ours and item["type"] == "agentMessage" and not item.get("questions"):
@@ -98,42 +98,44 @@ class ThreadTracker:
     def _on_hook(self, run: Json) -> None:
         if run["eventName"] in PROMPT_HOOKS and run["status"] in ("blocked", "stopped"):
             words = " ".join(each["text"] for each in run["entries"] if each["kind"] != "context")
-            reason = " ".join(words.split())[:MAX_REASON_CHARACTERS].rstrip(".")
-            self.refusal = "did not get the prompt, because a hook of yours blocked it" + (reason and f": {reason}")
+            self.refusal = about_drivers.CODEX_PROMPT_BLOCKED
+            if reason := " ".join(words.split())[:MAX_REASON_CHARACTERS].rstrip("."):
+                self.refusal = about_drivers.CODEX_PROMPT_BLOCKED_SAYING.format(reason=reason)
             if not self.is_sending:
-                self._board.notice(self.refusal)
+                self._host.notice(self.refusal)
 
     def _on_turn_done(self, turn: Json) -> None:
         self.last_ended = turn["id"]
-        if turn["status"] == "failed" and self.is_sending and not self._board.turn:
+        if turn["status"] == "failed" and self.is_sending and not self._host.turn:
             self.refusal = self._problem(turn["error"])
         elif turn["status"] == "failed":
-            self._board.fail_turn(self._problem(turn["error"]))
-        elif turn["status"] == "completed" and self._board.turn:
+            self._host.fail_turn(self._problem(turn["error"]))
+        elif turn["status"] == "completed" and self._host.turn:
             if self._plan:
                 self._on_plan(self._plan)
             elif self.goal:
-                self._between = asyncio.get_running_loop().call_later(NEXT_TURN_S, self._on_no_next_turn)
+                self._next_turn_timer = asyncio.get_running_loop().call_later(NEXT_TURN_S, self._on_no_next_turn)
                 return
             else:
-                self._board.end_turn(self._reply)
+                self._host.end_turn(self._reply)
         self.drop()
 
     def _on_no_next_turn(self) -> None:
-        self._board.end_turn(self._reply)
+        self._host.end_turn(self._reply)
         self.drop()
         self._on_idle()
 
     def _stop_waiting(self) -> None:
-        if self._between:
-            self._between.cancel()
-            self._between = None
+        if self._next_turn_timer:
+            self._next_turn_timer.cancel()
+            self._next_turn_timer = None
 
     def _problem(self, error: Json) -> str:
         if error.get("codexErrorInfo") == "usageLimitExceeded":
             if self._resets_at:
-                return usage_limit(self._resets_at)
+                return about_drivers.usage_limit(self._resets_at)
             # A workspace's limit, or one model's, comes with no window.
             if reset := error["message"].partition("ry again at ")[2].rstrip("."):
-                return f"hit its usage limit, which resets at {reset}"
-        return api_problem(json.dumps([error.get(key) for key in ("message", "codexErrorInfo", "additionalDetails")]))
+                return about_drivers.USAGE_LIMIT.format(when=f"at {reset}")
+        details = [error.get(key) for key in ("message", "codexErrorInfo", "additionalDetails")]
+        return about_drivers.api_problem(json.dumps(details))

@@ -79,7 +79,7 @@ async def test_the_reply_is_the_new_text_and_a_turn_can_be_interrupted(start):
     assert (await run.turn("echo again")).reply == "again"
     assert len(run.seen(TurnEnded)) == 2
     run.press("exit", "Enter")
-    assert (await run.next(TurnFailed)).problem == "has exited"
+    assert (await run.next(TurnFailed)).problem == "{agent} has exited."
 
 
 async def test_a_line_that_the_terminal_would_cut_short_is_refused(start):

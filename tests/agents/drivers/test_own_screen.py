@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from tests.support.supervision import Supervised, roster_of
+from tests.support.supervision import Supervised, supervisor_of
 from voice_agent.domain.agents import MODES, AgentState, Allow, Choice, Deny, Interruption, Picks, Plan, Trust
 from voice_agent.domain.events import AgentNotice, RequestClosed, RequestOpened, TurnEnded, TurnFailed
 from voice_agent.domain.failure import Failure
@@ -111,11 +111,11 @@ async def test_choices_and_plans_need_no_keyboard(start, kind):
 
 async def test_every_mode_keeps_the_conversation_and_unguarded_ones_are_not_saved(start, kind):
     run = await start(kind)
-    roster = roster_of(run.sandbox)
+    supervisor = supervisor_of(run.sandbox)
     await run.turn("Remember the word marmalade.")
     for mode in MODES[kind][1:]:
         await run.reaches(AgentState.READY)
-        await roster.switch_mode(run.agent.info.id, mode)
+        await supervisor.switch_mode(run.agent.info.id, mode)
         assert await run.agent.mode() == mode
     await run.turn(
         "MOCK_BASH touch unasked" if kind == "claude_code" else 'MOCK_TOOL exec_command {"cmd": "touch unasked"}'
@@ -125,7 +125,7 @@ async def test_every_mode_keeps_the_conversation_and_unguarded_ones_are_not_save
 
     saved = {"claude_code": "dont_ask", "codex": "auto_review"}[kind]
     assert getattr(load_settings(run.sandbox.paths.settings_file).agent, f"{kind}_mode") == saved
-    await roster.restart(run.agent.info.id)
+    await supervisor.restart(run.agent.info.id)
     assert await run.agent.mode() == saved
     assert not run.seen(TurnFailed)
 
@@ -136,7 +136,7 @@ async def test_a_weaker_model_is_replaced_before_a_send(start, kind):
     assert last_call(run)["model"] == WEAK_MODEL[kind]
 
     run.sandbox.configure(agent={"check_model": True})
-    run.agent = roster_of(run.sandbox).agents()[0]
+    run.agent = supervisor_of(run.sandbox).agents()[0]
     for _ in range(2):
         await run.turn("And now?")
         assert last_call(run)["model"] == FLOOR[kind]
@@ -151,8 +151,8 @@ async def test_a_weaker_model_is_replaced_before_a_send(start, kind):
 async def test_trust_is_left_to_the_person(open_sandbox, kind):
     sandbox = open_sandbox(kind)
     folder = sandbox.add_project("stranger", trusted=False)
-    roster = roster_of(sandbox)
-    async with Supervised(sandbox, await roster.start(folder)).listening() as run:
+    supervisor = supervisor_of(sandbox)
+    async with Supervised(sandbox, await supervisor.start(folder)).listening() as run:
         request = (await run.next(RequestOpened)).request
         assert request == Trust(request.id, folder)
         with pytest.raises(AgentBusy, match="trust"):
@@ -162,7 +162,7 @@ async def test_trust_is_left_to_the_person(open_sandbox, kind):
         assert await run.agent.answer(request.id, Deny())
         await run.reaches(AgentState.STOPPED)
 
-        await roster.ensure_here(folder)
+        await supervisor.ensure_here(folder)
         assert await run.agent.answer((await run.next(RequestOpened)).request.id, Allow())
         assert (await run.turn("hello")).reply == "OK."
 
@@ -170,20 +170,20 @@ async def test_trust_is_left_to_the_person(open_sandbox, kind):
 async def test_a_conversation_resumes_in_its_own_folder(open_sandbox, kind):
     sandbox = open_sandbox(kind, project="billing")
     shop = sandbox.add_project("shop")
-    roster = roster_of(sandbox)
-    async with Supervised(sandbox, await roster.ensure_here(sandbox.project)).listening() as run:
+    supervisor = supervisor_of(sandbox)
+    async with Supervised(sandbox, await supervisor.ensure_here(sandbox.project)).listening() as run:
         await run.turn("Remember the word marmalade.")
         await run.reaches(AgentState.READY)
-        moved = await roster.ensure_here(shop)
+        moved = await supervisor.ensure_here(shop)
         assert (moved.info.id, moved.info.name, moved.info.folder) == (run.agent.info.id, "shop", shop)
         await run.reaches(AgentState.READY)
-        assert [(each.folder, each.kind) for each in roster.conversations()] == [(sandbox.project, kind)]
+        assert [(each.folder, each.kind) for each in supervisor.conversations()] == [(sandbox.project, kind)]
 
         await run.send("MOCK_SLOW 60")
         with pytest.raises(Failure, match="busy"):
-            await roster.resume("billing", shop, name="shop")
+            await supervisor.resume("billing", shop, name="shop")
         await run.agent.interrupt()
-        assert (await roster.resume("the billing session", shop, name="shop")).info.folder == sandbox.project
+        assert (await supervisor.resume("the billing session", shop, name="shop")).info.folder == sandbox.project
         await run.turn("And now?")
         assert "marmalade" in json.dumps(last_call(run)["body"])
         assert not run.seen(TurnFailed)

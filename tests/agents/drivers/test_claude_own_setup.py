@@ -9,7 +9,7 @@ import time
 import pytest
 
 from tests.support.mock_api import script
-from tests.support.supervision import Supervised, roster_of
+from tests.support.supervision import Supervised, supervisor_of
 from voice_agent.agents.drivers.claude_code.command import starting_mode
 from voice_agent.agents.files import Launch
 from voice_agent.domain.agents import AgentState, Allow, Deny, Interruption, Trust
@@ -34,7 +34,7 @@ SCREENS = {
 @pytest.fixture
 def launch(stack):
     async def launch_in(sandbox, folder=None, flags=()):
-        run = Supervised(sandbox, await roster_of(sandbox).start(folder or sandbox.project, flags=flags))
+        run = Supervised(sandbox, await supervisor_of(sandbox).start(folder or sandbox.project, flags=flags))
         return await stack.enter_async_context(run.listening())
 
     return launch_in
@@ -184,7 +184,7 @@ async def test_the_persons_own_hooks_can_block_a_prompt_or_the_end_of_a_turn(ope
     assert len(run.seen(TurnEnded)) == 1
 
 
-async def test_a_plans_limit_is_told_with_its_time_and_a_stop_cancels_the_restart(open_sandbox, launch):
+async def test_a_plans_limit_is_reported_with_its_time_and_a_stop_cancels_the_restart(open_sandbox, launch):
     sandbox = open_sandbox("claude_code", lived_in=True)
     sandbox.subscribe_to_claude()
     os.environ["TZ"] = "UTC"
@@ -200,7 +200,7 @@ async def test_a_plans_limit_is_told_with_its_time_and_a_stop_cancels_the_restar
     await run.until(lambda: not run.seen(AgentChanged)[-1].will_restart)
     assert await run.agent.interrupt() == Interruption(stopped=False)
 
-    await roster_of(sandbox).restart(run.agent.info.id)
+    await supervisor_of(sandbox).restart(run.agent.info.id)
     await run.send(f"MOCK_LIMIT {resets + 3 * 86400}")
     day = time.strftime("%b %-d", time.gmtime(resets + 3 * 86400))
     assert f"resets on {day}" in (await run.next(TurnFailed)).problem
@@ -254,8 +254,8 @@ async def test_a_stricter_default_of_the_persons_own_wins_until_they_choose(open
     run = await launch(sandbox)
     await run.reaches(AgentState.READY)
     assert await run.agent.mode() == "plan"
-    await roster_of(sandbox).switch_mode(run.agent.info.id, "accept_edits")
-    await roster_of(sandbox).restart(run.agent.info.id)
+    await supervisor_of(sandbox).switch_mode(run.agent.info.id, "accept_edits")
+    await supervisor_of(sandbox).restart(run.agent.info.id)
     assert await run.agent.mode() == "accept_edits"
 
 

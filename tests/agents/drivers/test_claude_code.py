@@ -9,8 +9,8 @@ import sys
 
 import pytest
 
-from tests.support.supervision import Supervised, roster_of
-from voice_agent.agents.drivers.claude_code import hook
+from tests.support.supervision import Supervised, supervisor_of
+from voice_agent.agents.drivers import forward_hook
 from voice_agent.domain.agents import AgentState, Allow, Deny, Interruption
 from voice_agent.domain.events import AgentNotice, RequestClosed, RequestOpened, TurnEnded, TurnStarted
 from voice_agent.domain.ports import AgentBusy
@@ -101,7 +101,7 @@ async def test_a_dialog_that_opens_between_paste_and_enter_stays_unanswered(open
     )
     slow_tmux.chmod(0o755)
     os.environ["PATH"] = f"{tmp_path}:{os.environ['PATH']}"
-    agent = await roster_of(sandbox).start(sandbox.project, flags=["--allowedTools", "Bash(sh wait.sh*)"])
+    agent = await supervisor_of(sandbox).start(sandbox.project, flags=["--allowedTools", "Bash(sh wait.sh*)"])
     async with Supervised(sandbox, agent).listening() as run:
         # The model reads this task's description when it ends, and so asks to run a command.
         (sandbox.project / "wait.sh").write_text(waits_for(tmp_path / "pasted"))
@@ -129,7 +129,7 @@ async def test_the_reply_comes_from_the_hook_even_if_the_transcript_lags(start):
     stop["transcript_path"] = str(next(run.sandbox.home.glob(".claude/projects/*/*.jsonl")))
     next_prompt = stop | {"hook_event_name": "UserPromptSubmit", "prompt": "Next.", "session_id": "s"}
     for payload in ("not JSON", '{"hook_event_name": "PreToolUse"}', json.dumps(stop), json.dumps(next_prompt)):
-        command = [sys.executable, hook.__file__, run.agent.files.program_socket]
+        command = [sys.executable, forward_hook.__file__, run.agent.files.program_socket]
         subprocess.run(command, input=payload, text=True, check=True)
     assert (await run.next(TurnEnded)).reply == "Answer B."
 
@@ -137,7 +137,7 @@ async def test_the_reply_comes_from_the_hook_even_if_the_transcript_lags(start):
 async def test_an_unknown_screen_is_announced_and_gets_no_keys(open_sandbox):
     sandbox = open_sandbox("claude_code")
     sandbox.configure_claude(permissions={"defaultMode": ["not", "a", "mode"]})
-    async with Supervised(sandbox, await roster_of(sandbox).start(sandbox.project)).listening() as run:
+    async with Supervised(sandbox, await supervisor_of(sandbox).start(sandbox.project)).listening() as run:
         assert "vybespk attach" in (await run.next(AgentNotice)).text
         with pytest.raises(AgentBusy, match="attach"):
             await run.agent.send("hello")
@@ -146,7 +146,7 @@ async def test_an_unknown_screen_is_announced_and_gets_no_keys(open_sandbox):
 
 
 def test_with_no_host_only_the_guards_hook_blocks(tmp_path):
-    command = [sys.executable, "-I", "-S", hook.__file__, tmp_path / "gone.sock"]
+    command = [sys.executable, "-I", "-S", forward_hook.__file__, tmp_path / "gone.sock"]
     assert subprocess.run([*command, "guard"], input=b"{}", capture_output=True, timeout=30).returncode == 2
     done = subprocess.run(command, input=b"{}", capture_output=True, timeout=30)
     assert (done.returncode, done.stdout, done.stderr) == (0, b"", b"")

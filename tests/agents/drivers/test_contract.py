@@ -6,7 +6,7 @@ import time
 
 import pytest
 
-from tests.support.supervision import Supervised, roster_of
+from tests.support.supervision import Supervised, supervisor_of
 from voice_agent.domain.agents import MAX_PROMPT_BYTES, AgentState, Allow, CommandRun, Deny, FileEdit, Interruption
 from voice_agent.domain.events import (
     AgentChanged,
@@ -75,7 +75,7 @@ async def requests_are_answered_once_and_runs_are_recorded(run):
     assert await run.agent.state() == AgentState.DIALOG
     with pytest.raises(AgentBusy):
         await run.agent.send("a prompt is not an answer")
-    other = roster_of(run.sandbox).agents()[0]
+    other = supervisor_of(run.sandbox).agents()[0]
     assert await asyncio.gather(run.agent.answer(request.id, Deny("use pnpm")), other.answer(request.id, Allow())) == [
         True,
         False,
@@ -104,8 +104,8 @@ async def requests_are_answered_once_and_runs_are_recorded(run):
     assert {each.command for each in (await run.next(TurnEnded)).runs} == {"touch one.txt", "touch two.txt"}
     assert len(run.seen(RequestOpened)) == len(run.seen(RequestClosed)) == 5
     # Undo goes by these: the commands that ran, but not the one that was refused, and the edit.
-    stints = [edited for _, ended, edited, *_ in run.agent.files.stints() if ended > began]
-    assert stints == ["", str(project / "new.txt"), "", ""]
+    intervals = [edited for _, ended, edited, *_ in run.agent.files.write_intervals() if ended > began]
+    assert intervals == ["", str(project / "new.txt"), "", ""]
 
 
 async def requests_and_results_wait_for_a_listener(run):
@@ -115,7 +115,7 @@ async def requests_and_results_wait_for_a_listener(run):
     async with run.listening():
         assert (await run.next(TurnEnded)).reply == "Nobody was listening."
         request = (await run.next(RequestOpened)).request
-    async with Supervised(run.sandbox, roster_of(run.sandbox).agents()[0]).listening() as later:
+    async with Supervised(run.sandbox, supervisor_of(run.sandbox).agents()[0]).listening() as later:
         assert (await later.next(RequestOpened)).request == request
         assert not (run.sandbox.project / "made").exists()
         assert await later.agent.answer(request.id, Allow())
@@ -155,19 +155,19 @@ async def test_failures_are_announced_and_a_restart_keeps_the_conversation(start
     request = await run.request("MOCK_BASH touch made")
     for process in run.host().children(recursive=True):
         process.kill()
-    assert (await run.next(TurnFailed)).problem == "stopped unexpectedly"
+    assert (await run.next(TurnFailed)).problem == "{agent} stopped unexpectedly."
     await run.until(lambda: run.seen(AgentChanged)[-1].state == AgentState.STOPPED and run.seen(RequestClosed))
     assert not await run.agent.answer(request.id, Allow())
     with pytest.raises(Failure, match="not running"):
         await run.agent.send("anyone there?")
 
-    await roster_of(run.sandbox).ensure_here(run.sandbox.project)
+    await supervisor_of(run.sandbox).ensure_here(run.sandbox.project)
     await run.turn("MOCK_SAY Revived.")
     assert "marmalade" in json.dumps([each for each in run.sandbox.api.requests if not each["title"]][-1]["body"])
     assert len(run.seen(TurnFailed)) == 2
 
     family = run.host().children(recursive=True)
     run.host().kill()
-    assert (await run.next(TurnFailed)).problem == "stopped unexpectedly"
+    assert (await run.next(TurnFailed)).problem == "{agent} stopped unexpectedly."
     await run.until(lambda: not any(each.is_running() and each.status() != "zombie" for each in family))
     assert not (run.sandbox.project / "made").exists()

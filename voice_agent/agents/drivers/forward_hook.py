@@ -1,4 +1,4 @@
-"""What an agent runs for each hook: `hook.py SOCKET [guard]` hands the payload to the host, and prints its answer.
+"""What an agent runs for a hook: `forward_hook.py SOCKET [guard]` sends the host its payload, and prints the reply.
 
 It runs many times a turn, under `python -I -S`, so it imports next to nothing. With no host it does nothing, unless
 it is the guard, which then blocks the tool call.
