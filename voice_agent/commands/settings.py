@@ -64,11 +64,11 @@ def teach_word(call: Invocation) -> None:
 
 
 async def which_microphone(call: TaskCall) -> str:
-    return call.adapters.speech_output.describe_microphone()
+    return call.adapters.devices.describe_microphone()
 
 
 async def use_microphone(call: TaskCall) -> str:
-    return call.adapters.speech_output.use_microphone(call.intent.name)
+    return call.adapters.devices.use_microphone(call.intent.name)
 
 
 ROWS = (

@@ -13,7 +13,7 @@ from voice_agent.english.sentences import about_agents
 
 if TYPE_CHECKING:  # so that a replay of the core loads no adapter
     from voice_agent.agents.client.supervisor import AgentSupervisor
-    from voice_agent.audio.speech_output import SpeechOutput
+    from voice_agent.audio.io.devices.supervisor import DeviceSupervisor
     from voice_agent.project.undo import Snapshots
     from voice_agent.storage.history import History
 
@@ -23,7 +23,7 @@ class Adapters:
     supervisor: "AgentSupervisor"
     snapshots: "Snapshots"
     history: "History"
-    speech_output: "SpeechOutput"
+    devices: "DeviceSupervisor"
     refresh_agents: Callable[[str | None], None]  # given the id of the one to talk to from now on
 
 

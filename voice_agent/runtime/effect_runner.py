@@ -76,24 +76,24 @@ class EffectRunner:
             self._vocabulary.index(self.agents.folder(agent))
 
     def perform(self, effect: fx.Effect) -> None:
-        sound, ears, job = self.audio.sound, self.audio.ears, self._tasks.job
+        speech_output, speech_input, job = self.audio.speech_output, self.audio.speech_input, self._tasks.job
         match effect:
             case fx.Speak(speech=speech, sentence=sentence):
-                sound.speak(speech, sentence)
+                speech_output.speak(speech, sentence)
             case fx.CutSpeech():
-                sound.cut()
+                speech_output.cut()
             case fx.Duck(lowered=lowered):
-                sound.duck(lowered)
+                speech_output.duck(lowered)
             case fx.PlayCue(cue=cue):
-                sound.cue(cue)
+                speech_output.cue(cue)
             case fx.Classify():
                 job(effect.job, self._classify(effect))
             case fx.Settle():
                 job(effect.job, self._settle(effect))
             case fx.Forget(utterances=utterances):
-                ears.forget(utterances)
+                speech_input.forget(utterances)
             case fx.Enroll(name=name, utterances=utterances):
-                clips = [ears.clip((utterance,)) for utterance in utterances]
+                clips = [speech_input.clip((utterance,)) for utterance in utterances]
                 job(effect.job, asyncio.to_thread(self.audio.speakers.enroll, name, clips))
             case fx.LearnWord(heard=heard, written=written):
                 self._vocabulary.learn(heard, written)
@@ -124,7 +124,7 @@ class EffectRunner:
             case fx.Remember():
                 self._tasks.spawn(self._remember(effect))
             case fx.OfferToShare(utterances=utterances, text=text, route=route, speaker=speaker) if self._sharing.on:
-                self._sharing.offer_utterance(ears.clip(utterances), text, route, speaker, effect.said_at)
+                self._sharing.offer_utterance(speech_input.clip(utterances), text, route, speaker, effect.said_at)
                 self._sharing.offer_text("answer", effect.answer, effect.said_at)
 
     def _configure(self, settings: Settings) -> None:
@@ -161,7 +161,7 @@ class EffectRunner:
             self._post(self.agents.refresh(focus))
 
         task = cast(Task, COMMANDS.find(order.intent).handler)
-        adapters = Adapters(self.agents.supervisor, self.agents.snapshots, self._history, self.audio.sound, refresh)
+        adapters = Adapters(self.agents.supervisor, self.agents.snapshots, self._history, self.audio.devices, refresh)
         target = self.agents.agent(order.agent) if self.agents.info(order.agent) else None
         return await task.run(TaskCall(adapters, order.intent, target, order.preview))
 
@@ -171,7 +171,7 @@ class EffectRunner:
     async def _settle(self, order: fx.Settle) -> ev.Settled:
         folder, text, confident = self.agents.folder(order.agent), order.text, True
         if order.utterances:
-            transcript = await self.audio.ears.settle(order.utterances)
+            transcript = await self.audio.speech_input.settle(order.utterances)
             text, confident = transcript.text or text, transcript.confident
             asyncio.get_running_loop().run_in_executor(None, self._heap.trim_if_grown)
         if not self._settings.stt.project_words:

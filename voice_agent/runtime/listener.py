@@ -55,7 +55,7 @@ class Listener:
         return self._conversation.refusal(event)
 
     def level(self) -> float:
-        return self._effects.audio.ears.level
+        return self._effects.audio.speech_input.level
 
     async def views(self) -> AsyncIterator[View]:
         shown = None
