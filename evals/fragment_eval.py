@@ -2,7 +2,7 @@
 
     python -m evals.fragment_eval --audio DIR [--far N]
 
-The real ears, router and conversation hear each recording in DIR/pauses, and N sentences of DIR/speech as if from
+The real recognisers, router and core hear each recording in DIR/pauses, and N sentences of DIR/speech as if from
 across a room: reverberant, faint, and with a pause put in. A sentence is whole if all of its pieces but fillers
 were settled together, no large part of it is missing, and, for DIR/pauses, no sentence break was written inside it.
 """
@@ -64,7 +64,7 @@ class Dictating(Replay):
         audio = np.concatenate([room_tone(0.5), samples, room_tone(2)])
         for start in range(0, len(audio), STEP):
             self._hearing.events = []
-            self._hearing.ears.feed(audio[start : start + STEP])
+            self._hearing.speech_input.feed(audio[start : start + STEP])
             self._hearing.collect()
             for event in self._hearing.events:
                 self.post(replace(event, began_at=self.now) if isinstance(event, ev.SpeechStarted) else event)
@@ -75,10 +75,10 @@ class Dictating(Replay):
         match effect:
             case fx.Settle(job, _, utterances, _):
                 self.last_settled = utterances
-                transcript = asyncio.run(self._hearing.ears.settle(utterances))
+                transcript = asyncio.run(self._hearing.speech_input.settle(utterances))
                 self._post_after(0, ev.Settled(job, transcript.text, transcript.confident))
             case fx.Forget(utterances):
-                self._hearing.ears.forget(utterances)
+                self._hearing.speech_input.forget(utterances)
             case _:
                 super()._perform(effect)
 

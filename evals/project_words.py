@@ -23,7 +23,8 @@ from evals.project_words_sentences import ORDINARY, Sentence, coding_sentences
 from tests.support.cache import CACHE, MODELS
 from tests.support.hearing import Hearing
 from tests.support.speech import VOICES, synthesise
-from voice_agent.audio import stt as hearing
+from voice_agent.audio import stt
+from voice_agent.audio.stt.whisper.files import fetch_whisper
 from voice_agent.domain.audio import SAMPLE_RATE, Samples
 from voice_agent.english.project_words.terms import TermKind
 from voice_agent.project.vocabulary import Vocabulary
@@ -50,7 +51,7 @@ def main() -> None:
         halved = report_names([each for its in sentences.values() for each in its], vocabulary, options.verbose)
         unharmed = report_english(repositories, vocabulary, options.verbose)
     if _hearing.cache_info().currsize:
-        _hearing().ears.close()
+        _hearing().speech_input.close()
     sys.exit(0 if halved and unharmed else 1)
 
 
@@ -105,9 +106,9 @@ def stock(text: str) -> str:
 
 def product(text: str) -> str:
     def transcribe(samples: Samples) -> str:
-        ears = _hearing()
-        settled = ears.settle(ears.hear(samples)).text
-        ears.forget()
+        hearing = _hearing()
+        settled = hearing.settle(hearing.hear(samples)).text
+        hearing.forget()
         return settled
 
     return _cached(_recogniser_version(), text, transcribe)
@@ -123,14 +124,14 @@ def _cached(recogniser: str, text: str, transcribe: Callable[[Samples], str]) ->
 
 @functools.cache
 def _recogniser_version() -> str:
-    """So that a change to the ears is never judged on old transcripts."""
-    sources = sorted(Path(hearing.__file__).parent.glob("*.py"))
+    """So that a change to recognition is never judged on old transcripts."""
+    sources = sorted(Path(stt.__file__).parent.rglob("*.py"))
     return hashlib.sha256(b"".join(source.read_bytes() for source in sources)).hexdigest()
 
 
 @functools.cache
 def _stock_model() -> WhisperModel:
-    return WhisperModel(str(ModelStore(MODELS).whisper("small.en")), compute_type="int8")
+    return WhisperModel(str(fetch_whisper("small.en", ModelStore(MODELS))), compute_type="int8")
 
 
 @functools.cache

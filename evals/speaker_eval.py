@@ -16,11 +16,11 @@ import numpy as np
 
 from tests.support.cache import CACHE, MODELS
 from tests.support.recordings import Recording, kitchen_noise, load_manifest, mix_noise, through_room, trim
-from voice_agent.audio.speaker_id import PIPED, embedding
+from voice_agent.audio.speaker_id import embedding
 from voice_agent.audio.speaker_id.embedding import Embed, SpeakerModel, Vectors
 from voice_agent.audio.speaker_id.enrolment import build_profile, usable_speech
-from voice_agent.audio.speaker_id.verdict import KnownVoice, compare, decide, holds_another, measure, measure_ends
-from voice_agent.domain.audio import SAMPLE_RATE, Samples
+from voice_agent.audio.speaker_id.verdict import MeasuredVoice, compare, decide, holds_another, measure, measure_ends
+from voice_agent.domain.audio import PIPED, SAMPLE_RATE, Samples
 from voice_agent.domain.failure import Failure
 from voice_agent.domain.intents import Speaker
 from voice_agent.storage.models import ModelStore
@@ -37,8 +37,8 @@ PAUSE_BELOW_CLIP_DB = 6  # a "yes" is all speech, so an excerpt that is mostly a
 class Trial:
     speaker: str
     condition: str
-    voice: KnownVoice | None
-    ends: list[KnownVoice]
+    voice: MeasuredVoice | None
+    ends: list[MeasuredVoice]
 
 
 Verdicts = dict[tuple[str, bool], list[Speaker]]  # by condition, and whether it was the enrolled person
@@ -51,7 +51,7 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=0, help="picks the excerpts and the noise")
     options = parser.parse_args()
     try:
-        model = SpeakerModel(ModelStore(MODELS).speaker(options.model))
+        model = SpeakerModel(ModelStore(MODELS).speaker(options.model), ModelStore(MODELS).derived)
         with shelve.open(_cache_file(model)) as cache:
             verdicts = run(options.audio, _cached(model.embed, cache), options.seed)
     except Failure as failure:

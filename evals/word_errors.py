@@ -1,4 +1,4 @@
-"""How well the ears hear real recordings.
+"""How well real recordings are transcribed.
 
     python -m evals.word_errors --audio DIR [--only sentences|words|noise] [--share N]
 

@@ -14,6 +14,7 @@ from evals.harness.stock import load_stock, stock_text
 from evals.harness.talker import Talker
 from tests.support.cache import MODELS
 from tests.support.waiting import until
+from voice_agent.audio.stt.whisper.files import fetch_whisper
 from voice_agent.domain.audio import Samples
 from voice_agent.storage.models import ModelStore
 
@@ -34,7 +35,7 @@ def time_baseline(model: str, clips: Sequence[Samples]) -> list[float]:
 
 def time_peer(python: Path, model: str, clips: Sequence[Samples], rest_s: float) -> list[float]:
     """To the text that completes each clip. Clips in which it hears nothing are left out."""
-    command = [str(python), "-P", str(PEER_SCRIPT), str(ModelStore(MODELS).whisper(model))]
+    command = [str(python), "-P", str(PEER_SCRIPT), str(fetch_whisper(model, ModelStore(MODELS)))]
     lines: list[bytes] = []
     delays = []
 

@@ -5,6 +5,7 @@ import hashlib
 from typing import Any
 
 from tests.support.cache import CACHE, MODELS
+from voice_agent.audio.stt.whisper.files import fetch_whisper
 from voice_agent.domain.audio import Samples
 from voice_agent.storage.models import ModelStore
 from voice_agent.storage.paths import write_private
@@ -14,7 +15,9 @@ from voice_agent.storage.paths import write_private
 def load_stock(name: str, threads: int = 0) -> Any:
     from faster_whisper import WhisperModel
 
-    return WhisperModel(str(ModelStore(MODELS).whisper(name)), device="cpu", compute_type="int8", cpu_threads=threads)
+    return WhisperModel(
+        str(fetch_whisper(name, ModelStore(MODELS))), device="cpu", compute_type="int8", cpu_threads=threads
+    )
 
 
 def stock_text(model: Any, samples: Samples) -> str:

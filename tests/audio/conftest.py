@@ -1,3 +1,4 @@
+import io
 import sys
 import time
 from contextlib import ExitStack, closing
@@ -7,23 +8,35 @@ import pytest
 
 from tests.support.cache import MODELS
 from tests.support.pulse import pulse_server
-from voice_agent.audio.speech_output import SpeechOutput
+from voice_agent.audio.io.inputs import RecordedInput
+from voice_agent.audio.io.outputs import ClockedOutput, WavOutput
+from voice_agent.domain.audio import PIPED
+from voice_agent.domain.events import MicrophoneChanged
+from voice_agent.runtime.audio_pipeline import AudioPipeline, Wiring
 from voice_agent.storage.models import ModelStore
 from voice_agent.storage.settings import default_settings
 
 
 class Running:
-    """A started Sound, with all that it has posted and fed."""
+    """A started pipeline without its recognisers, with all that it has posted and fed."""
 
-    def __init__(self, output, microphone, sections):
+    def __init__(self, paths, output, microphone, sections):
         self.events, self.blocks = [], []
         # The system voice, unless a test asks for Piper, because it loads at once.
         self.settings = default_settings(**{"tts": {"voice": "system"}} | sections)
-        self.sound = SpeechOutput(
-            self.settings, ModelStore(MODELS), self.events.append, microphone=microphone, output=output
+        wiring = Wiring(
+            None if microphone else RecordedInput(io.BytesIO()),
+            None if output == "device" else ClockedOutput() if output == "none" else WavOutput(output),
         )
-        self.sound.load()
-        self.sound.start(self.blocks.append)
+        self.pipeline = AudioPipeline(self.settings, paths, ModelStore(MODELS), self._post, wiring)
+        self.pipeline.speech_input.feed = self.blocks.append
+        self.voice, self.devices = self.pipeline.speech_output, self.pipeline.devices
+        self.voice.load()
+        self.pipeline.start()
+
+    def _post(self, event):
+        if event != MicrophoneChanged(PIPED):
+            self.events.append(event)
 
     def heard(self, since=0):
         return np.concatenate([np.zeros(0, np.float32), *self.blocks])[since:]
@@ -46,12 +59,12 @@ class Running:
 
 
 @pytest.fixture
-def start_sound():
+def start_audio(paths):
     with ExitStack() as stack:
 
         def start(output="device", microphone=True, **sections):
-            running = Running(output, microphone, sections)
-            stack.enter_context(closing(running.sound))
+            running = Running(paths, output, microphone, sections)
+            stack.enter_context(closing(running.pipeline))
             return running
 
         yield start

@@ -40,8 +40,8 @@ def python(program, **variables):
     "program",
     [
         "import voice_agent.routing.encoder",
-        "import voice_agent.audio.tts.steady_voice",
-        "from voice_agent.audio.speaker_id.embedding import SpeakerModel; SpeakerModel(None)",
+        "import voice_agent.audio.tts.piper_voice",
+        "from voice_agent.audio.speaker_id.embedding import SpeakerModel; SpeakerModel(None, None)",
     ],
 )
 def test_telemetry_is_off_before_onnxruntime_loads(program):
@@ -61,7 +61,7 @@ def test_the_agent_gets_only_the_persons_own_telemetry_settings(own):
 
 def test_ctranslate2_writes_nothing_over_the_window():
     """Only Apple silicon logs a warning, so the level is lowered to one at which every processor logs."""
-    load = "from voice_agent.audio.stt.whisper import Whisper; Whisper(store.whisper('base.en'), store.derived)"
+    load = "from voice_agent.audio.stt.whisper.model import Whisper as W; W(W.fetch('base.en', store), store.derived)"
     done = python(f"{STORE}{load}; import ctranslate2; assert ctranslate2.get_log_level() > 30", CT2_VERBOSE="1")
     assert (done.returncode, done.stderr) == (0, "")
 
@@ -74,7 +74,7 @@ def test_piper_speaks_from_a_deep_folder(tmp_path):
 from piper import espeakbridge
 initialize = espeakbridge.initialize
 espeakbridge.initialize = lambda path: initialize(path.encode()[:159].decode(errors="ignore"))
-from voice_agent.audio.tts.steady_voice import steady_speech
+from voice_agent.audio.tts.piper_voice import steady_speech
 from voice_agent.audio.tts.voice import load_voice
 name = "en_US-john-medium"
 """

@@ -8,7 +8,7 @@ from tests.support.recordings import mix_noise, room_tone, silence
 from tests.support.speech import CORI, JOHN, LJSPEECH, synthesise
 from tests.support.waiting import until
 from tests.support.wording import plain_words, word_errors
-from voice_agent.audio.stt import final_transcriber as settling
+from voice_agent.audio.stt import final_transcriber as final_transcriber
 from voice_agent.domain.audio import SAMPLE_RATE
 from voice_agent.domain.events import Problem, Silence, SpeechEnded, SpeechStarted, VoiceChecked, WordsGuessed
 from voice_agent.domain.intents import Speaker
@@ -46,9 +46,9 @@ def test_a_sentence_is_heard_then_settled_then_forgotten(hearing):
     assert word_errors(SENTENCE, heard.text) <= 1
     assert [each.seconds for each in hearing.of(Silence)] == [0.7, 1.2, 1.5]
     assert word_errors(SENTENCE, hearing.settle([heard]).text) == 0
-    assert len(hearing.ears.clip([heard.utterance])) > len(speech)
+    assert len(hearing.speech_input.clip([heard.utterance])) > len(speech)
     hearing.forget()
-    assert len(hearing.ears.clip([heard.utterance])) == 0
+    assert len(hearing.speech_input.clip([heard.utterance])) == 0
 
 
 @pytest.mark.parametrize("answer", ["yes", "no"])
@@ -95,12 +95,12 @@ def test_pieces_are_settled_as_one_sentence(hearing):
 
 
 def test_long_speech_is_whole_even_after_its_audio_is_let_go(hearing, monkeypatch):
-    monkeypatch.setattr(settling, "PASSAGES_WITH_AUDIO", 1)
+    monkeypatch.setattr(final_transcriber, "PASSAGES_WITH_AUDIO", 1)
     speech = synthesise(STORY)
     heard = hearing.hear(speech)
     settled = hearing.settle(heard).text
     assert word_errors(STORY, settled) <= 3
-    assert len(hearing.ears.clip([each.utterance for each in heard])) < len(speech)
+    assert len(hearing.speech_input.clip([each.utterance for each in heard])) < len(speech)
     assert hearing.settle(heard).text == settled
 
 
@@ -108,10 +108,10 @@ def test_a_cancelled_settle_can_be_asked_for_again(hearing):
     [heard] = hearing.hear(synthesise("Delete the old folder."))
 
     async def twice():
-        first = asyncio.create_task(hearing.ears.settle([heard.utterance]))
+        first = asyncio.create_task(hearing.speech_input.settle([heard.utterance]))
         await asyncio.sleep(0)
         first.cancel()
-        return await hearing.ears.settle([heard.utterance])
+        return await hearing.speech_input.settle([heard.utterance])
 
     assert asyncio.run(twice()).text == "Delete the old folder."
 
@@ -119,8 +119,8 @@ def test_a_cancelled_settle_can_be_asked_for_again(hearing):
 def test_input_that_ends_in_mid_speech_is_finished():
     with Hearing(accurate_model="") as hearing:
         for block in np.array_split(synthesise("Open the window."), 37):
-            hearing.ears.feed(block)
-        hearing.ears.flush()
+            hearing.speech_input.feed(block)
+        hearing.speech_input.flush()
         assert words(hearing.collect()) == [["open", "the", "window"]]
         assert len(hearing.of(SpeechEnded)) == 1
         assert len(hearing.of(Silence)) == 3
@@ -130,7 +130,9 @@ def test_words_show_while_the_person_speaks():
     with Hearing(accurate_model="", live_words=True) as hearing:
         hearing.hear(synthesise("No."))  # so that the recogniser is warm and idle
         assert not hearing.of(WordsGuessed)
-        hearing.ears.feed(synthesise("Remove all the old lines in the main window.")[: round(1.4 * SAMPLE_RATE)])
+        hearing.speech_input.feed(
+            synthesise("Remove all the old lines in the main window.")[: round(1.4 * SAMPLE_RATE)]
+        )
         until(lambda: hearing.collect() and hearing.of(WordsGuessed))
         assert plain_words(hearing.of(WordsGuessed)[0].text)[:2] == ["remove", "all"]
 
@@ -144,13 +146,13 @@ def test_a_missing_accurate_model_is_one_problem_and_the_quick_words_stand(tmp_p
 
 
 def test_a_failure_while_settling_is_spoken_once_and_the_quick_words_stand(hearing, monkeypatch):
-    monkeypatch.setattr(settling, "recognise_carefully", lambda *_: 1 / 0)
+    monkeypatch.setattr(final_transcriber, "final_pass", lambda *_: 1 / 0)
     problems = []
     for _ in range(2):
         assert hearing.settle(hearing.hear(synthesise("Open the window."))).text == "Open the window."
         hearing.collect()
         problems += hearing.of(Problem)
-    assert problems == [Problem(settling.ACCURATE_FAILED)]
+    assert problems == [Problem(final_transcriber.ACCURATE_FAILED)]
 
 
 class Verdicts:

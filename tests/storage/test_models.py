@@ -11,6 +11,7 @@ import pytest
 from huggingface_hub import constants as hub_settings
 
 from tests.support.cache import MODELS
+from voice_agent.audio.stt.whisper.files import fetch_whisper
 from voice_agent.domain.failure import Failure
 from voice_agent.storage import models
 from voice_agent.storage.models import ModelStore
@@ -84,13 +85,13 @@ def test_an_interrupted_download_goes_on_where_it_stopped(hub, store):
 
 def test_the_converted_whisper_comes_first_and_the_original_is_tried_after(hub, store):
     with pytest.raises(Failure, match=r"tiny\.en: 127\.0\.0\.1 answered with error 403"):
-        store.whisper("tiny.en")
+        fetch_whisper("tiny.en", store)
     assert [path.split("/")[1] for path in hub.looked_up] == ["Systran", "Systran", "openai"]
     for name in ("model.bin", "config.json", "tokenizer.json", "vocabulary.txt"):
         hub.files[f"/Systran/faster-whisper-tiny.en/resolve/main/{name}"] = name.encode()
-    folder = store.whisper("tiny.en")
+    folder = fetch_whisper("tiny.en", store)
     assert (folder / "model.bin").read_bytes() == b"model.bin"
-    assert store.whisper(str(folder)) == folder.resolve()
+    assert fetch_whisper(str(folder), store) == folder.resolve()
 
 
 def test_a_speaker_model_with_the_wrong_checksum_is_not_kept(hub, store):
@@ -100,11 +101,13 @@ def test_a_speaker_model_with_the_wrong_checksum_is_not_kept(hub, store):
     assert not list(store.folder.rglob("*.onnx*"))
 
 
-@pytest.mark.parametrize("method", ["whisper", "voice", "speaker"])
+@pytest.mark.parametrize(
+    "fetch", [lambda store, name: fetch_whisper(name, store), ModelStore.voice, ModelStore.speaker]
+)
 @pytest.mark.parametrize("name", ["../../nowhere", "no such thing", "missing.onnx"])
-def test_a_bad_name_is_refused_without_a_request(hub, store, method, name):
+def test_a_bad_name_is_refused_without_a_request(hub, store, fetch, name):
     with pytest.raises(Failure, match=name):
-        getattr(store, method)(name)
+        fetch(store, name)
     assert hub.looked_up == hub.fetched == []
 
 
@@ -113,7 +116,7 @@ def vybespk(hub, store, paths, tmp_path):
     """With small real models, which the hub has too. There is no agent CLI and no sound server."""
     real, voice = ModelStore(MODELS), "en_US-john-medium"
     for folder, place in (
-        (real.whisper("base.en"), "/Systran/faster-whisper-base.en/resolve/main"),
+        (fetch_whisper("base.en", real), "/Systran/faster-whisper-base.en/resolve/main"),
         (real.voice(voice).parent, "/rhasspy/piper-voices/resolve/main/en/en_US/john/medium"),
         (real.sentence_encoder(), ENCODER),
     ):

@@ -1,4 +1,4 @@
-"""The real ears in this process, with nobody enrolled and no voice of our own, fed as fast as they can listen."""
+"""A real SpeechInput in this process, with nobody enrolled and no voice of our own, fed as fast as it can go."""
 
 import asyncio
 import queue
@@ -8,7 +8,7 @@ from typing import Any, Self, TypeVar
 from tests.support.cache import MODELS
 from tests.support.recordings import room_tone
 from voice_agent.audio.speech_input import SpeechInput
-from voice_agent.audio.stt.speech import Transcription
+from voice_agent.audio.stt.segments import Transcription
 from voice_agent.domain.audio import OwnVoice, Samples, SpeakerCheck
 from voice_agent.domain.events import Event, SpeechEnded, Transcribed
 from voice_agent.domain.intents import Speaker
@@ -37,22 +37,22 @@ class Hearing:
         self.events: list[Event] = []
         self._posted: queue.SimpleQueue[Event] = queue.SimpleQueue()
         self.settings = default_settings(stt={"live_words": False} | stt)
-        self.ears = SpeechInput(
+        self.speech_input = SpeechInput(
             self.settings, ModelStore(MODELS), self._posted.put, speakers or Anyone(), own_voice or NoEcho()
         )
-        self.ears.load()
+        self.speech_input.load()
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self.ears.close()
+        self.speech_input.close()
 
     def hear(self, *parts: Samples) -> list[Transcribed]:
-        """Play these in a quiet room. `events` then holds all that the ears made of them."""
+        """Play these in a quiet room. `events` then holds all that was posted for them."""
         self.events = []
         for samples in (room_tone(0.5), *parts, room_tone(2)):
-            self.ears.feed(samples)
+            self.speech_input.feed(samples)
         return self.collect()
 
     def collect(self) -> list[Transcribed]:
@@ -66,7 +66,7 @@ class Hearing:
 
     def settle(self, heard: Sequence[Transcribed]) -> Transcription:
         """Those that have words, as one."""
-        return asyncio.run(self.ears.settle([each.utterance for each in heard if each.text]))
+        return asyncio.run(self.speech_input.settle([each.utterance for each in heard if each.text]))
 
     def forget(self) -> None:
-        self.ears.forget([each.utterance for each in self.of(Transcribed)])
+        self.speech_input.forget([each.utterance for each in self.of(Transcribed)])

@@ -1,4 +1,4 @@
-"""The real mixer, echo removal, ears and conversation in one loop on a virtual clock, in a room made of numbers.
+"""The real mixer, echo removal, recognisers and conversation in one loop on a virtual clock, in a simulated room.
 
 Stand-ins: the agents; the classifier, which takes all open-ended speech for dictation; the settling of dictation;
 and the time that a transcript takes.
@@ -45,11 +45,11 @@ class Listener:
         self.echo = Echo(cancel=True, suspected=loudspeaker is not None)
         self.events: SimpleQueue[ev.Event] = SimpleQueue()
         settings = SETTINGS if second_opinions else SETTINGS.changed("stt", "accurate_model", "")
-        self.ears = SpeechInput(settings, ModelStore(MODELS), self.events.put, Anyone(), self.echo)
-        self.ears.load()
+        self.speech_input = SpeechInput(settings, ModelStore(MODELS), self.events.put, Anyone(), self.echo)
+        self.speech_input.load()
 
     def close(self) -> None:
-        self.ears.close()
+        self.speech_input.close()
 
 
 class Scene(Replay):
@@ -130,7 +130,7 @@ class Scene(Replay):
         if listener.air:
             heard += listener.air.carry(played.reshape(STEP, -1).mean(axis=1))
         self.wait(STEP_S)
-        listener.ears.feed(listener.echo.remove(heard.clip(-1, 1)))
+        listener.speech_input.feed(listener.echo.remove(heard.clip(-1, 1)))
         self._pass_on_events()
 
     def _pass_on_events(self) -> None:
@@ -153,7 +153,7 @@ class Scene(Replay):
     def _transcribed(self, event: ev.Transcribed) -> None:
         self._open_utterances -= 1
         self.transcripts += [event.text] if event.text else []
-        self._listener.ears.forget([event.utterance])
+        self._listener.speech_input.forget([event.utterance])
         self.post(event)
 
     def _perform(self, effect: fx.Effect) -> None:

@@ -5,7 +5,7 @@ import hashlib
 from tests.support.cache import CACHE, MODELS
 from tests.support.recordings import trim
 from voice_agent.audio.io.recordings import from_pcm, to_pcm
-from voice_agent.audio.tts.steady_voice import steady_speech
+from voice_agent.audio.tts.piper_voice import steady_speech
 from voice_agent.domain.audio import Samples
 from voice_agent.storage.models import ModelStore
 from voice_agent.storage.paths import write_private

@@ -13,7 +13,7 @@ from typing import Literal
 from voice_agent.account.client import RelayClient
 from voice_agent.agents.client import launcher
 from voice_agent.agents.client.folder_access import access_problem
-from voice_agent.audio.io.devices import play, record
+from voice_agent.audio.io.devices.once import play, record
 from voice_agent.cli.installing import Program, needed_programs
 from voice_agent.domain.failure import Failure
 from voice_agent.domain.intents import Context

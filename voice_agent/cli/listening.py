@@ -45,12 +45,14 @@ def listen(
     if output not in (None, "none") and _is_the_input(Path(output), source):
         raise typer.BadParameter("it is the input, which would be overwritten", param_hint="--output")
 
+    from voice_agent.audio.io.inputs import RecordedInput
+    from voice_agent.audio.io.outputs import ClockedOutput, WavOutput
     from voice_agent.runtime.audio_pipeline import Wiring
     from voice_agent.runtime.launch import launch
 
     wiring = Wiring(
-        input="microphone" if source is None else "stdin" if source == "-" else Path(source),
-        output="device" if output is None else "none" if output == "none" else Path(output),
+        input=None if source is None else RecordedInput(sys.stdin.buffer if source == "-" else Path(source)),
+        output=None if output is None else ClockedOutput() if output == "none" else WavOutput(Path(output)),
     )
     launch(Paths.from_environment(), wiring, window=None if headless else _window())
 

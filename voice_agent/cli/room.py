@@ -8,6 +8,11 @@ from typing import Annotated
 
 import typer
 
+from voice_agent.domain.audio import PIPED, SAMPLE_RATE
+from voice_agent.domain.failure import Failure
+from voice_agent.storage.paths import Paths
+from voice_agent.text.printable import printable
+
 HANDLINGS = {"ignored": "we talked on", "resumed": "we stopped, then resumed", "dropped": "we dropped the reply"}
 LONGEST_TEST_S = 3600
 
@@ -19,8 +24,6 @@ def barge_ins(
 ) -> None:
     """List the latest times that someone talked over us, and what became of the reply."""
     from voice_agent.storage.barge_ins import recent_barge_ins
-    from voice_agent.storage.paths import Paths
-    from voice_agent.text.printable import printable
 
     latest = recent_barge_ins(Paths.from_environment())[-count:]
     if as_json:
@@ -41,15 +44,10 @@ def noise_test(
     as_json: AsJson = False,
 ) -> None:
     """Listen to the room while you say nothing, and count how often it would cut us off."""
-    from voice_agent.audio.disturbances import count_disturbances
-    from voice_agent.audio.io.devices import record
+    from voice_agent.audio.false_triggers import count_false_triggers
+    from voice_agent.audio.io.devices.once import record
     from voice_agent.audio.io.recordings import read_recording
-    from voice_agent.audio.speaker_id import PIPED
-    from voice_agent.domain.audio import SAMPLE_RATE
-    from voice_agent.domain.failure import Failure
-    from voice_agent.storage.paths import Paths
     from voice_agent.storage.settings import load_settings
-    from voice_agent.text.printable import printable
 
     paths = Paths.from_environment()
     settings = load_settings(paths.settings_file)
@@ -60,7 +58,7 @@ def noise_test(
         microphone, samples = record(seconds, settings)
     if not samples.any():
         raise Failure(printable(f"{recording or microphone} gave no sound at all, so there is nothing to test."))
-    found = count_disturbances(samples, microphone, settings, paths)
+    found = count_false_triggers(samples, microphone, settings, paths)
     if as_json:
         print(json.dumps(asdict(found), indent=2))
         return

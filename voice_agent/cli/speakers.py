@@ -7,14 +7,16 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from voice_agent.domain.audio import Samples
 from voice_agent.domain.failure import Failure
+from voice_agent.storage.models import ModelStore
+from voice_agent.storage.paths import Paths
+from voice_agent.text.printable import printable
 
 if TYPE_CHECKING:
-    from voice_agent.audio.speaker_id import Speakers
-    from voice_agent.domain.audio import Samples
+    from voice_agent.audio.speaker_id.speakers import Speakers
     from voice_agent.domain.ports import Post
     from voice_agent.domain.settings import Settings
-    from voice_agent.storage.paths import Paths
 
 SECONDS_PER_SENTENCE = 4.5
 WHOIS_S, MIN_WHOIS_S, MAX_WHOIS_S = 4, 0.5, 60
@@ -33,9 +35,7 @@ def enroll(
     Recordings enrol the microphone that `listen --input` uses.
     """
     from voice_agent.runtime.control import request
-    from voice_agent.storage.paths import Paths
     from voice_agent.storage.settings import load_settings
-    from voice_agent.text.printable import printable
 
     if (show and arguments) or (as_json and not show):
         raise typer.BadParameter("--list takes no name or file, and --json goes with --list.")
@@ -60,9 +60,8 @@ def whois(
     ] = None,
 ) -> None:
     """Say who is speaking: one line for each recording, ending in me, other or unsure."""
-    from voice_agent.audio.io.devices import record
+    from voice_agent.audio.io.devices.once import record
     from voice_agent.domain.events import EnrolmentChanged, Event, Problem
-    from voice_agent.storage.paths import Paths
     from voice_agent.storage.settings import load_settings
 
     seconds = _seconds(arguments or [str(WHOIS_S)])
@@ -87,11 +86,10 @@ def whois(
             _print_verdict(file, _read([file])[0], speakers)
 
 
-def _speakers(settings: "Settings", paths: "Paths", post: "Post") -> "Speakers":
+def _speakers(settings: "Settings", paths: Paths, post: "Post") -> "Speakers":
     import logging
 
-    from voice_agent.audio.speaker_id import Speakers
-    from voice_agent.storage.models import ModelStore
+    from voice_agent.audio.speaker_id.speakers import Speakers
 
     logging.getLogger("voice_agent").addHandler(logging.NullHandler())  # or tracebacks would go to the terminal
     return Speakers(settings, paths, ModelStore(paths.models, progress=True), post)
@@ -114,7 +112,7 @@ def _seconds(arguments: list[str]) -> float | None:
     return seconds
 
 
-def _read(files: list[str]) -> "list[Samples]":
+def _read(files: list[str]) -> list[Samples]:
     """Stops at the limit, rather than decoding hours of sound only to refuse it."""
     import numpy as np
 
@@ -123,16 +121,16 @@ def _read(files: list[str]) -> "list[Samples]":
 
     clips, total = [], 0
     for file in files:
-        pieces = [np.zeros(0, np.float32)]
-        for piece in stream_recording(Path(file)):
-            check_length(total := total + len(piece))
-            pieces.append(piece)
-        clips.append(np.concatenate(pieces))
+        blocks = [np.zeros(0, np.float32)]
+        for block in stream_recording(Path(file)):
+            check_length(total := total + len(block))
+            blocks.append(block)
+        clips.append(np.concatenate(blocks))
     return clips
 
 
-def _read_aloud(name: str, speakers: "Speakers", settings: "Settings", paths: "Paths") -> "list[Samples]":
-    from voice_agent.audio.io.devices import record
+def _read_aloud(name: str, speakers: "Speakers", settings: "Settings", paths: Paths) -> list[Samples]:
+    from voice_agent.audio.io.devices.once import record
     from voice_agent.english.sentences.about_enrolment import SENTENCES, SENTENCES_FOR_OTHERS
     from voice_agent.storage.voice_profiles import ME
 
@@ -148,7 +146,7 @@ def _read_aloud(name: str, speakers: "Speakers", settings: "Settings", paths: "P
     return [samples]
 
 
-def _mute_listener(paths: "Paths") -> None:
+def _mute_listener(paths: Paths) -> None:
     """It would take what is said to us for dictation. Only the person unmutes it, as they may have muted it before."""
     from voice_agent.runtime.control import request
 
@@ -156,17 +154,15 @@ def _mute_listener(paths: "Paths") -> None:
         print('The listener is muted for this. Say "unmute" afterwards.', file=sys.stderr)
 
 
-def _print_verdict(source: str, samples: "Samples", speakers: "Speakers") -> None:
-    from voice_agent.text.printable import printable
+def _print_verdict(source: str, samples: Samples, speakers: "Speakers") -> None:
 
     verdict, matches = speakers.explain(samples)
     scores = ", ".join(f"{name} {match.score:.2f} (needs {match.same:.2f})" for name, match in matches.items())
     print(" ".join(printable(f"{source}: {scores or 'no speech'}: {verdict}").splitlines()))
 
 
-def _list_profiles(paths: "Paths", as_json: bool) -> None:
+def _list_profiles(paths: Paths, as_json: bool) -> None:
     from voice_agent.storage.voice_profiles import load_profiles
-    from voice_agent.text.printable import printable
 
     profiles, unreadable = load_profiles(paths)
     for file in unreadable:

@@ -6,6 +6,10 @@ from typing import Annotated
 
 import typer
 
+from voice_agent.storage.models import ModelStore
+from voice_agent.storage.paths import Paths
+from voice_agent.text.printable import printable
+
 SUGGESTED = {
     "en_US-ljspeech-medium": "American woman",
     "en_US-john-medium": "American man",
@@ -22,10 +26,7 @@ Name = Annotated[str, typer.Argument(metavar="NAME", help='A Piper voice, such a
 
 def voices(as_json: Annotated[bool, typer.Option("--json", help="Print the voices as JSON.")] = False) -> None:
     """List the voices, marking the one in use. Any other Piper voice works too, by its full name."""
-    from voice_agent.storage.models import ModelStore
-    from voice_agent.storage.paths import Paths
     from voice_agent.storage.settings import load_settings
-    from voice_agent.text.printable import printable
 
     paths = Paths.from_environment()
     current = load_settings(paths.settings_file).tts.voice
@@ -51,10 +52,7 @@ def voice(name: Name) -> None:
     """Speak in this voice from now on, downloading it if needed."""
     from voice_agent.audio.tts.voice import load_voice
     from voice_agent.runtime.control import request
-    from voice_agent.storage.models import ModelStore
-    from voice_agent.storage.paths import Paths
     from voice_agent.storage.settings import save_setting
-    from voice_agent.text.printable import printable
 
     paths, name = Paths.from_environment(), _full_name(name)
     load_voice(ModelStore(paths.models, progress=True), name)  # one that does not work is never saved
@@ -71,13 +69,10 @@ def voice_test(
     """Hear a voice without switching to it, downloading it if needed."""
     from contextlib import closing
 
-    from voice_agent.audio.io.clocked_output import WavFile
-    from voice_agent.audio.io.devices import play
+    from voice_agent.audio.io.devices.once import play
+    from voice_agent.audio.io.outputs import WavFile
     from voice_agent.audio.tts.voice import load_voice
-    from voice_agent.storage.models import ModelStore
-    from voice_agent.storage.paths import Paths
     from voice_agent.storage.settings import load_settings
-    from voice_agent.text.printable import printable
 
     paths, name = Paths.from_environment(), _full_name(name)
     settings = load_settings(paths.settings_file)

@@ -18,21 +18,23 @@ if TYPE_CHECKING:
 
 SAMPLE_RATE = 16_000  # of what we hear
 PLAY_RATE = 48_000  # of what we play
+PIPED = "piped audio"  # standard input and files count as one microphone
 Samples: TypeAlias = "NDArray[np.float32]"  # mono, -1 to 1, at SAMPLE_RATE unless stated
 Feed = Callable[[Samples], None]  # takes blocks of any length, from one thread at a time; may block
 Checkpoint = Callable[[], None]  # raises CancelledError once nobody wants the result
 
 
 class AudioInput(Protocol):
-    is_microphone: bool  # if so, voices are enrolled under the name that it posts; if not, under "piped audio"
+    is_microphone: bool = False  # if so, voices are enrolled under the name that it posts; if not, under PIPED
 
     def open(self, feed: Feed, post: "Post") -> None:
         """Called once the models are loaded. From now on, pass samples to `feed` and post `MicrophoneChanged`."""
 
     async def run(self, in_real_time: Callable[[], bool]) -> None:
-        """Return when the input has ended. While `in_real_time()` holds, samples must not come faster than life."""
+        """Return when the input has ended. While `in_real_time()` holds, samples must not run ahead of the clock."""
 
-    def close(self) -> None: ...
+    def close(self) -> None:
+        return
 
 
 class Purpose(Enum):
@@ -64,13 +66,13 @@ class Decoding:
 
     @property
     def words(self) -> list[str]:
-        return words_of(self.text)
+        return split_words(self.text)
 
     def odds_of(self, opening: str) -> float:
         return self.openings.get(opening, 0)
 
 
-def words_of(text: str) -> list[str]:
+def split_words(text: str) -> list[str]:
     return re.findall(r"[\w']+", text.lower())
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from voice_agent.domain.failure import Failure
@@ -40,10 +41,9 @@ class Model:
 
 def needed_models(settings: Settings) -> list[Model]:
     stt, voice = settings.stt, settings.tts.voice
-    models = [Model(lambda store: store.whisper(stt.model), _load_recogniser)]
+    models = [_recogniser(stt.model)]
     if stt.accurate_model:
-        worse = "Dictation will be less accurate."
-        models.append(Model(lambda store: store.whisper(stt.accurate_model), _load_recogniser, worse))
+        models.append(_recogniser(stt.accurate_model, "Dictation will be less accurate."))
     if voice != "system":
         models.append(_voice(voice, "The system's voice will speak."))
     if settings.llm.decisions != "none":
@@ -52,8 +52,10 @@ def needed_models(settings: Settings) -> list[Model]:
 
 
 def speaker_model(settings: Settings) -> Model:
-    name = settings.speaker_id.model
-    return Model(lambda store: store.speaker(name), _load_speaker, "Until then, no voice can be enrolled.")
+    from voice_agent.audio.speaker_id.embedding import SpeakerModel
+
+    name, without_it = settings.speaker_id.model, "Until then, no voice can be enrolled."
+    return Model(lambda store: store.speaker(name), lambda file, store: SpeakerModel(file, store.derived), without_it)
 
 
 def fetch_models(settings: Settings, paths: Paths, for_every_command: bool = False) -> list[str]:
@@ -78,32 +80,23 @@ def fetch_models(settings: Settings, paths: Paths, for_every_command: bool = Fal
     return missing
 
 
-def _voice(name: str, without_it: str) -> Model:
-    return Model(lambda store: store.voice(name), lambda _, store: _load_voice(name, store), without_it)
-
-
 # Each of these imports a heavy library.
 
 
-def _load_recogniser(folder: Path, store: ModelStore) -> None:
-    from voice_agent.audio.stt.whisper import Whisper
+def _recogniser(name: str, without_it: str = "") -> Model:
+    from voice_agent.audio.stt.recognisers import recogniser_kind
 
-    Whisper(folder, store.derived).warm_up()
+    kind = recogniser_kind(name)
+    return Model(partial(kind.fetch, name), lambda folder, store: kind(folder, store.derived).warm_up(), without_it)
 
 
-def _load_voice(name: str, store: ModelStore) -> None:
+def _voice(name: str, without_it: str) -> Model:
     from voice_agent.audio.tts.voice import load_voice
 
-    load_voice(store, name)
+    return Model(lambda store: store.voice(name), lambda _, store: load_voice(store, name), without_it)
 
 
 def _load_encoder(folder: Path, _: ModelStore) -> None:
     from voice_agent.routing.encoder import SentenceEncoder
 
     SentenceEncoder(folder)
-
-
-def _load_speaker(file: Path, _: ModelStore) -> None:
-    from voice_agent.audio.speaker_id.embedding import SpeakerModel
-
-    SpeakerModel(file)

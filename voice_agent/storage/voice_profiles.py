@@ -8,6 +8,7 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from voice_agent.domain.failure import Failure
+from voice_agent.english.sentences import about_voices as say
 from voice_agent.storage.paths import Paths, write_private
 
 ME = "me"
@@ -56,7 +57,7 @@ def save_profile(paths: Paths, profile: VoiceProfile) -> None:
     try:
         write_private(file, profile.model_dump_json())
     except OSError as error:
-        raise Failure(f"I couldn't save the voice in {file.parent}: {error.strerror}.") from error
+        raise Failure(say.SAVE_FAILED.format(folder=file.parent, reason=error.strerror)) from error
 
 
 def _folder(paths: Paths) -> Path:

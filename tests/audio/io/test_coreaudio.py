@@ -136,8 +136,8 @@ def guarded_microphone(mac, pulse, monkeypatch):
     mac.status = NOT_DETERMINED
 
 
-def test_the_listener_says_at_once_that_macos_is_asking(guarded_microphone, start_sound):
-    [problem] = start_sound("none").texts(Problem)
+def test_the_listener_says_at_once_that_macos_is_asking(guarded_microphone, start_audio):
+    [problem] = start_audio("none").texts(Problem)
     assert "is asking" in problem
 
 

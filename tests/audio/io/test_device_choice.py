@@ -21,7 +21,7 @@ BLACKHOLE = Device("blackhole", "BlackHole 2ch", Link.VIRTUAL)
 LAPTOP = Device("laptop", "MacBook Pro Microphone", Link.BUILT_IN)
 YETI = Device("yeti", "Yeti Stereo Microphone", Link.CABLE)
 MONITOR = Device("null.monitor", "Monitor of Null Output", Link.VIRTUAL, loopback=True)
-WISHES = DevicePreferences(output_only=("wf-1000xm5",))
+PREFERENCES = DevicePreferences(output_only=("wf-1000xm5",))
 
 
 def plugged(microphones=(LAPTOP,), outputs=(SPEAKERS,)):
@@ -32,7 +32,7 @@ def plugged(microphones=(LAPTOP,), outputs=(SPEAKERS,)):
 def outputs_chosen(*steps):
     choice, chosen = DeviceChoice(), []
     for outputs in steps:
-        choice = choose(plugged(outputs=outputs), WISHES, choice)
+        choice = choose(plugged(outputs=outputs), PREFERENCES, choice)
         chosen.append(choice.output)
     return chosen
 
@@ -55,7 +55,7 @@ def outputs_chosen(*steps):
     ],
 )
 def test_which_microphone_and_why(wish, microphones, output, expected):
-    choice = choose(plugged(microphones, (output,)), replace(WISHES, microphone=wish), DeviceChoice())
+    choice = choose(plugged(microphones, (output,)), replace(PREFERENCES, microphone=wish), DeviceChoice())
     assert (choice.microphone, choice.reason) == expected
 
 
@@ -87,7 +87,7 @@ def test_bluetooth_of_unknown_kind_may_echo_and_is_used_when_the_person_connects
 
 
 def test_a_virtual_microphone_never_stands_in():
-    assert choose(Devices((BLACKHOLE,), default_microphone="gone"), WISHES, DeviceChoice()).microphone is None
+    assert choose(Devices((BLACKHOLE,), default_microphone="gone"), PREFERENCES, DeviceChoice()).microphone is None
 
 
 def test_pulling_out_wired_headphones_is_a_loss_though_the_device_stays():
@@ -97,7 +97,7 @@ def test_pulling_out_wired_headphones_is_a_loss_though_the_device_stays():
 
 def test_a_new_sample_rate_reopens_the_streams_and_a_mute_switch_does_not():
     before, slower, muted = (
-        choose(plugged((replace(AIRPODS, **change),)), WISHES, DeviceChoice()).wiring
+        choose(plugged((replace(AIRPODS, **change),)), PREFERENCES, DeviceChoice()).wiring
         for change in ({}, {"rate_hz": 24_000}, {"muted": True})
     )
     assert slower != before == muted

@@ -10,10 +10,11 @@ import pytest
 
 from tests.support.recordings import rms, room_tone
 from tests.support.speech import synthesise
-from voice_agent.audio.io.devices import health, record, wording
-from voice_agent.audio.io.devices import supervisor as keeper
+from voice_agent.audio.io.devices import health, supervisor
+from voice_agent.audio.io.devices.once import record
 from voice_agent.domain.events import MicrophoneChanged, Notice, OutputChanged, Problem, VoiceFinished, VoiceStarted
 from voice_agent.domain.failure import Failure
+from voice_agent.english.sentences import about_devices
 from voice_agent.storage.settings import default_settings
 
 SUMMARY = "I added a retry to the upload client, and all of the tests pass now, though two of them are still slow."
@@ -56,10 +57,10 @@ def wait_until_settled(running):
         running.listen_for(1.5)
 
 
-def test_the_ready_cue_waits_for_real_signal_and_the_first_word_after_it_is_kept(pulse, start_sound):
+def test_the_ready_cue_waits_for_real_signal_and_the_first_word_after_it_is_kept(pulse, start_audio):
     connect_earbuds(pulse)
     earpiece = pulse.record("buds")
-    running = start_sound()
+    running = start_audio()
     running.listen_for(2)
     assert not earpiece.samples.any()
 
@@ -69,24 +70,24 @@ def test_the_ready_cue_waits_for_real_signal_and_the_first_word_after_it_is_kept
     assert running.events == [MicrophoneChanged("AirPods")]
 
 
-def test_speech_is_heard_the_same_after_the_microphone_changes_its_rate(pulse, start_sound):
+def test_speech_is_heard_the_same_after_the_microphone_changes_its_rate(pulse, start_audio):
     connect_earbuds(pulse)
-    running = start_sound()
+    running = start_audio()
     assert_heard_whole(running, pulse, "buds-microphone")
-    assert "music mode" in running.sound.describe_microphone()
+    assert "music mode" in running.devices.describe_microphone()
 
     pulse.remove("buds")
     pulse.remove("buds-microphone")
     connect_earbuds(pulse, rate=24_000)
-    running.until(lambda: "headset mode" in running.sound.describe_microphone())
+    running.until(lambda: "headset mode" in running.devices.describe_microphone())
     wait_until_settled(running)
-    assert "headset mode" in running.sound.describe_microphone()
+    assert "headset mode" in running.devices.describe_microphone()
     assert_heard_whole(running, pulse, "buds-microphone")
 
 
-def test_listening_falls_back_to_the_laptop_and_returns_to_the_headset(laptop, start_sound):
+def test_listening_falls_back_to_the_laptop_and_returns_to_the_headset(laptop, start_audio):
     laptop.add_microphone("headset", bus="bluetooth", description="Headset")
-    running = start_sound()
+    running = start_audio()
     laptop.remove("headset")
     running.expect(MicrophoneChanged("Laptop Microphone"))
     laptop.add_microphone("headset", bus="bluetooth", description="Headset")
@@ -97,21 +98,21 @@ def test_listening_falls_back_to_the_laptop_and_returns_to_the_headset(laptop, s
     assert running.texts(Notice) == ["Listening on Laptop Microphone.", "Listening on Headset."]
 
 
-def test_when_the_earbuds_drop_nothing_moves_to_the_loudspeaker(laptop, start_sound):
+def test_when_the_earbuds_drop_nothing_moves_to_the_loudspeaker(laptop, start_audio):
     connect_earbuds(laptop)
     loudspeaker, earpiece = laptop.record("speakers"), laptop.record("buds")
-    running = start_sound()
-    running.sound.speak(1, SUMMARY)
+    running = start_audio()
+    running.voice.speak(1, SUMMARY)
     running.until(lambda: earpiece.samples.any())
     laptop.remove("buds")
     running.expect(OutputChanged(available=False))
-    running.sound.speak(2, "This crossed with the news.")
+    running.voice.speak(2, "This crossed with the news.")
     running.listen_for(1)
 
     laptop.add_output("buds", bus="bluetooth", description="AirPods", default=False)
     running.expect(OutputChanged(available=True))
     earpiece = laptop.record("buds")
-    running.sound.speak(3, "Here it is again.")
+    running.voice.speak(3, "Here it is again.")
     running.expect(VoiceFinished(3))
     assert earpiece.samples.any()
     assert VoiceFinished(1) not in running.events
@@ -120,11 +121,11 @@ def test_when_the_earbuds_drop_nothing_moves_to_the_loudspeaker(laptop, start_so
     assert not loudspeaker.samples.any()
 
 
-def test_when_the_earbuds_are_taken_out_nothing_moves_to_the_loudspeaker(laptop, start_sound):
+def test_when_the_earbuds_are_taken_out_nothing_moves_to_the_loudspeaker(laptop, start_audio):
     connect_earbuds(laptop)
     loudspeaker = laptop.record("speakers")
-    running = start_sound()
-    running.sound.speak(1, SUMMARY)
+    running = start_audio()
+    running.voice.speak(1, SUMMARY)
     running.expect(VoiceStarted(1))
     laptop.pactl("set-default-sink", "speakers")  # what macOS does, with the earbuds still connected
     running.until(lambda: OutputChanged(available=False) in running.events or loudspeaker.samples.any())
@@ -134,33 +135,33 @@ def test_when_the_earbuds_are_taken_out_nothing_moves_to_the_loudspeaker(laptop,
     running.expect(OutputChanged(available=True))
 
 
-def test_choosing_the_laptop_goes_on_without_the_earbuds(laptop, start_sound):
+def test_choosing_the_laptop_goes_on_without_the_earbuds(laptop, start_audio):
     connect_earbuds(laptop)
-    running = start_sound()
+    running = start_audio()
     laptop.remove("buds")
     running.expect(OutputChanged(available=False))
     loudspeaker = laptop.record("speakers")
 
-    assert running.sound.use_microphone("laptop") == "Using Laptop Microphone."
+    assert running.devices.use_microphone("laptop") == "Using Laptop Microphone."
     running.expect(OutputChanged(available=True))
-    running.sound.speak(1, "Going on.")
+    running.voice.speak(1, "Going on.")
     running.until(lambda: rms(loudspeaker.samples[-1600:]) > 0.05)
     assert running.texts(Notice) == []
 
 
-def test_output_only_earbuds_stay_in_music_mode_until_their_microphone_is_asked_for(laptop, start_sound):
+def test_output_only_earbuds_stay_in_music_mode_until_their_microphone_is_asked_for(laptop, start_audio):
     connect_earbuds(laptop, "WF-1000XM5")
-    running = start_sound()
+    running = start_audio()
     assert running.events == [MicrophoneChanged("Laptop Microphone")]
-    assert running.sound.describe_microphone().endswith("sound quality. The earbuds are in music mode.")
-    assert "no microphone called Yeti" in running.sound.use_microphone("Yeti")
-    assert "headset mode" in running.sound.use_microphone("earbuds")
+    assert running.devices.describe_microphone().endswith("sound quality. The earbuds are in music mode.")
+    assert "no microphone called Yeti" in running.devices.use_microphone("Yeti")
+    assert "headset mode" in running.devices.use_microphone("earbuds")
     running.expect(MicrophoneChanged("WF-1000XM5"))
 
 
-def test_a_stream_that_yields_only_zeros_is_reopened_and_hears_the_next_sentence(laptop, start_sound):
+def test_a_stream_that_yields_only_zeros_is_reopened_and_hears_the_next_sentence(laptop, start_audio):
     laptop.play("internal", room_tone(120))
-    running = start_sound("none")
+    running = start_audio("none")
     running.until(lambda: running.heard().any())
     running.listen_for(2)  # long enough to know that it hisses
     ours = laptop.pactl("list", "short", "source-outputs").splitlines()[-1].split()[0]
@@ -172,38 +173,38 @@ def test_a_stream_that_yields_only_zeros_is_reopened_and_hears_the_next_sentence
     assert running.events == [MicrophoneChanged("Laptop Microphone")]
 
 
-def test_a_microphone_that_stays_silent_after_reopening_is_reported(laptop, start_sound, monkeypatch):
+def test_a_microphone_that_stays_silent_after_reopening_is_reported(laptop, start_audio, monkeypatch):
     monkeypatch.setattr(health, "FIRST_RETRY_S", 0)
-    running = start_sound("none")
+    running = start_audio("none")
     running.until(lambda: running.texts(Problem))
     assert running.texts(Problem)[0].startswith("No sound is coming from Laptop Microphone")
 
 
 @pytest.mark.parametrize("accident", ["kill", "suspend"])
-def test_a_sentence_survives_the_stream_process_dying_or_hanging(laptop, start_sound, accident):
-    running = start_sound(microphone=False)
+def test_a_sentence_survives_the_stream_process_dying_or_hanging(laptop, start_audio, accident):
+    running = start_audio(microphone=False)
     [process] = stream_processes()
     getattr(process, accident)()
-    running.sound.speak(1, "Done.")
+    running.voice.speak(1, "Done.")
     running.expect(VoiceFinished(1))
     assert running.events.count(VoiceStarted(1)) == 1
     assert ["I restarted it" in text for text in running.texts(Problem)] == [True]
     assert not process.is_running()
 
 
-def test_a_later_accident_is_told_of_again(laptop, start_sound, monkeypatch):
-    monkeypatch.setattr(keeper, "RECOVERED_AFTER_S", 0)
-    running = start_sound(microphone=False)
+def test_a_later_accident_is_told_of_again(laptop, start_audio, monkeypatch):
+    monkeypatch.setattr(supervisor, "RECOVERED_AFTER_S", 0)
+    running = start_audio(microphone=False)
     for speech in (1, 2):
         stream_processes()[0].kill()
         running.until(lambda speech=speech: len(running.texts(Problem)) == speech)
-        running.until(lambda: not running.sound._keeper._complaint)
-    assert running.texts(Problem) == [wording.RESTARTED] * 2
+        running.until(lambda: not running.devices._last_problem)
+    assert running.texts(Problem) == [about_devices.RESTARTED] * 2
 
 
-def test_with_no_devices_speech_takes_its_time_and_a_microphone_is_used_once_it_comes(pulse, start_sound):
-    running = start_sound()
-    running.sound.speak(1, "Done.")
+def test_with_no_devices_speech_takes_its_time_and_a_microphone_is_used_once_it_comes(pulse, start_audio):
+    running = start_audio()
+    running.voice.speak(1, "Done.")
     running.expect(VoiceFinished(1))
     assert running.events[0] == MicrophoneChanged(None)
     assert ["you can type" in text for text in running.texts(Problem)] == [True]
@@ -212,11 +213,11 @@ def test_with_no_devices_speech_takes_its_time_and_a_microphone_is_used_once_it_
     running.expect(Notice("Listening on Büro-Mikrofon."))
 
 
-def test_missing_portaudio_is_explained_and_not_fatal(laptop, start_sound, monkeypatch, tmp_path):
+def test_missing_portaudio_is_explained_and_not_fatal(laptop, start_audio, monkeypatch, tmp_path):
     (tmp_path / "sounddevice.py").write_text("raise OSError('PortAudio library not found')")
     monkeypatch.setenv("PYTHONPATH", str(tmp_path))
-    running = start_sound()
-    running.sound.speak(1, "Done.")
+    running = start_audio()
+    running.voice.speak(1, "Done.")
     running.expect(VoiceFinished(1))
     assert [text.startswith("PortAudio is not installed") for text in running.texts(Problem)] == [True]
 
@@ -237,13 +238,14 @@ def test_recording_with_no_microphone_is_refused(pulse):
 
 LISTENER = """
 import sys
-from voice_agent.audio.speech_output import Sound
+from voice_agent.runtime.audio_pipeline import AudioPipeline, Wiring
 from voice_agent.storage.settings import default_settings
-sound = Sound(default_settings(), None, lambda event: None, microphone=True, output="device")
-sound.start(len)
+audio = AudioPipeline(default_settings(), None, None, lambda event: None, Wiring())
+audio.speech_input.feed = len
+audio.start()
 print(flush=True)
 sys.stdin.read()
-sound.close()
+audio.close()
 """
 
 

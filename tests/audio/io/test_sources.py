@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 from tests.support.waiting import until
+from voice_agent.audio.io.inputs import play_recording, read_pipe
 from voice_agent.audio.io.recordings import from_pcm, read_recording, to_pcm, write_recording
-from voice_agent.audio.io.sources import play_recording, read_pipe
 from voice_agent.domain.audio import SAMPLE_RATE
 from voice_agent.domain.failure import Failure
 

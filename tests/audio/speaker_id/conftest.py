@@ -6,7 +6,7 @@ import pytest
 
 from tests.support.cache import MODELS
 from tests.support.speech import JOHN, synthesise
-from voice_agent.audio.speaker_id import Speakers
+from voice_agent.audio.speaker_id.speakers import Speakers
 from voice_agent.domain.failure import Failure
 from voice_agent.english.sentences.about_enrolment import SENTENCES
 from voice_agent.storage.models import ModelStore

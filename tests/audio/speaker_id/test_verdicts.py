@@ -6,9 +6,9 @@ import pytest
 from tests.support.cache import MODELS
 from tests.support.recordings import mix_noise, room_tone, silence
 from tests.support.speech import CORI, JOHN, LJSPEECH, synthesise
-from voice_agent.audio.speaker_id.embedding import SUBTRACT_MEAN, WESPEAKER, SpeakerModel
-from voice_agent.audio.speaker_id.speech import find_speech
-from voice_agent.audio.speaker_id.verdict import MAX_SPEECH_S, KnownVoice, Match, compare, decide, measure
+from voice_agent.audio.speaker_id.embedding import SpeakerModel
+from voice_agent.audio.speaker_id.verdict import MAX_SPEECH_S, Match, MeasuredVoice, compare, decide, measure
+from voice_agent.audio.speaker_id.voicing import find_speech
 from voice_agent.domain.audio import SAMPLE_RATE
 from voice_agent.domain.events import EnrolmentChanged, Problem
 from voice_agent.domain.failure import Failure
@@ -18,6 +18,9 @@ from voice_agent.storage.voice_profiles import Thresholds, VoiceProfile, load_pr
 
 REQUEST = "Please add a retry to the upload and run the tests again."
 PODCAST = "Welcome back to the show. Today we ask whether you should really send it, or just say yes."
+# Entries of `metadata_props`, as they appear in an ONNX file.
+WESPEAKER = b"r\x16\n\tframework\x12\twespeaker"
+SUBTRACT_MEAN = b"r%\n\x16feature_normalize_type\x12\x0bglobal-mean"
 
 
 def problems(events):
@@ -66,7 +69,7 @@ def test_a_new_microphone_is_judged_with_the_nearest_profile(speakers):
 
 
 def test_a_word_is_embedded_as_if_it_had_been_repeated(model):
-    word, embed = synthesise(REQUEST)[: SAMPLE_RATE // 2], SpeakerModel(model).embed
+    word, embed = synthesise(REQUEST)[: SAMPLE_RATE // 2], SpeakerModel(model, ModelStore(MODELS).derived).embed
     assert embed(word) == pytest.approx(embed(np.tile(word, 3)), abs=1e-5)
 
 
@@ -101,14 +104,14 @@ def profile(microphone, centre):
 
 def test_a_microphone_with_its_own_profile_uses_no_other():
     profiles = [profile("laptop", (1, 0)), profile("earbuds", (0, 1))]
-    voice = KnownVoice(np.array([0, 1], np.float32), 1, 120)
+    voice = MeasuredVoice(np.array([0, 1], np.float32), 1, 120)
     verdicts = [decide(compare(voice, profiles, microphone)) for microphone in ("laptop", "earbuds", "new")]
     assert verdicts == [Speaker.OTHER, Speaker.ME, Speaker.ME]
 
 
 def test_a_far_pitch_tips_a_close_call_but_does_not_outvote_the_voice():
     def verdict(score, pitch_hz):
-        return decide(compare(KnownVoice(np.array([score], np.float32), 1, pitch_hz), [profile("", (1,))], ""))
+        return decide(compare(MeasuredVoice(np.array([score], np.float32), 1, pitch_hz), [profile("", (1,))], ""))
 
     assert [verdict(0.55, 120), verdict(0.55, 260), verdict(0.8, 260)] == [Speaker.ME, Speaker.UNSURE, Speaker.ME]
 
@@ -166,11 +169,11 @@ def test_a_wespeaker_file_gets_the_mean_subtraction_that_it_was_trained_with(mod
     (tmp_path / "bare.onnx").write_bytes(bare.replace(b"r\x17\n\tframework\x12\n3d-speaker", WESPEAKER))
     (tmp_path / "asked.onnx").write_bytes(bare + SUBTRACT_MEAN)
     bare_vector, asked = (
-        SpeakerModel(tmp_path / name).embed(synthesise(REQUEST)) for name in ("bare.onnx", "asked.onnx")
+        SpeakerModel(tmp_path / name, tmp_path).embed(synthesise(REQUEST)) for name in ("bare.onnx", "asked.onnx")
     )
     assert bare_vector @ asked == pytest.approx(1, abs=1e-4)
 
 
 def test_a_folder_is_not_a_model(tmp_path):
     with pytest.raises(Failure, match="not a speaker model"):
-        SpeakerModel(tmp_path)
+        SpeakerModel(tmp_path, tmp_path)

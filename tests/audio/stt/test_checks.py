@@ -3,12 +3,12 @@ from dataclasses import replace
 import pytest
 
 from voice_agent.audio.stt.evidence import far_words, first_opinion, is_garbled, is_noise, second_opinion
-from voice_agent.audio.stt.final_pass import close_rivals
-from voice_agent.audio.stt.passes import is_flawed, unlooped
-from voice_agent.audio.stt.speech import NO_WORDS, Transcription
-from voice_agent.audio.stt.whisper import Decoding
+from voice_agent.audio.stt.final_pass import near_ties
+from voice_agent.audio.stt.flaws import is_flawed, unlooped
+from voice_agent.audio.stt.segments import NO_WORDS, Transcription
+from voice_agent.domain.audio import Decoding
 
-PLAIN, LUKEWARM = 0.96, 0.78
+PLAIN, UNCERTAIN = 0.96, 0.78
 
 
 def decoded(text, odds=0.9, sound=0.0, **others):
@@ -26,7 +26,7 @@ def test_a_casual_consent_takes_more_certainty_than_refusal():
 
 
 def test_a_sure_first_word_does_not_vouch_for_the_rest_from_across_a_room():
-    assert first_opinion(decoded("Go again."), LUKEWARM) is None
+    assert first_opinion(decoded("Go again."), UNCERTAIN) is None
 
 
 def test_a_word_that_may_have_been_no_is_checked():
@@ -34,11 +34,11 @@ def test_a_word_that_may_have_been_no_is_checked():
 
 
 def test_a_sound_that_whisper_would_rather_name_has_no_words():
-    assert first_opinion(decoded("Yeah.", 0.1, sound=0.6), LUKEWARM) == NO_WORDS
+    assert first_opinion(decoded("Yeah.", 0.1, sound=0.6), UNCERTAIN) == NO_WORDS
 
 
 def test_a_sneeze_that_both_models_half_take_for_okay_has_no_words():
-    assert second_opinion(decoded("Okay.", 0.3), decoded("Okay.", 0.35), LUKEWARM) == NO_WORDS
+    assert second_opinion(decoded("Okay.", 0.3), decoded("Okay.", 0.35), UNCERTAIN) == NO_WORDS
 
 
 def test_a_doubtful_word_in_a_plain_voice_is_kept_but_cannot_consent():
@@ -55,18 +55,18 @@ def test_the_accurate_model_corrects_the_quick_one():
 
 def test_a_brisk_stop_that_both_models_lean_to_is_not_dropped():
     first, second = decoded("Stop.", 0.5), decoded("Stock.", 0.38, stop=0.3)
-    assert second_opinion(first, second, LUKEWARM) == Transcription("Stop.", confident=False)
+    assert second_opinion(first, second, UNCERTAIN) == Transcription("Stop.", confident=False)
 
 
 def test_subtitle_filler_is_noise_however_sure_whisper_is():
-    assert is_noise(decoded("Thanks for watching!"), LUKEWARM)
-    assert not is_noise(decoded("Thanks, now add a test."), LUKEWARM)
+    assert is_noise(decoded("Thanks for watching!"), UNCERTAIN)
+    assert not is_noise(decoded("Thanks, now add a test."), UNCERTAIN)
 
 
 def test_far_speech_that_is_garbled_is_not_noise():
     garbled = replace(decoded("A marina's tingle sick.", sound=0.03), log_probability=-1.2, no_speech=0.6)
-    assert is_garbled(garbled, LUKEWARM)
-    assert not is_noise(garbled, LUKEWARM)
+    assert is_garbled(garbled, UNCERTAIN)
+    assert not is_noise(garbled, UNCERTAIN)
     assert far_words(garbled, decoded("Maria's still missing."), 1.2) == Transcription("Maria's still missing.", False)
 
 
@@ -81,7 +81,7 @@ def test_a_sneeze_in_an_echoing_room_is_no_phrase(sound, voiced_s):
 def test_only_likely_readings_with_other_words_are_rivals():
     scored = {"Time to cut it.": -0.2, "Time to cut it": -0.21, "Time to get it.": -0.3, "Tim took it.": -0.9, "": -0.2}
     readings = [Decoding(text, score, 0, tokens=5) for text, score in scored.items()]
-    assert [each.text for each in close_rivals(readings)] == ["Time to cut it.", "Time to get it."]
+    assert [each.text for each in near_ties(readings)] == ["Time to cut it.", "Time to get it."]
 
 
 @pytest.mark.parametrize(

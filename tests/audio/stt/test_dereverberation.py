@@ -5,7 +5,7 @@ from tests.support.hearing import Hearing
 from tests.support.recordings import mix_noise, rms, room_tone, through_room
 from tests.support.speech import synthesise
 from tests.support.wording import word_errors
-from voice_agent.audio.stt.dereverberation import clarify
+from voice_agent.audio.stt.dereverberation import dereverberate
 from voice_agent.domain.audio import SAMPLE_RATE
 
 SENTENCE = "When the upload fails, try again three times, and then tell the user what went wrong."
@@ -25,14 +25,14 @@ def likeness(one, other):
 def test_an_echo_is_weakened_and_dry_speech_keeps_its_shape():
     dry = synthesise(SENTENCE)
     wet, early = through_room(dry, hall()), through_room(dry, hall()[: SAMPLE_RATE // 20])[: len(dry)]
-    assert likeness(clarify(wet), early) > likeness(wet, early) + 0.03
-    assert likeness(clarify(dry), dry) > 0.97
+    assert likeness(dereverberate(wet), early) > likeness(wet, early) + 0.03
+    assert likeness(dereverberate(dry), dry) > 0.97
 
 
 @pytest.mark.parametrize("count", [1, 500, 19_200, 19_201, 40_000])
 @pytest.mark.parametrize("level", [0, 1e-7, 0.3])
 def test_any_sound_keeps_its_length_and_a_sane_level(count, level):
-    clarified = clarify(room_tone(3, level=level)[:count])
+    clarified = dereverberate(room_tone(3, level=level)[:count])
     assert (len(clarified), clarified.dtype) == (count, np.float32)
     assert rms(clarified) < 1
 

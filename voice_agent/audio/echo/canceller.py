@@ -7,18 +7,10 @@ import threading
 
 import numpy as np
 
-from voice_agent.audio.echo.filter import LOOK_AHEAD, EchoFilter, Held
+from voice_agent.audio.echo import path
+from voice_agent.audio.echo.filter import LOOK_AHEAD, Content, EchoFilter
 from voice_agent.audio.echo.model import FRAME, SPECTRUM_WINDOW
-from voice_agent.audio.echo.path import (
-    CHECK_EVERY,
-    CHECK_FOUND_EVERY,
-    LONGEST_DELAY,
-    SAME_SOUND,
-    WINDOW,
-    EchoPath,
-    likeness,
-    stirs,
-)
+from voice_agent.audio.echo.path import LONGEST_DELAY, WINDOW, EchoPath
 from voice_agent.audio.echo.reference import Reference
 from voice_agent.audio.echo.words import SpokenWords
 from voice_agent.audio.sample_buffer import SampleBuffer
@@ -42,7 +34,7 @@ class Echo:
         self._reference = Reference()
         self._words = SpokenWords()
         self._heard, self._played = SampleBuffer(np.float32, REMEMBERED), SampleBuffer(np.float32, REMEMBERED)
-        self._cleaned, self._held = SampleBuffer(np.float32, REMEMBERED), SampleBuffer(np.uint8, REMEMBERED)
+        self._cleaned, self._content = SampleBuffer(np.float32, REMEMBERED), SampleBuffer(np.uint8, REMEMBERED)
         self._wiring: object = None
         self._path = EchoPath(suspected)
         self._filter: EchoFilter | None = None
@@ -69,16 +61,18 @@ class Echo:
     def remove(self, heard: Samples) -> Samples:
         """Every sample comes back in order, though some only with a later call."""
         with self._lock:
-            starts = range(0, len(heard), CHECK_EVERY)
-            cleaned = np.concatenate([heard[:0], *(self._remove(heard[at : at + CHECK_EVERY]) for at in starts)])
+            starts = range(0, len(heard), path.CHECK_EVERY)
+            cleaned = np.concatenate([heard[:0], *(self._remove(heard[at : at + path.CHECK_EVERY]) for at in starts)])
             self._cleaned.append(cleaned)
             return cleaned
 
     def explains(self, start: int, end: int) -> bool:
         if start > self._last_sound + RINGING:
             return False
-        held = self._held.span(start, end)
-        return bool(held.max(initial=0) == Held.ECHO and (held[-1] or 2 * np.count_nonzero(held) > len(held)))
+        content = self._content.span(start, end)
+        return bool(
+            content.max(initial=0) == Content.ECHO and (content[-1] or 2 * np.count_nonzero(content) > len(content))
+        )
 
     def said(self, text: str, start: int, end: int) -> bool:
         """People answer in our words ("allow it"), so a few of them are ours only if the sound was ours too."""
@@ -88,28 +82,30 @@ class Echo:
         at_that_time = self._words.include(text, start - LONGEST_DELAY, end)
         if at_that_time and len(text.split()) >= WORDS_BEYOND_CHANCE and self._words.share_of(start, end) > 0.6:
             return True
-        if self._held.span(start, end).any() and not at_that_time:
+        if self._content.span(start, end).any() and not at_that_time:
             return False  # our echo is in the microphone, but it was saying something else
         end = min(end, start + LONGEST_COMPARED)
         played = self._played.span(start - REPLAYED_WITHIN, end)
-        return end - start >= SPECTRUM_WINDOW and likeness(self._cleaned.span(start, end), played) > SAME_SOUND
+        return (
+            end - start >= SPECTRUM_WINDOW and path.likeness(self._cleaned.span(start, end), played) > path.SAME_SOUND
+        )
 
     def _remove(self, heard: Samples) -> Samples:
         played = self._reference.take(len(heard))
         self._heard.append(heard)
         self._played.append(played)
-        start, end = self._held.end, self._heard.end
+        start, end = self._content.end, self._heard.end
         if played.any():
             self._last_sound = end
         if end - self._last_sound < RINGING:
             self._check_path(end)
-            # A new filter is deaf while it learns. That is borne as we start to speak, but not for a cue.
+            # A new filter takes every sound for echo while it adapts, so only a sentence starts one, not a cue.
             if self.cancel and self._path.found and (self._filter or self._words.share_of(end - WINDOW, end)):
                 return self._filtered()
             if self.cancel and self._may_be_first_echo(start, end, held_back=end - start > len(heard)):
                 return heard[:0]
         self._filtered_to = None
-        self._held.append(np.zeros(end - start, np.uint8))
+        self._content.append(np.zeros(end - start, np.uint8))
         return heard if end - start == len(heard) else self._heard.span(start, end)
 
     def _may_be_first_echo(self, start: int, end: int, *, held_back: bool) -> bool:
@@ -117,10 +113,10 @@ class Echo:
         if not (self._path.suspected and self._words.share_of(start - LONGEST_DELAY, end)):
             return False
         self._path.suspected = end - start < LONGEST_HELD_BACK
-        return self._path.suspected and (held_back or stirs(self._heard.span(end - WINDOW, end)))
+        return self._path.suspected and (held_back or path.ends_above_noise(self._heard.span(end - WINDOW, end)))
 
     def _check_path(self, end: int) -> None:
-        if end - self._last_check >= (CHECK_FOUND_EVERY if self._path.found else CHECK_EVERY):
+        if end - self._last_check >= (path.CHECK_FOUND_EVERY if self._path.found else path.CHECK_EVERY):
             self._last_check = end
             start = end - WINDOW
             self._path.check(self._heard.span(start, end), self._played.span(start - LONGEST_DELAY, end))
@@ -130,17 +126,17 @@ class Echo:
     def _filtered(self) -> Samples:
         if self._filter is None or self._filtered_to is None:
             # It starts early, to see what caused the echo. What comes out for that part has been handed on already.
-            self._filtered_to = self._held.end - SPECTRUM_WINDOW - (0 if self._filter else LONGEST_DELAY)
+            self._filtered_to = self._content.end - SPECTRUM_WINDOW - (0 if self._filter else LONGEST_DELAY)
             self._filter = self._filter or EchoFilter()
             self._filter.resume(self._heard.span(self._filtered_to - NOISE_MEASURED, self._filtered_to))
         start = self._filtered_to
         heard, played = self._heard.span(start, self._heard.end), self._played.span(start, self._heard.end)
         frames = [heard[:0]]
         for at in range(0, len(heard) - FRAME + 1, FRAME):
-            frame, held = self._filter.filter(heard[at : at + FRAME], played[at : at + FRAME])
+            frame, content = self._filter.filter(heard[at : at + FRAME], played[at : at + FRAME])
             self._filtered_to = start + at + FRAME
-            frames.append(frame[self._held.end - (start + at - LOOK_AHEAD) :])
-            self._held.append(np.full(len(frames[-1]), held, np.uint8))
+            frames.append(frame[self._content.end - (start + at - LOOK_AHEAD) :])
+            self._content.append(np.full(len(frames[-1]), content, np.uint8))
         return np.concatenate(frames)
 
     def _loud_part(self, start: int, end: int) -> tuple[int, int]:

@@ -1,4 +1,4 @@
-"""Takes a loudspeaker's echo out of the microphone, a frame at a time, and says what each frame held.
+"""Takes a loudspeaker's echo out of the microphone, a frame at a time, and says what each frame contained.
 
 WebRTC's canceller works from the first word and on any loudspeaker, but takes most of an overlapping voice along with
 the echo. So wherever someone else can be heard, the gentler linear canceller's result is used in its place.
@@ -28,14 +28,14 @@ HOLD_FRAMES = 25  # the quiet parts of a word hide under the echo
 FRAMES_TO_LEARN = 80  # from the first echo; until then, every sound may be echo
 ECHO_ARRIVES = 10  # times the room's noise
 SUBTRACTED, LEAST_SURVIVING = 0.98, 0.25  # shares of what was heard, and of the echo at any slip of its delay
-LAPSE_MARGIN, LAPSE_FADE, WORST_LAPSE = 4, 0.997, 4.0  # so it counts only where subtraction has long worked well
-LAPSE_DOUBT_FRAMES = 20
-AUDIBLE_LAPSE = 50  # times the noise
+RESIDUAL_MARGIN, RESIDUAL_FADE, WORST_RESIDUAL = 4, 0.997, 4.0  # so it counts only after long, good subtraction
+RESIDUAL_DELAY_FRAMES = 20
+AUDIBLE_RESIDUAL = 50  # times the noise
 LEAK_SMOOTHING = 0.98
 HARMLESS_LEAK, LEAST_GAIN = 0.05, 0.1  # recognisers mind a faint echo less than the holes left by removing it
 
 
-class Held(IntEnum):
+class Content(IntEnum):
     NO_ECHO = 0
     ECHO = 1
     ECHO_AND_MORE = 2
@@ -50,15 +50,15 @@ class EchoFilter:
         self._unfinished = np.zeros(LOOK_AHEAD)
         self._echo_before_and_after = np.full((2, BANDS), 1e-3)  # the linear canceller, of late
         self._louder: deque[bool] = deque([False], maxlen=FRAMES_LOUDER)
-        self._lapses: deque[float] = deque()
-        self._worst_lapse = WORST_LAPSE
+        self._residuals: deque[float] = deque()
+        self._worst_residual = WORST_RESIDUAL
         self._hold = 0
         self._frames_to_learn, self._echo_arrived = LONGEST_DELAY // FRAME + FRAMES_TO_LEARN, False
 
     def resume(self, heard_before: Samples) -> None:
         self._model.measure_noise(heard_before)
 
-    def filter(self, heard: Samples, played: Samples) -> tuple[Samples, Held]:
+    def filter(self, heard: Samples, played: Samples) -> tuple[Samples, Content]:
         newest = [played, heard, self._linear.subtract(heard, played), self._webrtc.process(heard, played)]
         self._recent = np.hstack([self._recent[:, FRAME:], newest])
         windows = self._recent.copy()
@@ -68,16 +68,16 @@ class EchoFilter:
         powers = spectra.real**2 + spectra.imag**2
         self._model.take(powers[0], round(self._linear.jumped / FRAME))
         echo = self._model.expect()
-        held = self._judge(*in_bands(powers[1:3]))
-        if held is Held.ECHO:
+        content = self._judge(*in_bands(powers[1:3]))
+        if content is Content.ECHO:
             self._echo_before_and_after = LEAK_SMOOTHING * self._echo_before_and_after + in_bands(powers[1:3])
-        cleaned = spectra[1] if held is Held.NO_ECHO else self._without_echo(spectra, powers, echo)
+        cleaned = spectra[1] if content is Content.NO_ECHO else self._without_echo(spectra, powers, echo)
         window = np.fft.irfft(cleaned) * TAPER / OVERLAP_GAIN
         window[:LOOK_AHEAD] += self._unfinished
         self._unfinished = window[FRAME:]
-        return window[:FRAME].astype(np.float32), held
+        return window[:FRAME].astype(np.float32), content
 
-    def _judge(self, heard: Powers, left: Powers) -> Held:
+    def _judge(self, heard: Powers, left: Powers) -> Content:
         """A person is louder than the echo could be, even if its delay has just slipped, or survives its removal."""
         echoes, noise = self._model.expect_at_other_delays(), self._model.noise
         bands_louder = np.count_nonzero(np.minimum(heard, left) > LOUDER * (echoes + noise), axis=1)
@@ -88,25 +88,25 @@ class EchoFilter:
         plausible = echoes[len(echoes) // 2] if self._louder[-1] or self._hold else echoes.max(axis=0)
         self._model.learn(heard, None if learning else LOUDER * (plausible + noise))
         if not (echoes > noise).any():
-            return Held.NO_ECHO
-        return Held.ECHO_AND_MORE if self._hold else Held.ECHO
+            return Content.NO_ECHO
+        return Content.ECHO_AND_MORE if self._hold else Content.ECHO
 
     def _survives(self, heard: Powers, left: Powers, echoes: Powers) -> bool:
         """Whether the linear canceller is doing its job, and still leaves far more than at its worst of late.
 
         Its job is judged band by band, because a voice swamps the total but leaves some bands to the echo.
         """
-        totals = echoes.sum(axis=1) + AUDIBLE_LAPSE * self._model.noise.sum()
+        totals = echoes.sum(axis=1) + AUDIBLE_RESIDUAL * self._model.noise.sum()
         subtracted = np.log(left / heard).mean() < np.log(SUBTRACTED)
-        lapse = left.sum() / totals[len(totals) // 2] if subtracted else 0
-        self._lapses.append(lapse)
+        residual = left.sum() / totals[len(totals) // 2] if subtracted else 0
+        self._residuals.append(residual)
         if self._hold:
-            self._lapses.clear()  # those were the start of a word
-        elif len(self._lapses) > LAPSE_DOUBT_FRAMES:
-            lasting = min(self._lapses[age] for age in range(FRAMES_LOUDER))
-            self._worst_lapse = min(WORST_LAPSE, max(lasting, LAPSE_FADE * self._worst_lapse))
-            self._lapses.popleft()
-        return lapse > max(1, LAPSE_MARGIN * self._worst_lapse) and left.sum() > LEAST_SURVIVING * totals.max()
+            self._residuals.clear()  # those were the start of a word
+        elif len(self._residuals) > RESIDUAL_DELAY_FRAMES:
+            lasting = min(self._residuals[age] for age in range(FRAMES_LOUDER))
+            self._worst_residual = min(WORST_RESIDUAL, max(lasting, RESIDUAL_FADE * self._worst_residual))
+            self._residuals.popleft()
+        return residual > max(1, RESIDUAL_MARGIN * self._worst_residual) and left.sum() > LEAST_SURVIVING * totals.max()
 
     def _still_learning(self, heard: Powers) -> bool:
         if self._frames_to_learn and not self._echo_arrived and heard.sum() > ECHO_ARRIVES * self._model.noise.sum():

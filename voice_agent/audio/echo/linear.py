@@ -1,6 +1,6 @@
 """Subtracts our echo wave for wave, which leaves a voice that overlaps it unharmed. It needs a few seconds to learn.
 
-A partitioned frequency-domain Kalman filter: each tap moves by how unsure of it we are, against how much else is heard.
+A partitioned frequency-domain Kalman filter: each tap's step is its variance over the power of the error.
 """
 
 import numpy as np
@@ -9,9 +9,9 @@ from voice_agent.audio.echo.model import FRAME
 from voice_agent.domain.audio import Samples
 
 PARTITIONS = 90  # of one frame each
-FIRST_DOUBT = (0.05 * np.exp(-np.arange(PARTITIONS) / 30)[:, None] * np.ones(FRAME + 1)).astype(np.float32)
+FIRST_VARIANCE = (0.05 * np.exp(-np.arange(PARTITIONS) / 30)[:, None] * np.ones(FRAME + 1)).astype(np.float32)
 DRIFT = 1e-4  # how much of the room may change in a frame
-TIDY_EVERY = 4  # frames; keeping the taps causal is the costly step, so the partitions take turns
+CONSTRAIN_EVERY = 4  # frames; keeping the taps causal is the costly step, so the partitions take turns
 SMOOTHING = 0.9
 MATCH = 0.7  # correlation
 LONGEST_JUMP = 24 * FRAME
@@ -24,9 +24,9 @@ QUIET = 0.01  # a smoothed energy
 class LinearCanceller:
     def __init__(self) -> None:
         self.jumped = 0  # samples by which the delay has changed in all
-        self._played = np.zeros(FIRST_DOUBT.shape, np.complex64)  # spectra, newest first
+        self._played = np.zeros(FIRST_VARIANCE.shape, np.complex64)  # spectra, newest first
         self._taps = np.zeros_like(self._played)
-        self._doubt = FIRST_DOUBT
+        self._variance = FIRST_VARIANCE
         self._history = np.zeros((2, HISTORY), np.float32)  # played, and heard
         self._other_sound = np.full(FRAME + 1, 1e-3, np.float32)
         self._energies = np.zeros(2)  # heard, and left
@@ -43,7 +43,7 @@ class LinearCanceller:
         if not self._harmful_for:
             self._adapt(left)
         elif self._harmful_for > FRAMES_BEFORE_FORGETTING:  # we keep adding sound, so the room is not what it was
-            self._taps, self._doubt = np.zeros_like(self._taps), FIRST_DOUBT
+            self._taps, self._variance = np.zeros_like(self._taps), FIRST_VARIANCE
         if after > before / 2 + QUIET and self._frames % LOOK_EVERY == 0:
             self._follow_the_delay()
         return left
@@ -63,16 +63,16 @@ class LinearCanceller:
             self.jumped += jump
             moved = np.pad(response, LONGEST_JUMP)[LONGEST_JUMP - jump :][: len(response)]
             self._taps[:] = np.fft.rfft(moved.reshape(-1, FRAME), 2 * FRAME)
-            self._doubt = np.roll(self._doubt, round(jump / FRAME), axis=0)
+            self._variance = np.roll(self._variance, round(jump / FRAME), axis=0)
             self._energies[1] = 0
 
     def _adapt(self, left: Samples) -> None:
         error = np.fft.rfft(np.concatenate([np.zeros_like(left), left]))
         power = self._played.real**2 + self._played.imag**2
         self._other_sound = (self._other_sound + np.abs(error) ** 2) / 2
-        step = self._doubt / ((self._doubt * power).sum(axis=0) + 2 * self._other_sound + 1e-9)
+        step = self._variance / ((self._variance * power).sum(axis=0) + 2 * self._other_sound + 1e-9)
         self._taps += step * self._played.conj() * error
-        self._doubt = self._doubt * (1 - DRIFT - step * power / 2) + DRIFT * np.abs(self._taps) ** 2
+        self._variance = self._variance * (1 - DRIFT - step * power / 2) + DRIFT * np.abs(self._taps) ** 2
 
-        turn = slice(self._frames % TIDY_EVERY, None, TIDY_EVERY)
+        turn = slice(self._frames % CONSTRAIN_EVERY, None, CONSTRAIN_EVERY)
         self._taps[turn] = np.fft.rfft(np.fft.irfft(self._taps[turn])[:, :FRAME], 2 * FRAME)

@@ -26,7 +26,7 @@ DELAY_EDGES = (*range(0, 66, 3), 76, 90, 110, 135, 165, MEMORY)
 DELAYS = np.array([[a <= age < b for age in range(MEMORY)] for a, b in itertools.pairwise(DELAY_EDGES)], float)
 SLIPS = np.arange(-12, 13, 2)  # frames by which the delay may change at any moment, when a stream runs dry
 
-LESSONS_KEPT, LESSON_EVERY = 256, 3
+EXAMPLES_KEPT, EXAMPLE_EVERY = 256, 3
 FIT_EVERY, FIT_EVERY_AT_FIRST = 30, 6  # frames
 PLAYING, SPEECH_FRAMES = 0.01, 10
 FAINT = 1e-7
@@ -49,8 +49,8 @@ class EchoModel:
         self._gains = np.ones(BANDS)
         self._played, self._played_bands = np.zeros((MEMORY, BINS)), np.zeros((MEMORY, BANDS))  # rings
         self._newest, self._ages = 0, np.arange(MEMORY)
-        self._causes = np.zeros((LESSONS_KEPT, len(DELAYS), BANDS))
-        self._effects = np.zeros((LESSONS_KEPT, BANDS))
+        self._inputs = np.zeros((EXAMPLES_KEPT, len(DELAYS), BANDS))
+        self._targets = np.zeros((EXAMPLES_KEPT, BANDS))
         self._frames = 0
 
     def measure_noise(self, heard: Samples) -> None:
@@ -80,15 +80,15 @@ class EchoModel:
     def learn(self, heard: Powers, ceiling: Powers | None) -> None:
         """What is above the ceiling is probably a person, and must not be learnt as echo."""
         if ceiling is not None and not self._remembers_speech():
-            return  # silence and cues would crowd out the lessons that matter
-        lesson, between_lessons = divmod(self._frames, LESSON_EVERY)
+            return  # silence and cues would crowd out the examples that matter
+        example, between_examples = divmod(self._frames, EXAMPLE_EVERY)
         self._frames += 1
-        if not between_lessons:
-            self._causes[lesson % LESSONS_KEPT] = DELAYS[:, self._ages] @ self._played_bands
-            self._effects[lesson % LESSONS_KEPT] = heard if ceiling is None else np.minimum(heard, ceiling)
-        if self._frames % (FIT_EVERY if lesson > LESSONS_KEPT // 2 else FIT_EVERY_AT_FIRST) == 0:
+        if not between_examples:
+            self._inputs[example % EXAMPLES_KEPT] = DELAYS[:, self._ages] @ self._played_bands
+            self._targets[example % EXAMPLES_KEPT] = heard if ceiling is None else np.minimum(heard, ceiling)
+        if self._frames % (FIT_EVERY if example > EXAMPLES_KEPT // 2 else FIT_EVERY_AT_FIRST) == 0:
             for _ in range(3):
-                self._fit(self._causes[: lesson + 1], self._effects[: lesson + 1])
+                self._fit(self._inputs[: example + 1], self._targets[: example + 1])
             self._by_age = self._weights @ DELAYS
 
     def _remembers_speech(self) -> bool:
@@ -96,20 +96,23 @@ class EchoModel:
         filled = np.count_nonzero(self._played_bands > PLAYING, axis=1)
         return int(np.count_nonzero(filled > BANDS // 2)) >= SPEECH_FRAMES
 
-    def _fit(self, causes: Powers, effects: Powers) -> None:
+    def _fit(self, inputs: Powers, targets: Powers) -> None:
         """One multiplicative step down the Itakura-Saito distance, which weighs quiet moments as much as loud ones."""
-        up, down = np.einsum("ldb,plb->pd", causes, self._pulls(self._weights @ causes, effects) * self._gains) + FAINT
+        up, down = (
+            np.einsum("ldb,plb->pd", inputs, self._gradient_terms(self._weights @ inputs, targets) * self._gains)
+            + FAINT
+        )
         self._weights = np.maximum(self._weights * up / down, 1e-5 * self._weights.max() + FAINT**2)
 
-        echoes = self._weights @ causes
-        pulls = self._pulls(echoes, effects)
-        up, down = (pulls * echoes).sum(axis=1) + FAINT
+        echoes = self._weights @ inputs
+        terms = self._gradient_terms(echoes, targets)
+        up, down = (terms * echoes).sum(axis=1) + FAINT
         gains = self._gains * (up / down) ** 0.5
         self._weights, self._gains = self._weights * gains.max(), np.maximum(gains / gains.max(), 1e-4)
-        up, down = pulls.sum(axis=1)
+        up, down = terms.sum(axis=1)
         self.noise = np.clip(self.noise * (up / down) ** 0.5, self._least_noise, NOISE_RANGE * self._least_noise)
 
-    def _pulls(self, echoes: Powers, effects: Powers) -> Powers:
-        """How hard each lesson pulls what is expected up, and down."""
+    def _gradient_terms(self, echoes: Powers, targets: Powers) -> Powers:
+        """For each example, the numerator and denominator terms of the multiplicative update."""
         inverse = 1 / (echoes * self._gains + self.noise)
-        return np.stack([effects * inverse**2, inverse])
+        return np.stack([targets * inverse**2, inverse])

@@ -16,7 +16,7 @@ LEVEL_FRAME = SAMPLE_RATE // 50
 SAME_SOUND = 1.75  # the likeness of an echo is above this, and that of any other voice below
 AUDIBLE = 0.01  # root mean square
 INAUDIBLE_ECHO = 10 ** (-45 / 20)
-STIRRED = 3  # times the quietest level
+ABOVE_NOISE = 3  # times the quietest level
 CHECKS_TO_DOUBT, CHECKS_TO_FORGET = 6, 16  # in a row without a likeness, for an echo that was suspected, or found
 
 
@@ -39,10 +39,10 @@ class EchoPath:
             self.found = self.found and self._misses < CHECKS_TO_FORGET
 
 
-def stirs(heard: Samples) -> bool:
+def ends_above_noise(heard: Samples) -> bool:
     """Whether this ends in something more than the room's own noise."""
     levels = _levels(heard)
-    return bool(levels[-2:].max() > STIRRED * np.median(levels) + 1e-4)
+    return bool(levels[-2:].max() > ABOVE_NOISE * np.median(levels) + 1e-4)
 
 
 def likeness(heard: Samples, played: Samples) -> float:

@@ -11,7 +11,7 @@ MACOS_HOLD = ["caffeinate", "-i", "cat"]
 LINUX_HOLD = ["systemd-inhibit", "--what=idle", "--who=Vybespk", "--why=Listening", "cat"]
 
 
-class Wakefulness:
+class SleepInhibitor:
     def __init__(self) -> None:
         self._holder: subprocess.Popen[bytes] | None = None
 

@@ -48,14 +48,14 @@ class Mixer:
 
     def render(self, count: int) -> tuple[Samples, list[Mark]]:
         while self._orders:
-            self._obey(self._orders.popleft())
+            self._apply(self._orders.popleft())
         marks: list[Mark] = []
         block = self._next_speech(count, marks) * self._next_gains(count)
         overlay, self._overlay = self._overlay[:count], self._overlay[count:]
         block[: len(overlay)] += overlay
         return block.clip(-1, 1), marks
 
-    def _obey(self, order: Order) -> None:
+    def _apply(self, order: Order) -> None:
         match order:
             case Say() | End():
                 self._parts.append(order)

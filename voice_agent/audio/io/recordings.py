@@ -1,4 +1,4 @@
-"""Audio from files and pipes, as the samples that the ears take."""
+"""Audio from files and pipes, as mono samples at SAMPLE_RATE."""
 
 import io
 import re
@@ -29,7 +29,7 @@ def read_recording(path: Path) -> Samples:
 
 
 def stream_recording(path: Path) -> Iterator[Samples]:
-    """The same, a piece at a time, so that a long recording takes no more memory than a short one."""
+    """The same, a block at a time, so that a long recording takes no more memory than a short one."""
     try:
         with path.open("rb") as file:
             yield from decode(file, f"{path} is not a recording that I can read; try WAV, FLAC, MP3 or M4A.")
@@ -51,8 +51,8 @@ def decode(file: io.IOBase, refusal: str, live: bool = False) -> Iterator[Sample
             if not container.streams.audio:
                 raise Failure(refusal)
             for frame in chain(container.decode(audio=0), [None]):
-                for piece in resampler.resample(frame):
-                    yield from_pcm(piece.to_ndarray().tobytes())
+                for block in resampler.resample(frame):
+                    yield from_pcm(block.to_ndarray().tobytes())
     except (av.FFmpegError, ValueError) as error:
         raise Failure(refusal) from error
 

@@ -20,15 +20,15 @@ from voice_agent.audio.io.pinned_output import PinnedOutput
 from voice_agent.audio.io.stream_messages import NO_PORTAUDIO, Exchanged, Opened, StreamPlan
 from voice_agent.domain.audio import PLAY_RATE, Mark
 
-MICROPHONE_BLOCK_S = 0.032  # one frame of the ears
+MICROPHONE_BLOCK_S = 0.032  # one frame of voice activity detection
 OUTPUT_BUFFER_S = 0.06
 REST_AFTER_S = 4
-CALM_AFTER_BLOCKS, CALM_BATCH_BLOCKS = 80, 8
-STIR = 3  # times the energy of a quiet block
+BATCH_AFTER_BLOCKS, BATCH_BLOCKS = 80, 8
+NOT_QUIET = 3  # times the energy of a quiet block
 FLOOR_RISE = 1.01  # a block
 
 
-class Calm:
+class QuietBatching:
     """Waking the listener for each block is most of what a quiet room costs, so those blocks go in batches."""
 
     def __init__(self) -> None:
@@ -38,9 +38,9 @@ class Calm:
     def may_wait(self, heard: bytes, playing: bool) -> bool:
         samples = np.frombuffer(heard, np.float32)
         energy = float(samples @ samples)
-        self._blocks = 0 if playing or energy > STIR * self._floor else self._blocks + 1
+        self._blocks = 0 if playing or energy > NOT_QUIET * self._floor else self._blocks + 1
         self._floor = min(energy, self._floor * FLOOR_RISE + 1e-9)
-        return self._blocks > CALM_AFTER_BLOCKS and self._blocks % CALM_BATCH_BLOCKS != 0
+        return self._blocks > BATCH_AFTER_BLOCKS and self._blocks % BATCH_BLOCKS != 0
 
 
 class PortAudioStreams:
@@ -49,7 +49,7 @@ class PortAudioStreams:
         self._plan = plan
         self._mixer = Mixer()
         self._played: deque[bytes | int] = deque()  # a block, or so many samples of silence
-        self._heard, self._calm = b"", Calm()
+        self._heard, self._batching = b"", QuietBatching()
         self._microphone: Any = None
         self._output: Any = None
 
@@ -69,7 +69,7 @@ class PortAudioStreams:
             output_error = str(error)
         return Opened(microphone_error, output_error)
 
-    def obey(self, listener: Connection) -> None:
+    def take_orders(self, listener: Connection) -> None:
         while True:
             may_rest = self._output and self._plan.route.output_rests and not self._output.stopped
             was_idle = self._mixer.idle
@@ -95,7 +95,7 @@ class PortAudioStreams:
     def _capture(self, heard: Any, *_: object) -> None:
         block = bytes(heard)
         self._heard += block
-        if not self._calm.may_wait(block, playing=not self._mixer.idle):
+        if not self._batching.may_wait(block, playing=not self._mixer.idle):
             self._report(self._heard)
             self._heard = b""
 
@@ -155,7 +155,7 @@ def main() -> None:
         streams = PortAudioStreams(listener.recv())
         listener.send(streams.open())
         threading.Thread(target=_send_for_ever, args=(streams.outbox, listener), daemon=True).start()
-        streams.obey(listener)
+        streams.take_orders(listener)
     finally:
         os._exit(0)  # a normal exit would stop the streams, which may never return
 

@@ -10,16 +10,17 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from voice_agent.audio.speaker_id.augmentation import EXCERPTS, augmented_excerpts
 from voice_agent.audio.speaker_id.embedding import Embed, Vectors, unit
-from voice_agent.audio.speaker_id.rehearsal import EXCERPTS, rehearse
-from voice_agent.audio.speaker_id.speech import Speech, find_speech
+from voice_agent.audio.speaker_id.voicing import Speech, find_speech
 from voice_agent.domain.audio import SAMPLE_RATE, Samples
 from voice_agent.domain.failure import Failure
+from voice_agent.english.sentences import about_voices as say
 from voice_agent.storage.voice_profiles import ME, Thresholds, VoiceProfile
 
 MIN_SPEECH_S, MIN_OTHERS_SPEECH_S = 8, 5
 MAX_RECORDING_S = 600
-PIECE = 30 * SAMPLE_RATE
+CHUNK = 30 * SAMPLE_RATE
 SILENT_PEAK = 0.002
 MAX_CLIPPED_SHARE = 0.01
 MIN_PITCH_SPREAD_OCTAVES = 0.15
@@ -38,8 +39,8 @@ MIN_SECOND_VOICE = 0.1
 
 
 @dataclass(frozen=True)
-class _Rehearsal:
-    """One row for each excerpt."""
+class _Trials:
+    """The embedded excerpts, one a row."""
 
     vectors: Vectors
     seconds: NDArray[np.float64]
@@ -48,16 +49,16 @@ class _Rehearsal:
 
 
 def build_profile(name: str, microphone: str, model: str, embed: Embed, speech: Speech) -> VoiceProfile:
-    excerpts = list(rehearse(speech.samples))
-    rehearsal = _Rehearsal(
+    excerpts = list(augmented_excerpts(speech.samples))
+    trials = _Trials(
         vectors=np.array([embed(excerpt.samples) for excerpt in excerpts]),
         seconds=np.array([excerpt.seconds for excerpt in excerpts]),
         middles_s=np.array([excerpt.middle_s for excerpt in excerpts]),
         own=np.array([excerpt.own for excerpt in excerpts]),
     )
-    if _holds_two_voices(rehearsal):
-        raise Failure("I heard more than one voice; try again with only one person speaking.")
-    scores = _held_out_scores(rehearsal)
+    if _holds_two_voices(trials):
+        raise Failure(say.TWO_VOICES)
+    scores = _held_out_scores(trials)
     pitch_hz, pitch_spread = _usual_pitch(speech)
     return VoiceProfile(
         name=name,
@@ -66,33 +67,33 @@ def build_profile(name: str, microphone: str, model: str, embed: Embed, speech: 
         speech_s=speech.seconds,
         pitch_hz=pitch_hz,
         pitch_spread_octaves=pitch_spread,
-        thresholds=tuple(_thresholds(rehearsal, scores, seconds) for seconds in EXCERPTS),
-        centre=tuple(_centre(rehearsal.vectors[rehearsal.own]).tolist()),
+        thresholds=tuple(_thresholds(trials, scores, seconds) for seconds in EXCERPTS),
+        centre=tuple(_centre(trials.vectors[trials.own]).tolist()),
     )
 
 
 def usable_speech(name: str, clips: Sequence[Samples]) -> Speech:
     """The speech of all the clips, joined. Needs no speaker model, so a bad recording is refused at once."""
     check_length(sum(map(len, clips)))
-    pieces = [clip[start : start + PIECE] for clip in clips for start in range(0, len(clip), PIECE)]
-    heard = [piece for piece in pieces if np.abs(piece).max() > SILENT_PEAK]
+    chunks = [clip[start : start + CHUNK] for clip in clips for start in range(0, len(clip), CHUNK)]
+    heard = [chunk for chunk in chunks if np.abs(chunk).max() > SILENT_PEAK]
     if not heard:
-        raise Failure("The recording is silent; check the microphone and try again.")
+        raise Failure(say.SILENT)
     found = [speech for speech in map(find_speech, heard) if speech.seconds]
     voice_s = sum(_voice_s(speech.samples) for speech in found)
     if not voice_s:
-        raise Failure("I heard no speech in the recording; try again closer to the microphone.")
+        raise Failure(say.NO_SPEECH)
     if _clipped_share(found) > MAX_CLIPPED_SHARE:
-        raise Failure("The recording is clipped; turn the microphone down or move back, and try again.")
+        raise Failure(say.CLIPPED)
     needed_s = MIN_SPEECH_S if name == ME else MIN_OTHERS_SPEECH_S
     if voice_s < needed_s:
-        raise Failure(f"The recording is too short: it has {voice_s:.1f} seconds of speech, and I need {needed_s}.")
+        raise Failure(say.TOO_SHORT.format(voice_s=voice_s, needed_s=needed_s))
     return Speech(np.concatenate([each.samples for each in found]), np.concatenate([each.pitches_hz for each in found]))
 
 
 def check_length(samples: int) -> None:
     if samples > MAX_RECORDING_S * SAMPLE_RATE:
-        raise Failure(f"That is over {MAX_RECORDING_S // 60} minutes of sound; a minute of speech is plenty.")
+        raise Failure(say.TOO_LONG.format(minutes=MAX_RECORDING_S // 60))
 
 
 def _voice_s(samples: Samples) -> float:
@@ -113,20 +114,20 @@ def _centre(vectors: Vectors) -> Vectors:
     return unit(vectors.mean(axis=0))
 
 
-def _held_out_scores(rehearsal: _Rehearsal) -> Vectors:
+def _held_out_scores(trials: _Trials) -> Vectors:
     """Each excerpt against a centre made without its part of the recording, as new speech will be."""
-    folds = (rehearsal.middles_s / rehearsal.middles_s.max() * FOLDS).astype(int).clip(max=FOLDS - 1)
-    centres = np.array([_centre(rehearsal.vectors[rehearsal.own & (folds != fold)]) for fold in range(FOLDS)])
-    scores: Vectors = (rehearsal.vectors * centres[folds]).sum(axis=1)
+    folds = (trials.middles_s / trials.middles_s.max() * FOLDS).astype(int).clip(max=FOLDS - 1)
+    centres = np.array([_centre(trials.vectors[trials.own & (folds != fold)]) for fold in range(FOLDS)])
+    scores: Vectors = (trials.vectors * centres[folds]).sum(axis=1)
     return scores
 
 
-def _thresholds(rehearsal: _Rehearsal, scores: Vectors, seconds: float) -> Thresholds:
-    own = scores[(rehearsal.seconds == seconds) & rehearsal.own]
-    impostors = scores[(rehearsal.seconds == seconds) & ~rehearsal.own]
+def _thresholds(trials: _Trials, scores: Vectors, seconds: float) -> Thresholds:
+    own = scores[(trials.seconds == seconds) & trials.own]
+    impostors = scores[(trials.seconds == seconds) & ~trials.own]
     gap = own.mean() - impostors.mean()
     if not gap > 0:
-        raise Failure("I couldn't tell this voice from others; try again somewhere quieter.")
+        raise Failure(say.INDISTINCT)
     deviations, share = SAME[seconds]
     return Thresholds(
         seconds=seconds,
@@ -136,16 +137,16 @@ def _thresholds(rehearsal: _Rehearsal, scores: Vectors, seconds: float) -> Thres
     )
 
 
-def _holds_two_voices(rehearsal: _Rehearsal) -> bool:
-    long = rehearsal.seconds > min(EXCERPTS)
-    vectors, middles_s = rehearsal.vectors[long & rehearsal.own], rehearsal.middles_s[long & rehearsal.own]
+def _holds_two_voices(trials: _Trials) -> bool:
+    long = trials.seconds > min(EXCERPTS)
+    vectors, middles_s = trials.vectors[long & trials.own], trials.middles_s[long & trials.own]
     side = _split_in_two(vectors)
     if not MIN_SECOND_VOICE < side.mean() < 1 - MIN_SECOND_VOICE:
         return False
     similarity = vectors @ vectors.T
     together = side[:, None] == side
     apart_in_time = np.abs(middles_s[:, None] - middles_s) > 2  # excerpts that overlap are alike whoever spoke
-    impostors = (vectors @ rehearsal.vectors[long & ~rehearsal.own].T).mean()
+    impostors = (vectors @ trials.vectors[long & ~trials.own].T).mean()
     alike = similarity[together & apart_in_time].mean()
     return bool(similarity[~together].mean() < impostors + ONE_VOICE_SHARE * (alike - impostors))
 

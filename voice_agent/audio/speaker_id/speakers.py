@@ -11,19 +11,19 @@ import numpy as np
 from voice_agent.audio.speaker_id.embedding import SpeakerModel
 from voice_agent.audio.speaker_id.enrolment import build_profile, usable_speech
 from voice_agent.audio.speaker_id.verdict import Match, compare, decide, holds_another, measure, measure_ends
-from voice_agent.domain.audio import Samples
+from voice_agent.domain.audio import PIPED, Samples
 from voice_agent.domain.events import EnrolmentChanged, Problem
 from voice_agent.domain.failure import Failure
 from voice_agent.domain.intents import Speaker
 from voice_agent.domain.ports import Post
 from voice_agent.domain.settings import Settings
+from voice_agent.english.sentences import about_voices as say
 from voice_agent.storage.models import ModelStore
 from voice_agent.storage.paths import Paths
 from voice_agent.storage.voice_profiles import ME, VoiceProfile, load_profiles, save_profile
 
 log = logging.getLogger(__name__)
 
-PIPED = "piped audio"  # standard input and files count as one microphone
 NAME = re.compile(r"\w[\w '’.-]{0,39}")
 
 
@@ -45,7 +45,7 @@ class Speakers:
         self._loading = threading.RLock()
         self._loaded: dict[str, SpeakerModel] = {}
         self._state: _Enrolled | Speaker | None = None  # a Speaker is the verdict on every voice
-        self._told = ""
+        self._last_problem = ""
 
     def configure(self, settings: Settings) -> None:
         """Takes effect at the next `load`."""
@@ -60,7 +60,7 @@ class Speakers:
             try:
                 self._state = self._read()
             except Failure as failure:
-                self._break(failure)
+                self._disable(failure)
             else:
                 self._post(EnrolmentChanged("enrolled" if isinstance(self._state, _Enrolled) else "nobody"))
 
@@ -79,7 +79,7 @@ class Speakers:
             ends = measure_ends(speech, state.model.embed) if verdict is Speaker.ME else []
         except (RuntimeError, ValueError):
             log.exception("The speaker model failed")
-            self._break(Failure("The speaker model failed; restart me to load it again."))
+            self._disable(Failure(say.MODEL_FAILED))
             return Speaker.UNSURE, {}
         return Speaker.UNSURE if holds_another(ends, state.profiles, self._microphone) else verdict, matches
 
@@ -87,9 +87,9 @@ class Speakers:
         """The name that a profile would be kept under. Raises Failure if that person cannot be enrolled yet."""
         name = " ".join(name.casefold().split()) or ME
         if not NAME.fullmatch(name):
-            raise Failure("A name is up to 40 letters, digits and spaces.")
+            raise Failure(say.BAD_NAME)
         if name != ME and not any(profile.name == ME for profile in load_profiles(self._paths)[0]):
-            raise Failure("I need to learn your own voice before anyone else's; enrol once with no name.")
+            raise Failure(say.OWN_VOICE_FIRST)
         return name
 
     def enroll(self, name: str, clips: Sequence[Samples]) -> str:
@@ -99,10 +99,10 @@ class Speakers:
         model = self.model()
         profile = build_profile(name, microphone, model.fingerprint, model.embed, speech)
         if name != ME and any(_is_the_person(profile, known) for known in load_profiles(self._paths)[0]):
-            raise Failure("That sounds like your own voice; have the other person say the sentences.")
+            raise Failure(say.IS_OWN_VOICE)
         save_profile(self._paths, profile)
         self.load()
-        return "I know your voice now." if name == ME else f"I've learned that voice as {name}, and I'll ignore it."
+        return say.LEARNED_OWN if name == ME else say.LEARNED_OTHER.format(name=name)
 
     def _first_state(self) -> _Enrolled | Speaker:
         """Speech that comes while the model loads waits for it."""
@@ -115,14 +115,14 @@ class Speakers:
         profiles, unreadable = load_profiles(self._paths)
         if not profiles and not unreadable:
             return Speaker.UNENROLLED
-        damage = f"I can't read the voice profile {unreadable[0]}; delete it and enrol again." if unreadable else ""
+        damage = say.UNREADABLE.format(file=unreadable[0]) if unreadable else ""
         if not any(profile.name == ME for profile in profiles):
-            raise Failure(damage or "Your own voice profile is missing; enrol again.")
+            raise Failure(damage or say.OWN_PROFILE_MISSING)
         model = self.model()
         usable = tuple(profile for profile in profiles if profile.model == model.fingerprint)
         if not any(profile.name == ME for profile in usable):
-            raise Failure("Your voice was enrolled with another speaker model; enrol again.")
-        self._tell(damage)
+            raise Failure(say.OTHER_MODEL)
+        self._report_once(damage)
         return _Enrolled(model, usable)
 
     def model(self) -> SpeakerModel:
@@ -130,20 +130,20 @@ class Speakers:
         with self._loading:
             name = self._model_name
             if name not in self._loaded:
-                self._loaded = {name: SpeakerModel(self._models.speaker(name))}
+                self._loaded = {name: SpeakerModel(self._models.speaker(name), self._models.derived)}
             return self._loaded[name]
 
-    def _break(self, failure: Failure) -> None:
+    def _disable(self, failure: Failure) -> None:
         log.warning("No voice can be recognised", exc_info=failure)
         with self._loading:
             self._state = Speaker.UNSURE
             self._post(EnrolmentChanged("broken"))
-            self._tell(f"{failure} Until then, consent must be typed.")
+            self._report_once(say.CONSENT_TYPED.format(failure=failure))
 
-    def _tell(self, problem: str) -> None:
-        if problem and problem != self._told:
+    def _report_once(self, problem: str) -> None:
+        if problem and problem != self._last_problem:
             self._post(Problem(problem))
-        self._told = problem
+        self._last_problem = problem
 
 
 def _is_the_person(profile: VoiceProfile, known: VoiceProfile) -> bool:

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from voice_agent.audio.speaker_id.augmentation import EXCERPTS
 from voice_agent.audio.speaker_id.embedding import Embed, Vectors
-from voice_agent.audio.speaker_id.rehearsal import EXCERPTS
-from voice_agent.audio.speaker_id.speech import find_speech
+from voice_agent.audio.speaker_id.voicing import find_speech
 from voice_agent.domain.audio import SAMPLE_RATE, Samples
 from voice_agent.domain.intents import Speaker
 from voice_agent.storage.voice_profiles import ME, VoiceProfile
@@ -16,8 +16,8 @@ from voice_agent.storage.voice_profiles import ME, VoiceProfile
 MIN_SPEECH_S = 0.2
 MAX_SPEECH_S = max(EXCERPTS)
 MAX_SEARCHED_S = 9
-PIECES = 3
-# A model measures sound against the clip's average, and one vowel is a poor average. So a word keeps some of the room.
+PARTS = 3
+# Features are normalised by the clip's mean, which one vowel estimates poorly. So a single word keeps a wider margin.
 WORD_S, ROOM_AROUND_A_WORD_S = 0.8, 0.3
 # Another's word at either end hardly moves the score of the whole, yet it may be the word that consents.
 END_S = 0.5
@@ -28,7 +28,7 @@ NEW_MICROPHONE_ALLOWANCE = 0.7
 
 
 @dataclass(frozen=True, slots=True)
-class KnownVoice:
+class MeasuredVoice:
     vector: Vectors
     seconds: float
     pitch_hz: float
@@ -48,28 +48,30 @@ class Match:
         return self.score >= self.same
 
 
-def measure(samples: Samples, embed: Embed) -> KnownVoice | None:
+def measure(samples: Samples, embed: Embed) -> MeasuredVoice | None:
     """None if there is no speech. However long the recording, the cost is that of a few seconds."""
     searched = _sampled(samples, MAX_SEARCHED_S)
     speech = find_speech(searched)
     if speech.seconds < MIN_SPEECH_S or speech.pitch_hz is None:
         return None
     heard = find_speech(searched, ROOM_AROUND_A_WORD_S) if speech.seconds < WORD_S else speech
-    return KnownVoice(embed(_sampled(heard.samples, MAX_SPEECH_S)), min(speech.seconds, MAX_SPEECH_S), speech.pitch_hz)
+    return MeasuredVoice(
+        embed(_sampled(heard.samples, MAX_SPEECH_S)), min(speech.seconds, MAX_SPEECH_S), speech.pitch_hz
+    )
 
 
-def measure_ends(samples: Samples, embed: Embed) -> list[KnownVoice]:
+def measure_ends(samples: Samples, embed: Embed) -> list[MeasuredVoice]:
     """The first and last word of anything longer than two."""
     speech, length = find_speech(_sampled(samples, MAX_SEARCHED_S)).samples, int(END_S * SAMPLE_RATE)
     ends = (speech[:length], speech[-length:]) if len(speech) >= 2 * length else ()
     return [voice for end in ends if (voice := measure(end, embed))]
 
 
-def holds_another(voices: Sequence[KnownVoice], profiles: Sequence[VoiceProfile], microphone: str) -> bool:
+def holds_another(voices: Sequence[MeasuredVoice], profiles: Sequence[VoiceProfile], microphone: str) -> bool:
     return any(decide(compare(voice, profiles, microphone)) is Speaker.OTHER for voice in voices)
 
 
-def compare(voice: KnownVoice, profiles: Sequence[VoiceProfile], microphone: str) -> dict[str, Match]:
+def compare(voice: MeasuredVoice, profiles: Sequence[VoiceProfile], microphone: str) -> dict[str, Match]:
     """For each person, by their profile for this microphone, or else by their nearest."""
     here = {profile.name for profile in profiles if profile.microphone == microphone}
     usable = [profile for profile in profiles if profile.microphone == microphone or profile.name not in here]
@@ -87,7 +89,7 @@ def decide(matches: dict[str, Match]) -> Speaker:
     return Speaker.UNSURE
 
 
-def _match(voice: KnownVoice, profile: VoiceProfile, microphone: str) -> Match:
+def _match(voice: MeasuredVoice, profile: VoiceProfile, microphone: str) -> Match:
     lengths, *columns = np.array([(t.seconds, t.same, t.different, t.spread) for t in profile.thresholds]).T
     same, different, spread = (float(np.interp(voice.seconds, lengths, column)) for column in columns)
     strays = abs(math.log2(voice.pitch_hz / profile.pitch_hz)) / profile.pitch_spread_octaves
@@ -98,8 +100,8 @@ def _match(voice: KnownVoice, profile: VoiceProfile, microphone: str) -> Match:
 
 def _sampled(samples: Samples, seconds: float) -> Samples:
     """At most `seconds`, from the beginning, middle and end: a word from someone else must not decide it all."""
-    piece = int(seconds * SAMPLE_RATE / PIECES)
-    if len(samples) <= piece * PIECES:
+    part = int(seconds * SAMPLE_RATE / PARTS)
+    if len(samples) <= part * PARTS:
         return samples
-    starts = np.linspace(0, len(samples) - piece, PIECES).astype(int)
-    return np.concatenate([samples[start : start + piece] for start in starts])
+    starts = np.linspace(0, len(samples) - part, PARTS).astype(int)
+    return np.concatenate([samples[start : start + part] for start in starts])

@@ -28,7 +28,7 @@ USUAL_LEVEL = 0.14  # root mean square
 MAX_GAIN = 100
 
 
-def clarify(samples: Samples) -> Samples:
+def dereverberate(samples: Samples) -> Samples:
     if len(samples) >= FEWEST_FRAMES * HOP:
         spectra = _spectra(samples)
         power = _speech_power(spectra)

@@ -1,16 +1,16 @@
 """Whether there were words at all, and whether they are sure enough to act on. Pure.
 
-Whisper writes something for any sound: a sneeze comes out as "Yeah". But it is rarely sure of it, it would often
-rather have written "(sneezes)", two models seldom agree on it, and Silero is lukewarm about it. No one of these tells
-noise from a brisk "no"; together they do.
+Whisper writes something for any sound: a sneeze comes out as "Yeah". But for noise the first token's probability is
+usually low, that of a sound's name such as "(sneezes)" is high, two models seldom agree, and Silero's speech
+probability is middling. No one of these tells noise from a short "no"; together they do.
 """
 
 import re
 
-from voice_agent.audio.stt.speech import NO_WORDS, Transcription
-from voice_agent.audio.stt.whisper import Decoding
+from voice_agent.audio.stt.segments import NO_WORDS, Transcription
+from voice_agent.domain.audio import Decoding
 
-# Silero's opinion of the clearest tenth of a second.
+# Silero's speech probability over the clearest tenth of a second.
 PLAIN_VOICE = 0.91
 FAINT_VOICE = 0.55
 
@@ -35,7 +35,7 @@ HARDLY_A_SOUND = 0.1
 NO_SOUND = 0.05
 NO_SPEECH = 0.5
 FLUENT = -0.7  # mean log probability
-FLUENT_FROM_AFAR = -0.35  # below this, the quick model has half of a distant voice's words wrong
+FLUENT_FROM_AFAR = -0.35  # below this, the fast model has half of a distant voice's words wrong
 GARBLED = -1.0
 
 # Seconds of voice. A sneeze or a bark is over sooner.
@@ -65,10 +65,10 @@ def second_opinion(first: Decoding, second: Decoding, voice: float) -> Transcrip
     def pooled(reading: Decoding) -> float:
         return (first.odds_of(reading.opening) + second.odds_of(reading.opening)) / 2 if reading.text else 0
 
-    # The accurate model is usually right, but the briefest words throw it, and it then rambles or wavers.
-    thrown = pooled(second) < pooled(first) or second.log_probability < FLUENT <= first.log_probability
+    # The accurate model is usually right, but on the shortest words it can run on, or give low probabilities.
+    worse = pooled(second) < pooled(first) or second.log_probability < FLUENT <= first.log_probability
     may_overrule = first.text and first.opening not in LOOSE_CONSENTS and second.opening not in REFUSALS
-    if voice >= PLAIN_VOICE and thrown and may_overrule:
+    if voice >= PLAIN_VOICE and worse and may_overrule:
         return Transcription(first.text, confident=pooled(first) >= BOTH_SURE)
     own = second.odds_of(second.opening) if second.text else 0
     agreed = voice >= PLAIN_VOICE and first.words == second.words
@@ -94,7 +94,7 @@ def is_garbled(decoding: Decoding, voice: float) -> bool:
 
 
 def far_words(first: Decoding, second: Decoding, voiced_s: float) -> Transcription:
-    """Even wrong words keep a phrase's place, so that it is transcribed again with what comes before and after it."""
+    """A distant phrase is kept even if its words are wrong, so that it is transcribed again with its neighbours."""
     sound = (first.sound + second.sound) / 2
     phrase = min(len(first.words), len(second.words)) > 1 and sound <= (
         HARDLY_A_SOUND if voiced_s >= PHRASE_S else NO_SOUND

@@ -1,56 +1,45 @@
-"""The settled words of a passage: a beam search on a short window, with Whisper's full window behind it."""
+"""The final transcript of a passage, by the accurate recogniser. In noise, the fast one rescores its near ties."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 
 from voice_agent.audio.stt import evidence
-from voice_agent.audio.stt.dereverberation import clarify
-from voice_agent.audio.stt.passes import encode, is_flawed, unlooped
-from voice_agent.audio.stt.serial_worker import Checkpoint
-from voice_agent.audio.stt.speech import Passage, Transcription, is_distant, is_noisy, joined, with_lead_in
-from voice_agent.audio.stt.whisper import FULL_WINDOW, Decoding, Whisper, Window, words_of
-from voice_agent.domain.audio import SAMPLE_RATE, Samples
+from voice_agent.audio.stt.dereverberation import dereverberate
+from voice_agent.audio.stt.flaws import is_flawed, unlooped
+from voice_agent.audio.stt.segments import Passage, Transcription, is_distant, is_noisy, joined, with_lead_in
+from voice_agent.domain.audio import Checkpoint, Decoding, Purpose, Recogniser, split_words
 from voice_agent.english.dictation.fragments import mend_breaks
 
-CAREFUL_WINDOW = Window(margin_s=3, padding_stride=4, shortest_s=9, silent=True)
-REFEREE_WINDOW = Window(margin_s=3, padding_stride=6, silent=True)
-
-# Each beam slows every token. A long sentence has the most tokens, and its own context settles most of them.
-BEAMS, FEWER_BEAMS = 5, 3
-SELF_EXPLAINING_S = 4.9
-CLOSE_CALL = 1.5  # in log probability; past this, the referee hardly ever overturns the best reading
-REFEREE_SAY = 0.25  # against the accurate model's 1
+NEAR_TIE = 1.5  # in log probability; past this, rescoring hardly ever overturns the best reading
+RESCORER_WEIGHT = 0.25  # against the accurate model's 1
 
 
-def recognise_carefully(whisper: Whisper, referee: Whisper, passage: Passage, checkpoint: Checkpoint) -> Transcription:
-    samples = clarify(with_lead_in(passage)) if is_distant(passage) else joined(passage)
-    beams = FEWER_BEAMS if len(samples) > SELF_EXPLAINING_S * SAMPLE_RATE else BEAMS
-    readings = whisper.search(encode(whisper, samples, CAREFUL_WINDOW, checkpoint), beams)
+def final_pass(accurate: Recogniser, rescorer: Recogniser, passage: Passage, checkpoint: Checkpoint) -> Transcription:
+    samples = dereverberate(with_lead_in(passage)) if is_distant(passage) else joined(passage)
+    readings = accurate.decode(samples, Purpose.FINAL, checkpoint)
     if _falls_short(readings[0], passage):
-        readings = whisper.search(encode(whisper, samples, FULL_WINDOW, checkpoint), BEAMS)
-    rivals = close_rivals([each for each in readings if not _falls_short(each, passage)] or readings[:1])
-    best = _refereed(rivals, referee, samples, checkpoint) if len(rivals) > 1 and is_noisy(passage) else rivals[0]
+        readings = accurate.decode(samples, Purpose.FINAL_RETRY, checkpoint)
+    tied = near_ties([each for each in readings if not _falls_short(each, passage)] or readings[:1])
+    best = tied[0]
+    if len(tied) > 1 and is_noisy(passage):
+        # The fast model makes more errors, but noise misleads it in other places, so the two together beat either.
+        scores = rescorer.score(samples, [each.text for each in tied], checkpoint)
+        best = max(tied, key=lambda each: each.log_probability + RESCORER_WEIGHT * scores[tied.index(each)])
     return evidence.as_heard(unlooped(replace(best, text=mend_breaks(best.text))))
 
 
-def close_rivals(readings: Sequence[Decoding]) -> list[Decoding]:
+def near_ties(readings: Sequence[Decoding]) -> list[Decoding]:
     """The best reading, and those with other words that are nearly as likely."""
     best = readings[0]
-    rivals = {tuple(best.words): best}
+    tied = {tuple(best.words): best}
     for each in readings:
-        if best.text and each.text and (best.log_probability - each.log_probability) * best.tokens < CLOSE_CALL:
-            rivals.setdefault(tuple(each.words), each)
-    return list(rivals.values())
-
-
-def _refereed(rivals: Sequence[Decoding], referee: Whisper, samples: Samples, checkpoint: Checkpoint) -> Decoding:
-    """The quick model hears worse, but noise misleads it in other places, so the two together beat either."""
-    encoding = encode(referee, samples, REFEREE_WINDOW, checkpoint)
-    return max(rivals, key=lambda each: each.log_probability + REFEREE_SAY * referee.weigh(encoding, each.text))
+        if best.text and each.text and (best.log_probability - each.log_probability) * best.tokens < NEAR_TIE:
+            tied.setdefault(tuple(each.words), each)
+    return list(tied.values())
 
 
 def _falls_short(decoding: Decoding, passage: Passage) -> bool:
-    """Two models seldom stop short at the same place, so the quick transcript tells how much there is to hear."""
-    expected = sum(len(words_of(piece.heard.text)) for piece in passage)
+    """Two models seldom stop short at the same place, so the fast transcript tells how much there is to hear."""
+    expected = sum(len(split_words(segment.heard.text)) for segment in passage)
     fewest = max(0.8 * expected - 2, expected / 2)  # Whisper may also glue a whole phrase into one file name
-    return len(decoding.words) < fewest or is_flawed(decoding, sum(piece.voiced_s for piece in passage))
+    return len(decoding.words) < fewest or is_flawed(decoding, sum(segment.voiced_s for segment in passage))

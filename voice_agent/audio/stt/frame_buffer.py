@@ -1,6 +1,6 @@
-"""The recent input, addressed by frame number, and cut into pieces from the front."""
+"""The recent input, addressed by frame number, and cut into segments from the front."""
 
-from voice_agent.audio.stt.speech import MAX_PIECE_FRAMES, Frame, Segment, best_cut
+from voice_agent.audio.stt.segments import MAX_SEGMENT_FRAMES, Frame, Segment, best_cut
 from voice_agent.audio.vad.activity import FRAME_S
 
 PRE_ROLL_FRAMES = 8
@@ -11,7 +11,7 @@ class FrameBuffer:
     def __init__(self) -> None:
         self._frames: list[Frame] = []
         self._first = 0  # the number of the oldest frame kept
-        self._open: int | None = None  # where the piece being recorded starts
+        self._open: int | None = None  # where the segment being recorded starts
 
     @property
     def end(self) -> int:
@@ -19,7 +19,7 @@ class FrameBuffer:
 
     @property
     def is_full(self) -> bool:
-        return self._open is not None and self.end - self._open >= MAX_PIECE_FRAMES
+        return self._open is not None and self.end - self._open >= MAX_SEGMENT_FRAMES
 
     def record(self, frame: Frame) -> None:
         self._frames.append(frame)
@@ -32,23 +32,23 @@ class FrameBuffer:
     def since(self, start: int) -> list[Frame]:
         return self._frames[max(0, start - self._first) :]
 
-    def piece(self, end: int | None = None) -> Segment:
-        """The open piece, as far as it has come. It stays open."""
+    def open_segment(self, end: int | None = None) -> Segment:
+        """The segment being recorded, up to `end` or now. Recording goes on."""
         assert self._open is not None
         start = self._open - self._first
         stop = None if end is None else end - self._first
         return Segment.of(self._open, self._frames[start:stop], gap=self._frames[:start])
 
     def cut(self) -> Segment:
-        """End the open piece at its best pause, and carry on with a new one from there."""
+        """End the open segment at its best pause, and carry on with a new one from there."""
         assert self._open is not None
-        piece = self.piece(self._open + best_cut(self.since(self._open)))
-        self._drop_before(piece.end)
-        self._open = piece.end
-        return piece
+        segment = self.open_segment(self._open + best_cut(self.since(self._open)))
+        self._drop_before(segment.end)
+        self._open = segment.end
+        return segment
 
-    def close(self, piece: Segment) -> None:
-        self._drop_before(piece.end)
+    def close(self, segment: Segment) -> None:
+        self._drop_before(segment.end)
         self._open = None
 
     def _drop_before(self, number: int) -> None:

@@ -7,8 +7,9 @@ from collections.abc import Callable
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from typing import Generic, TypeVar
 
+from voice_agent.domain.audio import Checkpoint
+
 Result = TypeVar("Result")
-Checkpoint = Callable[[], None]  # raises CancelledError once nobody wants the result
 
 log = logging.getLogger(__name__)
 
@@ -16,10 +17,10 @@ log = logging.getLogger(__name__)
 class Job(Generic[Result]):
     """A model cannot be stopped in mid-step, so cancelled work that has begun stops at its next checkpoint."""
 
-    def __init__(self, lane: "SerialWorker", work: Callable[[Checkpoint], Result]) -> None:
-        self._lane = lane
+    def __init__(self, worker: "SerialWorker", work: Callable[[Checkpoint], Result]) -> None:
+        self._worker = worker
         self.cancelled = False
-        self.future: Future[Result] = lane.submit(lambda: work(self._checkpoint))
+        self.future: Future[Result] = worker.submit(lambda: work(self._checkpoint))
 
     def cancel(self) -> None:
         if not self.future.done():
@@ -33,7 +34,7 @@ class Job(Generic[Result]):
         return error is not None and not isinstance(error, CancelledError)
 
     def result_or(self, fallback: Result) -> Result:
-        """Waits for it. The lane has logged any failure."""
+        """Waits for it. The worker has logged any failure."""
         return fallback if self.future.cancelled() or self.future.exception() else self.future.result()
 
     async def awaited_or(self, fallback: Result) -> Result:
@@ -44,7 +45,7 @@ class Job(Generic[Result]):
             return fallback
 
     def _checkpoint(self) -> None:
-        if self.cancelled or self._lane.closed:
+        if self.cancelled or self._worker.closed:
             raise CancelledError
 
 

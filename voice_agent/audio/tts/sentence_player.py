@@ -16,12 +16,13 @@ from voice_agent.domain.events import Problem
 from voice_agent.domain.failure import Failure
 from voice_agent.domain.ports import Post
 from voice_agent.domain.settings import TtsSettings
+from voice_agent.english.sentences import about_speech_models as say
 from voice_agent.storage.models import ModelStore
 
 log = logging.getLogger(__name__)
 
-STOCK_LINE_CHARS = 40
-STOCK_LINES_KEPT = 32
+LONGEST_CACHED_CHARS = 40
+CACHED_SENTENCES = 32
 
 
 @dataclass(eq=False)
@@ -34,10 +35,10 @@ class SentencePlayer:
     def __init__(self, settings: TtsSettings, models: ModelStore, post: Post, order: Callable[[Order], None]) -> None:
         self._settings, self._models, self._post, self._order = settings, models, post, order
         self._voice: Voice = SystemVoice()
-        self._stock: OrderedDict[tuple[Voice, float, str], list[Samples]] = OrderedDict()
+        self._cache: OrderedDict[tuple[Voice, float, str], list[Samples]] = OrderedDict()
         self._current: Sentence | None = None
         self._lock = threading.Lock()  # no part of a sentence may follow its cut
-        self._worker = ThreadPoolExecutor(1, "narrator")
+        self._worker = ThreadPoolExecutor(1, "synthesis")
         self._complained = False
 
     def load(self) -> None:
@@ -46,8 +47,8 @@ class SentencePlayer:
             voice = load_voice(self._models, name)
         except Failure as failure:
             log.warning("The voice %s did not load", name, exc_info=True)
-            stand_in = name != SYSTEM and isinstance(self._voice, SystemVoice)
-            self._post(Problem(f"{failure} I'll use the system voice for now." if stand_in else str(failure)))
+            falls_back = name != SYSTEM and isinstance(self._voice, SystemVoice)
+            self._post(Problem(say.USING_SYSTEM_VOICE.format(failure=failure) if falls_back else str(failure)))
         else:
             if name == self._settings.voice:  # it may have changed again during a download
                 self._voice = voice
@@ -57,12 +58,12 @@ class SentencePlayer:
         if settings.voice != before.voice:
             threading.Thread(target=self.load, name="voice loader", daemon=True).start()
 
-    def narrate(self, speech: int, text: str) -> None:
+    def play(self, speech: int, text: str) -> None:
         """Takes the place of any sentence that is still playing."""
         with self._lock:
             self._order(CutPlayback())
             self._current = Sentence(speech, text)
-            self._worker.submit(self._narrate, self._current)
+            self._worker.submit(self._synthesise, self._current)
 
     def cut(self) -> None:
         with self._lock:
@@ -73,7 +74,7 @@ class SentencePlayer:
         self._current = None
         self._worker.shutdown(cancel_futures=True)
 
-    def _narrate(self, sentence: Sentence) -> None:
+    def _synthesise(self, sentence: Sentence) -> None:
         try:
             parts = self._parts(sentence.text)
             while sentence is self._current and (part := next(parts, None)) is not None:
@@ -82,7 +83,7 @@ class SentencePlayer:
             log.exception("Synthesis failed")
             if not self._complained:  # the complaint is spoken too, and may fail in turn
                 self._complained = True
-                self._post(Problem("My voice failed, so something went unspoken. Run vybespk doctor."))
+                self._post(Problem(say.VOICE_FAILED))
         self._order_for(sentence, End(sentence.speech))
 
     def _order_for(self, sentence: Sentence, order: Order) -> None:
@@ -93,15 +94,15 @@ class SentencePlayer:
     def _parts(self, text: str) -> Iterator[Samples]:
         voice, rate = self._voice, self._settings.rate
         key = (voice, rate, text)
-        if key in self._stock:
-            self._stock.move_to_end(key)
-            yield from self._stock[key]
+        if key in self._cache:
+            self._cache.move_to_end(key)
+            yield from self._cache[key]
             return
         parts = []
         for part in voice.synthesise(text, rate):
             parts.append(part)
             yield part
-        if len(text) <= STOCK_LINE_CHARS:
-            self._stock[key] = parts
-        if len(self._stock) > STOCK_LINES_KEPT:
-            self._stock.popitem(last=False)
+        if len(text) <= LONGEST_CACHED_CHARS:
+            self._cache[key] = parts
+        if len(self._cache) > CACHED_SENTENCES:
+            self._cache.popitem(last=False)

@@ -1,6 +1,5 @@
 """Text to sound: a Piper voice, or the system's own. Either yields a sentence in parts, the first of them soon."""
 
-import json
 import re
 import subprocess
 import sys
@@ -8,7 +7,6 @@ import tempfile
 import wave
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from pathlib import Path
 
 import numpy as np
 import soxr
@@ -16,6 +14,7 @@ import soxr
 from voice_agent.audio.io.recordings import from_pcm
 from voice_agent.domain.audio import PLAY_RATE, Samples
 from voice_agent.domain.failure import Failure
+from voice_agent.english.sentences import about_speech_models as say
 from voice_agent.storage.models import ModelStore
 
 SYSTEM = "system"
@@ -53,24 +52,6 @@ class Voice(ABC):
         """The sound, and its sample rate."""
 
 
-class Piper(Voice):
-    def __init__(self, model: Path, cache: Path) -> None:
-        import piper
-
-        from voice_agent.audio.tts.espeak_data import espeak_data
-        from voice_agent.audio.tts.voice_model import open_voice_model
-
-        config = piper.PiperConfig.from_dict(json.loads(Path(f"{model}.json").read_bytes()))
-        self._piper = piper.PiperVoice(open_voice_model(model, cache), config, espeak_data_dir=espeak_data())
-
-    def _render(self, text: str, rate: float) -> tuple[Samples, int]:
-        from piper import SynthesisConfig
-
-        pace = SynthesisConfig(length_scale=self._piper.config.length_scale / rate)
-        sentences = [chunk.audio_float_array for chunk in self._piper.synthesize(text, pace)]
-        return np.concatenate([np.zeros(0, np.float32), *sentences]), self._piper.config.sample_rate
-
-
 class SystemVoice(Voice):
     """macOS `say`, or espeak-ng. It renders to a file, so that it is ducked, cut and echo-cancelled like Piper."""
 
@@ -83,7 +64,7 @@ class SystemVoice(Voice):
                 with wave.open(file) as sound:
                     return from_pcm(sound.readframes(sound.getnframes())), sound.getframerate()
             except (OSError, subprocess.SubprocessError, wave.Error, EOFError) as error:
-                raise Failure(f"The system voice, {command[0]}, does not work. Run vybespk doctor.") from error
+                raise Failure(say.SYSTEM_VOICE_BROKEN.format(program=command[0])) from error
 
 
 def system_voice_command(platform: str, file: str, words_per_minute: int) -> list[str]:
@@ -97,12 +78,16 @@ def system_voice_command(platform: str, file: str, words_per_minute: int) -> lis
 def load_voice(models: ModelStore, name: str) -> Voice:
     """Downloads the voice if needed, and has it say a word, so that it is known to work and is warm."""
     try:
-        voice = SystemVoice() if name == SYSTEM else Piper(models.voice(name), models.derived)
+        voice: Voice = SystemVoice()
+        if name != SYSTEM:
+            from voice_agent.audio.tts.piper_voice import Piper
+
+            voice = Piper(models.voice(name), models.derived)
         list(voice.synthesise("Hello."))
     except Failure:
         raise
     except Exception as error:  # onnxruntime's errors share no narrower base
-        raise Failure(f"The voice {name} is damaged. Run vybespk doctor to fetch it again.") from error
+        raise Failure(say.VOICE_DAMAGED.format(name=name)) from error
     return voice
 
 

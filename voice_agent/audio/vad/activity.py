@@ -19,8 +19,8 @@ GATE_OPEN_FRAMES = 16
 WARM_UP_FRAMES = 10
 STALE_AFTER_FRAMES = 32  # with no hint of a voice
 POSSIBLE_ONSET = 0.15
-# Silero misses much of a faint voice across a room, so it hears quiet input turned up.
-TURNED_UP_TO_DB = -25
+# Silero misses much of a faint voice across a room, so quiet input is amplified for it.
+TARGET_LEVEL_DB = -25
 MAX_GAIN_DB = 18
 GAIN_RECOVERY_DB = 0.1  # a frame
 
@@ -33,10 +33,10 @@ class VoiceActivity:
         self._open_for = 0
         self._quiet_for = 0
         self._gain_db: float = MAX_GAIN_DB
-        self._memory: dict[str, Samples] = {}
+        self._lstm_state: dict[str, Samples] = {}
 
     def probability(self, frame: Samples, level_db: float) -> float:
-        self._gain_db = max(0, min(self._gain_db + GAIN_RECOVERY_DB, MAX_GAIN_DB, TURNED_UP_TO_DB - level_db))
+        self._gain_db = max(0, min(self._gain_db + GAIN_RECOVERY_DB, MAX_GAIN_DB, TARGET_LEVEL_DB - level_db))
         self._recent.append(frame * np.float32(10 ** (self._gain_db / 20)))
         was_open = self._open_for > 0
         if self._gate.is_speech(to_pcm(frame[-GATE_FRAME:]), SAMPLE_RATE):
@@ -45,10 +45,10 @@ class VoiceActivity:
             self._open_for -= 1
         else:
             return 0.0
-        # Silero's memory of an earlier voice makes it deaf to the next, so it starts afresh on the last few frames.
+        # Recurrent state from an earlier voice makes Silero miss the next, so it is reset and run on recent frames.
         afresh = not was_open or self._quiet_for >= STALE_AFTER_FRAMES
         if afresh:
-            self._memory = {name: np.zeros((1, 1, 128), np.float32) for name in "hc"}
+            self._lstm_state = {name: np.zeros((1, 1, 128), np.float32) for name in "hc"}
         probability = self._confirm(frames=WARM_UP_FRAMES if afresh else 1)
         self._quiet_for = 0 if afresh or probability >= POSSIBLE_ONSET else self._quiet_for + 1
         if probability > 0.5:
@@ -58,7 +58,9 @@ class VoiceActivity:
     def _confirm(self, frames: int) -> float:
         recent = np.stack(list(self._recent)[-frames - 1 :])
         batch = np.concatenate([recent[:-1, -SILERO_CONTEXT:], recent[1:]], axis=1)
-        probabilities, self._memory["h"], self._memory["c"] = self._silero.run(None, {"input": batch, **self._memory})
+        probabilities, self._lstm_state["h"], self._lstm_state["c"] = self._silero.run(
+            None, {"input": batch, **self._lstm_state}
+        )
         return float(probabilities.flat[-1])
 
 

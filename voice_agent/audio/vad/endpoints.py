@@ -31,7 +31,7 @@ HIDDEN_TAIL_FRAMES = 10
 TAIL_FRAMES = 12  # the longest that a last sound, such as the hiss of "yes", outlasts Silero's verdict
 PATIENCE_FRAMES = 4
 DOUBT_FRAMES = 5  # how long Silero gets to confirm a rise
-MAX_HOLD_FRAMES = 8  # clatter rises all the time, and must not hold an answer back for ever
+MAX_HOLD_FRAMES = 8  # constant clatter must not delay an ending for ever
 
 
 @dataclass(frozen=True, slots=True)
@@ -109,14 +109,14 @@ class Endpoints:
     def _is_speech(self, probability: float, level_db: float) -> bool:
         audible = level_db > min(self._levels) + ABOVE_FLOOR_DB or len(self._levels) < FLOOR_FRAMES
         if self._state is not Ended:
-            # Reverberation makes Silero lose its nerve in the middle of a sentence that is as loud as ever.
+            # In a reverberant room, Silero's probability can drop in mid-sentence at a steady level.
             as_loud = level_db > self._peak_db - AS_LOUD_DB
             unbroken = self._speech_until == self._frames - 1 and self._frames <= self._trusted_until
             if as_loud and unbroken and level_db > self._standing_out_db:
                 return True
             enough = POSSIBLE_ONSET if as_loud else STILL_SPEECH
             return probability >= enough and audible and level_db > self._peak_db - BELOW_PEAK_DB
-        # Silero's verdict on the last utterance lingers, and only a new sound can begin another.
+        # Silero's probability stays high for a while after an utterance, so a new one needs a rise as well.
         lingering = self._rose_at is None and self._frames - self._speech_until < FLOOR_FRAMES // 4
         sure = probability >= SURE_ONSET or min(probability, self._last_probability) >= FAINT_ONSET
         return sure and audible and not (lingering and self._speech_until)
@@ -139,7 +139,7 @@ class Endpoints:
             self._sound_until = self._frames
 
     def _note_hint(self, probability: float, level_db: float) -> None:
-        """Silero can take half a second to be sure of a far voice. It began where the sound first hinted at one."""
+        """Silero can take half a second to be sure of a far voice. Note the first rise that might have been its onset."""
         self._standing_out_db = min(self._levels) + STANDS_OUT_DB
         stale = self._hinted_at is not None and self._frames - self._hinted_at > TRUST_FRAMES
         if stale or level_db <= self._standing_out_db:
@@ -163,7 +163,7 @@ class Endpoints:
             marks.append(Paused())
         tail_until = 0 if ours else self._sound_until  # a "stop" must not wait for our own voice to die away
         word_until = max(self._speech_until + PATIENCE_FRAMES, tail_until) if patient else self._speech_until
-        # Nor in full for both a tail and a rise.
+        # An ending that already waits for a tail waits only half as long for a rise.
         hold = MAX_HOLD_FRAMES // 2 if word_until > self._speech_until + PATIENCE_FRAMES else MAX_HOLD_FRAMES
         if self._state is Paused and self._quiet_for(self.pauses.end_of_speech_s, word_until, hold):
             marks.append(self._end())

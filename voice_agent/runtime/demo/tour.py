@@ -1,7 +1,6 @@
 """Runs the tour in a home of its own, so that it touches no settings, session, key or running listener."""
 
 import asyncio
-import os
 import sys
 import tempfile
 from contextlib import suppress
@@ -13,7 +12,7 @@ from voice_agent.domain.ports import Listening, Window
 from voice_agent.domain.settings import Settings
 from voice_agent.domain.view import Remark
 from voice_agent.runtime.audio_pipeline import Wiring
-from voice_agent.runtime.demo.visitor import Visitor
+from voice_agent.runtime.demo.scripted_input import ScriptedInput
 from voice_agent.runtime.fetching import fetch_models
 from voice_agent.runtime.launch import run_until_one_ends
 from voice_agent.runtime.listener import Listener
@@ -49,12 +48,10 @@ def give_tour(models: Path, window: Window | None) -> None:
 async def _tour(settings: Settings, paths: Paths, window: Window) -> None:
     supervisor = AgentSupervisor(paths, settings)
     agent = await supervisor.start(private_folder(paths.state / "projects" / "shop"))
-    reading, writing = os.pipe()
     try:
-        with os.fdopen(reading, "rb") as microphone, os.fdopen(writing, "wb", buffering=0) as air:
-            listener = Listener(settings, paths, Wiring(input=microphone))
-            visitor = Visitor(listener, air, ModelStore(paths.models), settings)
-            await run_until_one_ends(listener.run(), window(listener), visitor.converse(SCRIPT))
+        person = ScriptedInput(ModelStore(paths.models), settings)
+        listener = Listener(settings, paths, Wiring(input=person))
+        await run_until_one_ends(listener.run(), window(listener), person.converse(listener, SCRIPT))
     finally:
         with suppress(Failure):
             await supervisor.close(agent.info.id)

@@ -5,6 +5,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 
+from voice_agent.english.sentences import about_devices as say
+
 AUTOMATIC, LAPTOP, EARBUDS = "auto", "laptop", "earbuds"
 HEADSET_MODE_MAX_HZ = 24_000
 WORN = re.compile(r"head(phone|set)|ear(bud|phone|piece)|buds|pods|hands-?free|\bW[FHI]-", re.IGNORECASE)
@@ -20,10 +22,12 @@ class Link(Enum):
 
 
 class Reason(Enum):
-    SYSTEM_DEFAULT = auto()
-    ASKED_FOR = auto()
-    MUSIC_MODE = auto()
-    STAND_IN = auto()
+    """Why a microphone was chosen. The value is the sentence that says so."""
+
+    SYSTEM_DEFAULT = say.ON_DEFAULT
+    ASKED_FOR = say.ON_REQUESTED
+    MUSIC_MODE = say.ON_OTHER_THAN_EARBUDS
+    STAND_IN = say.ON_FALLBACK
 
 
 @dataclass(frozen=True)
@@ -97,9 +101,9 @@ class DeviceChoice:
         return replace(self, awaited=None)
 
 
-def choose(devices: Devices, wishes: DevicePreferences, before: DeviceChoice) -> DeviceChoice:
-    output, awaited = _choose_output(devices, before) if wishes.output else (None, None)
-    microphone, reason = _choose_microphone(devices, wishes, output)
+def choose(devices: Devices, preferences: DevicePreferences, before: DeviceChoice) -> DeviceChoice:
+    output, awaited = _choose_output(devices, before) if preferences.output else (None, None)
+    microphone, reason = _choose_microphone(devices, preferences, output)
     return DeviceChoice(microphone, reason, output, awaited, devices)
 
 
@@ -134,18 +138,18 @@ def _choose_output(devices: Devices, before: DeviceChoice) -> tuple[Device | Non
 
 
 def _choose_microphone(
-    devices: Devices, wishes: DevicePreferences, output: Device | None
+    devices: Devices, preferences: DevicePreferences, output: Device | None
 ) -> tuple[Device | None, Reason]:
-    if wishes.microphone is None:
+    if preferences.microphone is None:
         return None, Reason.ASKED_FOR
-    automatic = wishes.microphone == AUTOMATIC
-    if not automatic and (wished := find_microphone(devices.microphones, wishes.microphone)):
-        return wished, Reason.ASKED_FOR
+    automatic = preferences.microphone == AUTOMATIC
+    if not automatic and (requested := find_microphone(devices.microphones, preferences.microphone)):
+        return requested, Reason.ASKED_FOR
     default = _with_id(devices.microphones, devices.default_microphone)
     # A virtual input is silent unless a program feeds it, so it serves only as the person's or the system's choice.
     real = [device for device in devices.microphones if not (device.loopback or device.link is Link.VIRTUAL)]
     candidates = [device for device in (default, find_microphone(real, LAPTOP), *real) if device]
-    if output and (earbuds := [part for part in wishes.output_only if part and output.is_called(part)]):
+    if output and (earbuds := [part for part in preferences.output_only if part and output.is_called(part)]):
         spared = _first(d for d in candidates if not d.is_called(earbuds[0]) and d.link is not Link.BLUETOOTH)
         if spared:
             return spared, Reason.MUSIC_MODE

@@ -6,9 +6,9 @@ import threading
 from collections.abc import Callable
 from functools import cache
 
-from voice_agent.audio.io.devices import wording
 from voice_agent.audio.io.devices.choice import Device, Devices, Link
 from voice_agent.audio.io.stream_messages import StreamTarget
+from voice_agent.english.sentences import about_devices as say
 
 SYSTEM_OBJECT = 1
 UTF_8 = 0x08000100
@@ -17,7 +17,7 @@ LINKS = {b"bltn": Link.BUILT_IN, b"blue": Link.BLUETOOTH, b"blea": Link.BLUETOOT
 FORMS = {b"ispk": "speaker", b"hdpn": "headphones", b"hdmi": "hdmi", b"dprt": "display", b"airp": "speaker"}
 # These only carry the computer's sound into a meeting, yet macOS may fall back on one as the default.
 MEETING_APP = re.compile(r"Microsoft Teams Audio|ZoomAudioDevice")
-PERMISSION_PROBLEMS = {0: wording.ASKING, 1: wording.RESTRICTED, 2: wording.DENIED}  # by AVAuthorizationStatus
+PERMISSION_PROBLEMS = {0: say.ASKING, 1: say.RESTRICTED, 2: say.DENIED}  # by AVAuthorizationStatus
 MICROPHONE_BUFFER_S = 0.064  # PortAudio sizes the device's own buffer by this, so all of it is delay
 POLL_S = 1
 

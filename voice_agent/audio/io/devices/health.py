@@ -71,7 +71,7 @@ class MicrophoneHealth:
 
 
 class OutputHealth:
-    """An output stream may rest while idle, so it has stalled only if it owes us sound."""
+    """An output stream may rest while idle, so it has stalled only if it has orders left to play."""
 
     def __init__(self) -> None:
         self._owed_since: float | None = None

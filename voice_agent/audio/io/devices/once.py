@@ -8,7 +8,6 @@ from contextlib import closing, contextmanager
 
 import numpy as np
 
-from voice_agent.audio.io.devices import wording
 from voice_agent.audio.io.devices.choice import Device, DeviceChoice, DevicePreferences, choose
 from voice_agent.audio.io.devices.streams import Streams
 from voice_agent.audio.io.devices.system import SoundSystem, sound_system
@@ -16,6 +15,7 @@ from voice_agent.audio.io.stream_messages import Exchanged
 from voice_agent.domain.audio import PLAY_RATE, SAMPLE_RATE, End, PlaybackEnded, Samples, Say
 from voice_agent.domain.failure import Failure
 from voice_agent.domain.settings import Settings
+from voice_agent.english.sentences import about_devices as say
 
 GRACE_S = 10
 PERMISSION_WAIT_S = 30
@@ -26,9 +26,9 @@ NO_MICROPHONE = "There is no microphone to open. Connect one, and check that the
 def record(seconds: float, settings: Settings) -> tuple[str, Samples]:
     """The microphone's name, and what it heard."""
     system = sound_system()
-    if not (microphone := choose(system.devices(), wishes_from(settings), DeviceChoice()).microphone):
+    if not (microphone := _choice(system, settings).microphone):
         raise Failure(NO_MICROPHONE)
-    if problem := _settled_permission(system, microphone):
+    if problem := _await_permission(system, microphone):
         raise Failure(problem)
     wanted = round(seconds * SAMPLE_RATE)
     heard = bytearray()
@@ -49,7 +49,7 @@ def play(parts: Iterable[Samples], settings: Settings) -> None:
     """Returns when this sound, at PLAY_RATE, has been heard."""
     sound = np.concatenate([*parts, np.zeros(round(DRAIN_S * PLAY_RATE), np.float32)])
     system = sound_system()
-    output = choose(system.devices(), wishes_from(settings), DeviceChoice()).output
+    output = _choice(system, settings).output
     with _for_at_most(len(sound) / PLAY_RATE, Streams(system, None, output)) as streams:
         if not streams.output:
             raise Failure("There is no sound output to open. Connect one, and check that the system lists it.")
@@ -59,17 +59,18 @@ def play(parts: Iterable[Samples], settings: Settings) -> None:
             raise Failure(f"{streams.output.name} stopped while playing. Check it, and try again.")
 
 
-def wishes_from(settings: Settings) -> DevicePreferences:
-    return DevicePreferences(settings.audio.microphone, tuple(settings.audio.output_only_devices))
+def _choice(system: SoundSystem, settings: Settings) -> DeviceChoice:
+    preferences = DevicePreferences(settings.audio.microphone, tuple(settings.audio.output_only_devices))
+    return choose(system.devices(), preferences, DeviceChoice())
 
 
-def _settled_permission(system: SoundSystem, microphone: Device) -> str:
+def _await_permission(system: SoundSystem, microphone: Device) -> str:
     """Opening the microphone makes macOS ask the person, if it never has. This waits for their answer."""
-    if system.permission_problem() == wording.ASKING:
-        print(wording.ASKING, file=sys.stderr)
+    if system.permission_problem() == say.ASKING:
+        print(say.ASKING, file=sys.stderr)
         with closing(Streams(system, microphone, None)):
             for _ in range(PERMISSION_WAIT_S):
-                if system.permission_problem() != wording.ASKING:
+                if system.permission_problem() != say.ASKING:
                     break
                 time.sleep(1)
     return system.permission_problem()

@@ -53,7 +53,7 @@ class Streams:
             while not self._killed:
                 yield self._connection.recv()
 
-    def hand_on(self, receive: Callable[[Exchanged | Mark], None]) -> None:
+    def forward_reports(self, receive: Callable[[Exchanged | Mark], None]) -> None:
         """Pass each report to `receive`, on a thread of its own."""
 
         def receive_all() -> None:

@@ -1,7 +1,7 @@
-"""Makes, from one quiet enrolment, what the listener will meet: short words, a noisy room, and other people.
+"""Data augmentation: from one quiet enrolment, makes short excerpts, noisy excerpts and impostors.
 
-The other people are the same recording played faster or slower, which changes pitch and throat length together.
-They share the person's microphone, room and accent, so they are hard impostors, on any model's scale.
+The impostors are the same recording played faster or slower, which changes pitch and throat length together.
+They share the person's microphone, room and accent, so they are hard to reject, on any model's scale.
 """
 
 from collections.abc import Iterator
@@ -25,7 +25,7 @@ class Excerpt:
     own: bool
 
 
-def rehearse(speech: Samples) -> Iterator[Excerpt]:
+def augmented_excerpts(speech: Samples) -> Iterator[Excerpt]:
     """Excerpts from all over `speech`, every second one in noise. The same speech gives the same excerpts."""
     random = np.random.default_rng(0)
     for seconds, count in EXCERPTS.items():

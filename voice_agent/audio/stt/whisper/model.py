@@ -1,4 +1,4 @@
-"""One pass of Whisper, on a window no longer than the speech needs.
+"""Whisper as a `Recogniser`, on a window no longer than the speech needs.
 
 Whisper was trained on 30 s windows, and nearly all of its time goes on encoding their padding. Given a short window
 it loops or stops early, because the decoder looks at the padding to know that the speech is over. But encoded
@@ -13,9 +13,9 @@ import math
 import os
 import re
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import SupportsInt
 
@@ -24,10 +24,12 @@ import numpy as np
 import tokenizers
 from faster_whisper.feature_extractor import FeatureExtractor
 from faster_whisper.tokenizer import Tokenizer
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
-from voice_agent.domain.audio import SAMPLE_RATE, Samples
+from voice_agent.audio.stt.whisper.files import fetch_whisper
+from voice_agent.domain.audio import SAMPLE_RATE, Checkpoint, Decoding, Purpose, Recogniser, Samples
 from voice_agent.domain.failure import Failure
+from voice_agent.english.sentences import about_speech_models as say
 from voice_agent.storage.paths import write_private
 
 Matrix = NDArray[np.float32]
@@ -55,35 +57,27 @@ class Window:
 
 
 FULL_WINDOW = Window(FULL_WINDOW_S, 1)
+FINAL_WINDOW = Window(margin_s=3, padding_stride=4, shortest_s=9, silent=True)
+SCORING_WINDOW = Window(margin_s=3, padding_stride=6, silent=True)
+WINDOWS = {
+    Purpose.LIVE: Window(margin_s=0.5, padding_stride=4),
+    Purpose.FIRST: Window(margin_s=2, padding_stride=2),
+    Purpose.MAYBE_NOISE: Window(margin_s=2, padding_stride=2),
+    Purpose.SECOND_OPINION: Window(margin_s=1.5, padding_stride=3),
+    Purpose.GARBLED: FINAL_WINDOW,
+    Purpose.FINAL: FINAL_WINDOW,
+    Purpose.FIRST_RETRY: FULL_WINDOW,
+    Purpose.FINAL_RETRY: FULL_WINDOW,
+}
+# For these, Whisper may write "(coughs)" in place of inventing words. Such names are left out of the text.
+NAMES_SOUNDS = {Purpose.MAYBE_NOISE, Purpose.SECOND_OPINION, Purpose.GARBLED}
+# Each beam slows every token. A long sentence has the most tokens, and its own context decides most of them.
+BEAMS, FEWER_BEAMS, LONG_SENTENCE_S = 5, 3, 4.9
 
 
-@dataclass(frozen=True, slots=True)
-class Encoding:
-    states: Matrix  # 1 x positions x width
-    seconds: float
+class Whisper(Recogniser):
+    fetch = staticmethod(fetch_whisper)
 
-
-@dataclass(frozen=True, slots=True)
-class Decoding:
-    text: str
-    log_probability: float  # per token
-    no_speech: float  # Whisper's own probability that nobody spoke
-    tokens: int = 0
-    ran_out: bool = False  # it was still writing when it had used more tokens than anyone could say in the time
-    # Only when sounds may be named:
-    opening: str = ""  # the first token, in lower case
-    openings: Mapping[str, float] = field(default_factory=dict)  # the likeliest first tokens
-    sound: float = 0  # the probability of opening with the name of a sound, such as "(coughs)"
-
-    @property
-    def words(self) -> list[str]:
-        return words_of(self.text)
-
-    def odds_of(self, opening: str) -> float:
-        return self.openings.get(opening, 0)
-
-
-class Whisper:
     def __init__(self, folder: Path, cache: Path) -> None:
         # Half the cores each, so that both recognisers can run at once.
         threads = max(1, min(MAX_THREADS, _usable_cores() // 2))
@@ -93,7 +87,7 @@ class Whisper:
             self._model = ctranslate2.models.Whisper(str(folder), compute_type="int8", intra_threads=threads)
             vocabulary = tokenizers.Tokenizer.from_file(str(folder / "tokenizer.json"))
         except Exception as error:  # both libraries raise bare ones
-            raise Failure(f"The recogniser in {folder} is damaged. Run vybespk doctor to fetch it again.") from error
+            raise Failure(say.RECOGNISER_DAMAGED.format(folder=folder)) from error
         self._tokenizer = Tokenizer(vocabulary, self._model.is_multilingual, task="transcribe", language="en")
         self._features = FeatureExtractor(feature_size=self._model.n_mels)
         self._cache, self._fingerprint = cache, _fingerprint(folder / "model.bin")
@@ -102,35 +96,41 @@ class Whisper:
     def warm_up(self) -> None:
         for silent in (False, True):
             self._padding(silent)
-        self.decode(self.encode(np.zeros(SAMPLE_RATE // 2, np.float32), Window(margin_s=0.5, padding_stride=4)))
+        self.decode(np.zeros(SAMPLE_RATE // 2, np.float32), Purpose.LIVE, lambda: None)
 
-    def encode(self, samples: Samples, window: Window) -> Encoding:
+    def decode(self, samples: Samples, purpose: Purpose, checkpoint: Checkpoint) -> list[Decoding]:
         seconds = len(samples) / SAMPLE_RATE
-        positions = math.ceil(np.clip(seconds + window.margin_s, window.shortest_s, FULL_WINDOW_S) * POSITIONS_PER_S)
+        final_beams = FEWER_BEAMS if seconds > LONG_SENTENCE_S else BEAMS
+        beams = {Purpose.FINAL: final_beams, Purpose.FINAL_RETRY: BEAMS}.get(purpose, 1)
+        states = self._encode_window(samples, WINDOWS[purpose], checkpoint)
+        return self._generate(states, seconds, beams, purpose in NAMES_SOUNDS)
+
+    def score(self, samples: Samples, texts: Sequence[str], checkpoint: Checkpoint) -> list[float]:
+        states = self._encode_window(samples, SCORING_WINDOW, checkpoint)
+        return [self._score(states, text) for text in texts]
+
+    def _encode_window(self, samples: Samples, window: Window, checkpoint: Checkpoint) -> Matrix:
+        """The encoder's states, 1 x positions x width, with the stored padding appended."""
+        checkpoint()
+        seconds = np.clip(len(samples) / SAMPLE_RATE + window.margin_s, window.shortest_s, FULL_WINDOW_S)
+        positions = math.ceil(seconds * POSITIONS_PER_S)
         rest = self._padding(window.silent)[:, positions :: window.padding_stride]
-        return Encoding(np.concatenate([self._encode(samples, positions, window.silent), rest], axis=1), seconds)
+        states = np.concatenate([self._encode(samples, positions, window.silent), rest], axis=1)
+        checkpoint()
+        return states
 
-    def decode(self, encoding: Encoding, name_sounds: bool = False) -> Decoding:
-        """With `name_sounds`, Whisper may write "(coughs)" in place of inventing words. Such names are left out."""
-        [decoding] = self._generate(encoding, 1, name_sounds)
-        return decoding
-
-    def search(self, encoding: Encoding, beams: int) -> list[Decoding]:
-        """The likeliest readings, best first."""
-        return self._generate(encoding, beams, name_sounds=False)
-
-    def weigh(self, encoding: Encoding, text: str) -> float:
-        """The log probability per token of a given text. It takes one step of the decoder, however long the text."""
-        states, tokens = ctranslate2.StorageView.from_array(encoding.states), self._tokenizer.encode(f" {text}")
+    def _score(self, states: Matrix, text: str) -> float:
+        """It takes one step of the decoder, however long the text."""
+        view, tokens = ctranslate2.StorageView.from_array(states), self._tokenizer.encode(f" {text}")
         [result] = self._model.align(
-            states, self._tokenizer.sot_sequence, [tokens], ALIGNED_FRAMES, median_filter_width=1
+            view, self._tokenizer.sot_sequence, [tokens], ALIGNED_FRAMES, median_filter_width=1
         )
         return float(np.log(np.maximum(result.text_token_probs, 1e-9)).mean())
 
-    def _generate(self, encoding: Encoding, beams: int, name_sounds: bool) -> list[Decoding]:
-        limit = min(MAX_TOKENS // 2, SPARE_TOKENS + math.ceil(encoding.seconds * MAX_TOKENS_PER_S))
+    def _generate(self, states: Matrix, seconds: float, beams: int, name_sounds: bool) -> list[Decoding]:
+        limit = min(MAX_TOKENS // 2, SPARE_TOKENS + math.ceil(seconds * MAX_TOKENS_PER_S))
         [result] = self._model.generate(
-            ctranslate2.StorageView.from_array(encoding.states),
+            ctranslate2.StorageView.from_array(states),
             [[*self._tokenizer.sot_sequence, self._tokenizer.no_timestamps]],
             beam_size=beams,
             num_hypotheses=beams,
@@ -150,15 +150,14 @@ class Whisper:
             )
             for tokens, score in zip(result.sequences_ids, result.scores, strict=True)
         ]
-        return (
-            [self._with_openings(decodings[0], np.array(result.logits[0][0], np.float32))] if name_sounds else decodings
-        )
+        return [self._with_openings(decodings[0], result.logits[0][0])] if name_sounds else decodings
 
     def _text(self, tokens: list[int]) -> str:
         text = " ".join(NOT_WORDS.sub("", self._tokenizer.decode(tokens)).split())
         return text if any(map(str.isalnum, text)) else ""
 
-    def _with_openings(self, decoding: Decoding, logits: Matrix) -> Decoding:
+    def _with_openings(self, decoding: Decoding, first_logits: ArrayLike) -> Decoding:
+        logits = np.array(first_logits, np.float32)
         odds = np.exp(logits - logits.max())
         odds /= odds.sum()
         openings: defaultdict[str, float] = defaultdict(float)
@@ -189,10 +188,6 @@ class Whisper:
         with suppress(OSError):  # a read-only models folder costs this pass at every start, and nothing else
             write_private(file, saved.getvalue())
         return padding
-
-
-def words_of(text: str) -> list[str]:
-    return re.findall(r"[\w']+", text.lower())
 
 
 def _fingerprint(weights: Path) -> str:

@@ -1,11 +1,11 @@
-"""What the ears make of a room in which nobody is talking to us."""
+"""Counts how often a room in which nobody is talking to us would be taken for speech."""
 
 from contextlib import closing
 from dataclasses import dataclass
 from queue import SimpleQueue
 
 from voice_agent.audio.echo.canceller import Echo
-from voice_agent.audio.speaker_id import Speakers
+from voice_agent.audio.speaker_id.speakers import Speakers
 from voice_agent.audio.speech_input import SpeechInput
 from voice_agent.audio.vad.activity import level_db
 from voice_agent.domain.audio import SAMPLE_RATE, Samples
@@ -17,7 +17,7 @@ from voice_agent.storage.paths import Paths
 
 
 @dataclass(frozen=True)
-class Disturbances:
+class FalseTriggers:
     seconds: float
     level_db: float
     lowered: int
@@ -25,7 +25,7 @@ class Disturbances:
     words: int
 
 
-def count_disturbances(samples: Samples, microphone: str, settings: Settings, paths: Paths) -> Disturbances:
+def count_false_triggers(samples: Samples, microphone: str, settings: Settings, paths: Paths) -> FalseTriggers:
     settings = settings.changed("stt", "accurate_model", "").changed("stt", "live_words", False)
     models = ModelStore(paths.models, progress=True)
     events: SimpleQueue[Event] = SimpleQueue()
@@ -33,10 +33,11 @@ def count_disturbances(samples: Samples, microphone: str, settings: Settings, pa
     speakers.load()
     speakers.use_microphone(microphone)
     began, cut_off, worded, judged = 0, set(), set(), 0
-    with closing(SpeechInput(settings, models, events.put, speakers, Echo(cancel=False, suspected=False))) as ears:
-        ears.load()
-        ears.feed(samples)
-        ears.flush()
+    speech_input = SpeechInput(settings, models, events.put, speakers, Echo(cancel=False, suspected=False))
+    with closing(speech_input):
+        speech_input.load()
+        speech_input.feed(samples)
+        speech_input.flush()
         while judged < began or not events.empty():
             match events.get():
                 case SpeechStarted():
@@ -47,4 +48,4 @@ def count_disturbances(samples: Samples, microphone: str, settings: Settings, pa
                     judged += 1
                     if text and speaker is not Speaker.OTHER:
                         worded.add(utterance)
-    return Disturbances(len(samples) / SAMPLE_RATE, level_db(samples), began, len(cut_off | worded), len(worded))
+    return FalseTriggers(len(samples) / SAMPLE_RATE, level_db(samples), began, len(cut_off | worded), len(worded))

@@ -1,5 +1,6 @@
-"""Audio that does not come from a microphone: a pipe, or a recording played in real time. Both block until done."""
+"""The `AudioInput`s: the microphone, a pipe, and a recording played in real time."""
 
+import asyncio
 import io
 import os
 import select
@@ -9,11 +10,12 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import IO
 
+from voice_agent.audio.io.devices.supervisor import DeviceSupervisor
 from voice_agent.audio.io.recordings import decode, from_pcm, is_encoded, stream_recording
-from voice_agent.domain.audio import SAMPLE_RATE, Samples
+from voice_agent.domain.audio import PIPED, SAMPLE_RATE, AudioInput, Feed, Samples
+from voice_agent.domain.events import MicrophoneChanged
 from voice_agent.domain.failure import Failure
-
-Feed = Callable[[Samples], None]
+from voice_agent.domain.ports import Post
 
 BYTES_PER_SAMPLE = 2
 MAX_READ_BYTES = 4096
@@ -23,6 +25,39 @@ FAR_AHEAD_S = 1.0  # a live source also arrives in bursts, and those must never 
 UNREADABLE = (
     "I can't decode the piped recording. Pipe WAV, or raw 16 kHz mono signed 16-bit audio, or name the file to --input."
 )
+
+
+class Microphone(AudioInput):
+    is_microphone = True
+
+    def __init__(self, devices: DeviceSupervisor) -> None:
+        self._devices = devices
+
+    def open(self, feed: Feed, post: Post) -> None:
+        self._devices.feed = feed
+
+    async def run(self, in_real_time: Callable[[], bool]) -> None:
+        await asyncio.Event().wait()
+
+
+class RecordedInput(AudioInput):
+    """A file, played in real time, or a pipe."""
+
+    def __init__(self, source: Path | IO[bytes]) -> None:
+        self._source, self._stop = source, threading.Event()
+
+    def open(self, feed: Feed, post: Post) -> None:
+        self._feed = feed
+        post(MicrophoneChanged(self._source.name if isinstance(self._source, Path) else PIPED))
+
+    async def run(self, in_real_time: Callable[[], bool]) -> None:
+        if isinstance(self._source, Path):
+            await asyncio.to_thread(play_recording, self._source, self._feed, self._stop)
+        else:
+            await asyncio.to_thread(read_pipe, self._source, self._feed, in_real_time, self._stop)
+
+    def close(self) -> None:
+        self._stop.set()
 
 
 def read_pipe(stream: IO[bytes], feed: Feed, in_real_time: Callable[[], bool], stop: threading.Event) -> None:
@@ -85,11 +120,11 @@ def _raw(pipe: _Pipe) -> Iterator[Samples]:
 
 
 def _decoded(pipe: _Pipe) -> Iterator[Samples]:
-    pieces = decode(pipe, UNREADABLE, live=True)
-    if (first := next(pieces, None)) is None:  # an M4A with its index at the end gives nothing, and no error
+    blocks = decode(pipe, UNREADABLE, live=True)
+    if (first := next(blocks, None)) is None:  # an M4A with its index at the end gives nothing, and no error
         raise Failure(UNREADABLE)
     yield first
-    yield from pieces
+    yield from blocks
 
 
 def play_recording(path: Path, feed: Feed, stop: threading.Event) -> None:

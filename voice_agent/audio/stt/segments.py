@@ -1,4 +1,4 @@
-"""Recorded speech: utterances, and the pieces that long ones are cut into so that Whisper can keep up."""
+"""Recorded speech. An utterance is cut into segments of up to 10 s, so that recognition keeps up with it."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -12,7 +12,7 @@ from voice_agent.audio.vad.endpoints import STILL_SPEECH
 from voice_agent.domain.audio import Samples
 from voice_agent.english.dictation.fragments import join_pieces
 
-MAX_PIECE_FRAMES = round(10 / FRAME_S)
+MAX_SEGMENT_FRAMES = round(10 / FRAME_S)
 CUT_WIDTH_FRAMES = 7
 CLEAREST_FRAMES = 4
 SURROUNDING_FRAMES = 12
@@ -42,9 +42,9 @@ class Segment:
     start: int  # in frames
     samples: Samples
     probabilities: Samples  # of a voice, for each frame
-    gap: Samples  # what came just before it, back to the piece before if that was not long
-    gap_matters: bool  # Whisper takes a long, plain silence for the end of a sentence
-    heard: Transcription = NO_WORDS  # by the quick recogniser, once it has
+    gap: Samples  # what came just before it, back to the segment before if that was not long
+    gap_matters: bool  # a recogniser takes a long, plain silence for the end of a sentence
+    heard: Transcription = NO_WORDS  # by the fast recogniser, once it has
 
     @classmethod
     def of(cls, start: int, frames: Sequence[Frame], gap: Sequence[Frame] = ()) -> "Segment":
@@ -62,33 +62,33 @@ class Segment:
 
     @property
     def voice(self) -> float:
-        """How much like a voice it is at its clearest."""
+        """The mean speech probability of its clearest frames."""
         return float(np.sort(self.probabilities)[-CLEAREST_FRAMES:].mean())
 
     def release_audio(self) -> None:
         self.samples = self.gap = np.zeros(0, np.float32)
 
 
-Passage = tuple[Segment, ...]  # pieces that are transcribed as one
+Passage = tuple[Segment, ...]  # segments that are transcribed as one
 
 
-def into_passages(pieces: Iterable[Segment]) -> list[Passage]:
-    """Pack in order. A further piece changes only the last passage, so the earlier transcripts stay good."""
+def into_passages(segments: Iterable[Segment]) -> list[Passage]:
+    """Pack in order. A further segment changes only the last passage, so the earlier transcripts stay good."""
     passages: list[Passage] = []
-    for piece in pieces:
-        if passages and sum(each.end - each.start for each in (*passages[-1], piece)) <= MAX_PIECE_FRAMES:
-            passages[-1] += (piece,)
+    for segment in segments:
+        if passages and sum(each.end - each.start for each in (*passages[-1], segment)) <= MAX_SEGMENT_FRAMES:
+            passages[-1] += (segment,)
         else:
-            passages.append((piece,))
+            passages.append((segment,))
     return passages
 
 
-def joined(pieces: Sequence[Segment]) -> Samples:
+def joined(segments: Sequence[Segment]) -> Samples:
     parts = [np.zeros(0, np.float32)]
-    for before, piece in zip([None, *pieces], pieces, strict=False):
-        if before and piece.gap_matters and before.end == piece.start - len(piece.gap) // FRAME:
-            parts.append(piece.gap)
-        parts.append(piece.samples)
+    for before, segment in zip([None, *segments], segments, strict=False):
+        if before and segment.gap_matters and before.end == segment.start - len(segment.gap) // FRAME:
+            parts.append(segment.gap)
+        parts.append(segment.samples)
     return np.concatenate(parts)
 
 
@@ -98,8 +98,8 @@ def with_lead_in(passage: Passage) -> Samples:
 
 
 def is_distant(passage: Passage) -> bool:
-    """Reverberation leaves Silero lukewarm about most of the speech, which noise hardly does."""
-    probabilities = np.concatenate([piece.probabilities for piece in passage])
+    """Reverberation lowers Silero's probability for most voiced frames, and noise hardly does."""
+    probabilities = np.concatenate([segment.probabilities for segment in passage])
     voiced = probabilities[probabilities >= STILL_SPEECH]
     return bool(2 * np.count_nonzero(voiced < CLOSE_VOICE) > len(voiced))
 

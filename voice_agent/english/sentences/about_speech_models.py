@@ -1,0 +1,20 @@
+"""What we say when a recogniser, a voice or another model can't be fetched, loaded or run."""
+
+DOWNLOAD_FAILED = "I couldn't download {what}: {reason}. Run `vybespk setup` to try again."
+SAVE_FAILED = "I couldn't save {what} in {folder}: {reason}."
+CONVERSION_FAILED = "I couldn't convert {what}; is it a Whisper model?"
+NO_SUCH_FILE = "The {kind} {path} does not exist; check its path in the settings."
+
+UNKNOWN_RECOGNISER = "The recogniser {name!r} is not a Whisper name like base.en, a Hugging Face id or a folder."
+NOT_A_WHISPER_FOLDER = "{folder} is not a faster-whisper model: it has no {file}."
+RECOGNISER_DAMAGED = "The recogniser in {folder} is damaged. Run vybespk doctor to fetch it again."
+RECOGNISER_FAILED = "The recogniser failed, so I missed that. Please say it again."
+ACCURATE_FAILED = "The accurate recogniser failed, so check the draft before you send it, and restart me."
+LESS_ACCURATE = "{failure} Until then, dictation is less accurate."
+RECOGNISER_KEPT = "{failure} I'm still using the old one."
+
+UNKNOWN_VOICE = "{name!r} is not the name of a Piper voice; `vybespk voices` lists them."
+VOICE_DAMAGED = "The voice {name} is damaged. Run vybespk doctor to fetch it again."
+SYSTEM_VOICE_BROKEN = "The system voice, {program}, does not work. Run vybespk doctor."
+USING_SYSTEM_VOICE = "{failure} I'll use the system voice for now."
+VOICE_FAILED = "My voice failed, so something went unspoken. Run vybespk doctor."
