@@ -139,7 +139,7 @@ async def test_the_relay_upgrades_its_database_and_takes_the_stored_token(paths,
     settings = {"database_url": f"sqlite:///{tmp_path}/relay.db"}
     with surroundings() as around, around.relay_in_thread(settings) as (url, database):
         async with RelayClient(url, load_account(paths).token) as relay:
-            status = await relay.standing()
+            status = await relay.status()
         assert (status.email, status.credit_nanos) == ("someone@example.com", 11_994_000_000)
         assert (status.plan.title, status.plan.questions_used) == ("Pro", 1)
         assert [(machine.name, machine.this) for machine in status.machines] == [("laptop", True)]

@@ -14,13 +14,13 @@ from starlette.exceptions import HTTPException
 from stripe import StripeError
 
 from vybespk_relay import bodies, counters, mail, shares, signin
+from vybespk_relay.account_status import account_status
 from vybespk_relay.calls import inspect_call
 from vybespk_relay.refusals import Refusal, quoted
 from vybespk_relay.relay import Relay
 from vybespk_relay.rules.addresses import network
 from vybespk_relay.settings import Service
 from vybespk_relay.signin import Attempt, Caller
-from vybespk_relay.standing import standing
 
 log = logging.getLogger(__name__)
 
@@ -107,7 +107,7 @@ async def sign_out(relay: This, caller: SignedIn) -> dict[str, str]:
 
 @router.get("/v1/account")
 async def account(relay: This, caller: SignedIn) -> dict[str, Any]:
-    return await relay.database.run(standing, caller)
+    return await relay.database.run(account_status, caller)
 
 
 @router.post("/v1/shares")

@@ -197,7 +197,7 @@ class Payments:
         return True
 
     def _was_returned(self, invoice: str) -> bool:
-        """In full. Part of a month's price back is a gesture, and leaves the month standing."""
+        """In full. A partial refund does not cancel the month."""
         payments = self._stripe.invoice_payments.list({"invoice": invoice, "status": "paid"}).data
         intents = [str(intent) for one in payments if (intent := one.payment.to_dict().get("payment_intent"))]
         return bool(intents) and all(returned >= paid for paid, returned in map(self._paid_and_returned, intents))

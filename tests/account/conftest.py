@@ -14,7 +14,7 @@ from vybespk_relay.database import Database
 
 from tests.support.relay import Surroundings, surroundings
 from tests.support.relay_postgres import private_postgres
-from voice_agent.account import dialogues
+from voice_agent.cli import account_steps
 from voice_agent.cli.main import build_app
 from voice_agent.domain.failure import Failure
 from voice_agent.storage.account import Account, load_account, save_account
@@ -50,11 +50,11 @@ class Running:
             headers["authorization"] = f"Bearer {token}"
         return httpx2.request(method, self.url + path, headers=headers, timeout=60, trust_env=False, **options)
 
-    def standing(self):
+    def account_status(self):
         return json.loads(run_command("plan", "--json"))
 
     def credit(self):
-        return self.standing()["credit_nanos"]
+        return self.account_status()["credit_nanos"]
 
     def claude(self):
         return anthropic.Anthropic(base_url=f"{self.url}/anthropic", api_key=self.token, max_retries=0)
@@ -91,7 +91,7 @@ def run_command(*arguments):
 @pytest.fixture
 def vybespk(monkeypatch):
     """Runs a command. Each of `typing` answers one prompt, and is called first if it is a function."""
-    monkeypatch.setattr(dialogues, "PAYMENT_CHECK_S", 0.05)
+    monkeypatch.setattr(account_steps, "PAYMENT_CHECK_S", 0.05)
 
     def run(*arguments, typing=()):
         answers = iter(typing)

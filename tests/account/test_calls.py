@@ -173,7 +173,7 @@ def test_words_arrive_before_the_reply_ends_and_a_dropped_client_pays_exactly(st
     relay.upstream.hold()
     with relay.claude() as claude, claude.messages.stream(**REQUEST) as stream:
         assert next(stream.text_stream) == ANSWER
-    assert relay.standing()["reserved_nanos"] > 0
+    assert relay.account_status()["reserved_nanos"] > 0
     assert relay.refusal()[0] == "credit_reserved"
     relay.upstream.let_go()
     until(lambda: not relay.rows(tables.reservations))
@@ -185,7 +185,7 @@ def test_a_call_that_never_ends_is_given_up(start_relay):
     relay.upstream.hold()
     with pytest.raises(anthropic.APIStatusError, match="busy or out of reach"):
         relay.ask()
-    assert relay.standing()["reserved_nanos"] == 0
+    assert relay.account_status()["reserved_nanos"] == 0
 
 
 @pytest.mark.parametrize(

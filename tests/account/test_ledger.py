@@ -46,7 +46,7 @@ def test_a_call_that_outlives_its_lease_is_released_once_and_charged_once(relay)
     relay.clock.now += 61
     run(spending.renew, [reservation.id])
     run(spending.release, found)
-    assert relay.standing()["reserved_nanos"] == found.amount
+    assert relay.account_status()["reserved_nanos"] == found.amount
 
     relay.clock.now += 61
     for _ in range(2):

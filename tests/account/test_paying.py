@@ -97,7 +97,7 @@ def test_pros_61st_question_takes_credit_and_then_is_refused_while_quick_calls_g
     relay.stripe.renew()
     relay.stripe.deliver(relay.url)
     relay.ask()
-    assert relay.standing()["plan"]["questions_used"] == 1
+    assert relay.account_status()["plan"]["questions_used"] == 1
 
 
 def test_a_plans_caps_are_named_and_a_failed_question_is_not_counted(start_relay):
@@ -105,7 +105,7 @@ def test_a_plans_caps_are_named_and_a_failed_question_is_not_counted(start_relay
     relay.buy("pro")
     relay.upstream.status = 529
     assert relay.refusal()[0] == "upstream_busy"
-    assert relay.standing()["plan"]["questions_used"] == 0
+    assert relay.account_status()["plan"]["questions_used"] == 0
 
     relay.upstream.status, relay.upstream.tool_rounds = 200, 1
     relay.upstream.usage = {"input_tokens": 499_000, "output_tokens": 1}
@@ -191,7 +191,7 @@ def test_a_plan_follows_its_subscription(relay):
 
     def plan():
         stripe.deliver(relay.url, stripe.events[-1:])
-        return relay.standing()["plan"]
+        return relay.account_status()["plan"]
 
     stripe.refund(100)
     assert plan()["renews"]
@@ -232,11 +232,11 @@ def test_a_months_refund_counts_after_a_change_of_plan_and_not_in_the_next_month
     stripe.renew("subscription_update")
     stripe.refund(payment=0)
     stripe.deliver(signed_in.url, stripe.events[-1:])
-    assert signed_in.standing()["plan"] is None
+    assert signed_in.account_status()["plan"] is None
     signed_in.clock.now += MONTH_S
     stripe.renew()
     stripe.deliver(signed_in.url)
-    assert signed_in.standing()["plan"]["title"] == "Pro"
+    assert signed_in.account_status()["plan"]["title"] == "Pro"
 
 
 def test_nobody_can_pay_for_two_plans(signed_in, vybespk, failure):
@@ -254,7 +254,7 @@ def test_a_purchase_counts_though_its_price_was_replaced_meanwhile(signed_in, st
     repriced = start_relay(packs={"10": {"stripe_price": "price_a"}}, plans={"pro": {"stripe_price": "price_b"}})
     signed_in.stripe.deliver(repriced.url)
     assert signed_in.credit() == 12 * USD
-    assert signed_in.standing()["plan"]["title"] == "Pro"
+    assert signed_in.account_status()["plan"]["title"] == "Pro"
 
 
 def test_what_only_the_operator_can_mend_is_said_to_be_so(start_relay, failure):
@@ -271,7 +271,7 @@ def test_erasing_a_customer_ends_the_plan_and_keeps_the_credit(signed_in):
     stripe.change(stripe.last("customer"), "customer.deleted")
     stripe.objects = {id: {"object": "erased"} for id in map(str, range(100))}
     stripe.deliver(signed_in.url)
-    assert signed_in.standing()["plan"] is None
+    assert signed_in.account_status()["plan"] is None
     stripe.events.clear()
     signed_in.buy("10")
     assert signed_in.credit() == 22 * USD

@@ -12,7 +12,7 @@ import pytest
 from vybespk_relay import tables
 
 from tests.support.waiting import eventually, until
-from voice_agent.account.outbox import Item, Outbox, encode_audio
+from voice_agent.account.outbox import Outbox, SharedItem, encode_audio
 from voice_agent.account.sharing import Sharing
 from voice_agent.domain.intents import Route, Speaker
 
@@ -106,7 +106,7 @@ async def test_the_reward_is_paid_once_a_month_for_200_utterances_on_three_days(
             )
 
     def upload(seed):
-        item = Item(kind="utterance", at=1, text="Again.", audio=encode_audio(sound(seed, 0.1)))
+        item = SharedItem(kind="utterance", at=1, text="Again.", audio=encode_audio(sound(seed, 0.1)))
         relay.request("POST", "/v1/shares", relay.token, json=item.model_dump()).raise_for_status()
 
     await say(range(199))
@@ -129,7 +129,7 @@ async def test_the_reward_is_paid_once_a_month_for_200_utterances_on_three_days(
 
 
 def test_the_relay_takes_only_well_formed_shares(signed_in):
-    good = Item(kind="utterance", at=1, text="Hello.", audio=encode_audio(sound(0))).model_dump()
+    good = SharedItem(kind="utterance", at=1, text="Hello.", audio=encode_audio(sound(0))).model_dump()
     changes = [
         {"audio": ""},
         {"audio": "bm90IHNvdW5k"},
@@ -148,5 +148,5 @@ def test_the_relay_takes_only_well_formed_shares(signed_in):
 def test_a_full_outbox_drops_its_oldest(paths):
     outbox = Outbox(paths, max_bytes=150_000)
     for at in range(8, 13):
-        outbox.add(Item(kind="prompt", at=at, text="Hello."))
+        outbox.add(SharedItem(kind="prompt", at=at, text="Hello."))
     assert [outbox.read(path).at for path in outbox.waiting()] == [10, 11, 12]

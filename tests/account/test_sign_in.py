@@ -57,11 +57,11 @@ def test_login_survives_a_typo_and_keeps_only_hashes_on_the_server(relay, vybesp
 
 
 def test_login_and_logout_tell_a_running_listener(start_relay, vybespk, paths, monkeypatch):
-    relay, told = start_relay(), []
-    monkeypatch.setattr(control, "request", lambda _, message: told.append((message, bool(load_account(paths)))))
+    relay, requests = start_relay(), []
+    monkeypatch.setattr(control, "request", lambda _, message: requests.append((message, bool(load_account(paths)))))
     vybespk("login", "--relay", relay.url, typing=[EMAIL, relay.inbox.last_code])
     vybespk("logout")
-    assert told == [({"do": "reload"}, True), ({"do": "reload"}, False)]
+    assert requests == [({"do": "reload"}, True), ({"do": "reload"}, False)]
 
 
 def test_a_fourth_machine_is_offered_a_place_and_signing_out_frees_one(relay, vybespk, failure):

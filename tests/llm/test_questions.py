@@ -1,6 +1,6 @@
 import pytest
 
-from voice_agent.llm.narration import Narrator
+from voice_agent.llm.spoken_opening import SpokenOpening
 from voice_agent.llm.tiers import tier_for
 
 QUESTIONS = {
@@ -59,10 +59,10 @@ def test_the_question_picks_the_tier(question, tier):
 )
 def test_only_a_short_opening_is_spoken_however_it_arrives(answer, spoken, piece_chars):
     said = []
-    narrator = Narrator(said.append)
-    narrator.add("I will read the file.")
-    narrator.restart()
+    opening = SpokenOpening(said.append)
+    opening.add("I will read the file.")
+    opening.restart()
     for start in range(0, len(answer), piece_chars):
-        narrator.add(answer[start : start + piece_chars])
-    narrator.finish(answer)
+        opening.add(answer[start : start + piece_chars])
+    opening.finish(answer)
     assert said == spoken

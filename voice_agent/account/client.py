@@ -2,15 +2,16 @@
 
 import ipaddress
 import logging
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, TypeVar
 from urllib.parse import quote, urlsplit
 
 import httpx2
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 
-from voice_agent.account.outbox import Item
+from voice_agent.account.outbox import SharedItem
 from voice_agent.domain.failure import Failure
 from voice_agent.domain.relay import MAX_SENTENCE_CHARS, REFUSAL_HEADER
+from voice_agent.english.sentences import about_storage
 from voice_agent.storage.account import Token
 from voice_agent.text.printable import printable
 
@@ -19,7 +20,8 @@ log = logging.getLogger(__name__)
 TIMEOUT = httpx2.Timeout(30, connect=5)
 
 Time = Annotated[int, Field(ge=0, le=10**11)]  # Unix seconds that a date can hold
-Reply = TypeVar("Reply", bound=BaseModel)
+PaymentState = Annotated[str, Field(pattern="^(open|processing|paid|failed)$")]
+Reply = TypeVar("Reply")
 
 
 class Machine(BaseModel):
@@ -52,7 +54,7 @@ class SharingProgress(BaseModel):
     rewarded: bool
 
 
-class Standing(BaseModel):
+class AccountStatus(BaseModel):
     """Money is in billionths of a dollar."""
 
     email: str
@@ -74,34 +76,10 @@ class Checkout(BaseModel):
     url: str
 
 
-class _Done(BaseModel):
-    pass
-
-
-class _Challenge(BaseModel):
-    challenge: str
-
-
-class _Token(BaseModel):
-    token: Token
-
-
-class _Link(BaseModel):
-    url: str
-
-
-class _Payment(BaseModel):
-    state: Literal["open", "processing", "paid", "failed"]
-
-
-class _Error(BaseModel):
+class _RefusalBody(BaseModel):
     type: str
     message: str
     machines: list[Machine] = []
-
-
-class _Refusal(BaseModel):
-    error: _Error
 
 
 class RelayDown(Failure):
@@ -109,8 +87,8 @@ class RelayDown(Failure):
 
 
 class RelayRefused(Failure):
-    def __init__(self, error: _Error) -> None:
-        super().__init__(_sentence(error.message))
+    def __init__(self, error: _RefusalBody) -> None:
+        super().__init__(printable(" ".join(error.message[:MAX_SENTENCE_CHARS].split())))
         self.code = error.type
         self.machines = error.machines
 
@@ -157,64 +135,61 @@ class RelayClient:
 
     async def mail_code(self, email: str) -> str:
         """Returns the challenge that the mailed code belongs to."""
-        return (await self._ask("POST", "/v1/codes", _Challenge, {"email": email})).challenge
+        return await self._ask("POST", "/v1/codes", str, {"email": email}, field="challenge")
 
     async def sign_in(self, email: str, challenge: str, code: str, machine: str, replace: str | None = None) -> str:
         """Returns a token. Any token that this client was made with gives up its place."""
         body = {"email": email, "challenge": challenge, "code": code, "machine": machine, "replace": replace}
-        return (await self._ask("POST", "/v1/machines", _Token, body)).token
+        return await self._ask("POST", "/v1/machines", Token, body, field="token")
 
     async def sign_out(self) -> None:
-        await self._ask("DELETE", "/v1/machines/this", _Done)
+        await self._ask("DELETE", "/v1/machines/this", dict)
 
-    async def standing(self) -> Standing:
-        return await self._ask("GET", "/v1/account", Standing)
+    async def status(self) -> AccountStatus:
+        return await self._ask("GET", "/v1/account", AccountStatus)
+
+    standing = status
 
     async def checkout(self, offer: str) -> Checkout:
         return await self._ask("POST", "/v1/checkouts", Checkout, {"offer": offer})
 
     async def payment(self, checkout: Checkout) -> str:
-        return (await self._ask("GET", f"/v1/checkouts/{quote(checkout.id, safe='')}", _Payment)).state
+        return await self._ask("GET", f"/v1/checkouts/{quote(checkout.id, safe='')}", PaymentState, field="state")
 
     async def portal(self) -> str:
-        return (await self._ask("POST", "/v1/portal", _Link)).url
+        return await self._ask("POST", "/v1/portal", str, field="url")
 
-    async def share(self, item: Item) -> None:
+    async def share(self, item: SharedItem) -> None:
         """Returns once there is no point in sending `item` again."""
         try:
-            await self._ask("POST", "/v1/shares", _Done, item.model_dump())
+            await self._ask("POST", "/v1/shares", dict, item.model_dump())
         except RelayRefused as refusal:
             if refusal.code not in ("too_large", "bad_request"):
                 raise
             log.warning("The relay will never take a shared %s: %s", item.kind, refusal)
 
-    async def _ask(self, method: str, path: str, reply: type[Reply], body: dict[str, Any] | None = None) -> Reply:
+    async def _ask(self, method: str, path: str, shape: type[Reply], body: object = None, field: str = "") -> Reply:
         try:
             response = await self._http.request(method, path, json=body)
             if response.is_success:
-                return reply.model_validate_json(response.content)
-            raise self._failure(response)
+                return _parse(response, shape, field)
+            if REFUSAL_HEADER in response.headers:
+                refusal = RelayRefused(_parse(response, _RefusalBody, "error"))
+                raise RelayDown(str(refusal)) if response.is_server_error else refusal
         except httpx2.HTTPError as error:
-            raise RelayDown(f"The relay at {self._url} can't be reached, so try again later.") from error
+            raise RelayDown(about_storage.RELAY_UNREACHABLE.format(url=self._url)) from error
         except ValidationError as error:
-            raise self._not_a_relay() from error
-
-    def _failure(self, response: httpx2.Response) -> Failure:
-        if REFUSAL_HEADER in response.headers:
-            error = _Refusal.model_validate_json(response.content).error
-            return RelayDown(_sentence(error.message)) if response.is_server_error else RelayRefused(error)
+            raise RelayDown(about_storage.NOT_A_RELAY.format(url=self._url)) from error
         if response.status_code == httpx2.codes.REQUEST_ENTITY_TOO_LARGE:  # from a proxy in front of the relay
-            return RelayRefused(_Error(type="too_large", message="The request is too large for the relay."))
-        if response.is_server_error:
-            return RelayDown(f"The relay at {self._url} is out of order, so try again later.")
-        return self._not_a_relay()
-
-    def _not_a_relay(self) -> Failure:
-        return RelayDown(f"{self._url} did not answer like a Vybespk relay, so check the address.")
+            raise RelayRefused(_RefusalBody(type="too_large", message="The request is too large for the relay."))
+        sentence = about_storage.RELAY_OUT_OF_ORDER if response.is_server_error else about_storage.NOT_A_RELAY
+        raise RelayDown(sentence.format(url=self._url))
 
 
-def _sentence(message: str) -> str:
-    return printable(" ".join(message[:MAX_SENTENCE_CHARS].split()))
+def _parse(response: httpx2.Response, shape: type[Reply], field: str) -> Reply:
+    """The JSON object in the response, or one field of it."""
+    whole = TypeAdapter(dict[str, Any]).validate_json(response.content)
+    return TypeAdapter(shape).validate_python(whole.get(field) if field else whole)
 
 
 def _is_loopback(host: str) -> bool:

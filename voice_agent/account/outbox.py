@@ -16,7 +16,7 @@ MAX_OUTBOX_BYTES = 100_000_000
 LEAST_COUNTED_BYTES = 50_000  # so that the number of files is bounded too
 
 
-class Item(BaseModel):
+class SharedItem(BaseModel):
     version: Literal[1] = 1
     kind: Literal["utterance", "prompt", "answer"]
     at: float
@@ -43,13 +43,13 @@ class Outbox:
     def waiting(self) -> list[Path]:
         return sorted(self._folder.glob("[0-9]*.json"))
 
-    def add(self, item: Item) -> None:
+    def add(self, item: SharedItem) -> None:
         write_private(self._folder / f"{item.at:017.6f}-{uuid.uuid4().hex[:8]}.json", item.model_dump_json())
         self._drop_oldest()
 
-    def read(self, path: Path) -> Item | None:
+    def read(self, path: Path) -> SharedItem | None:
         try:
-            return Item.model_validate_json(path.read_bytes())
+            return SharedItem.model_validate_json(path.read_bytes())
         except (FileNotFoundError, ValidationError):
             return None
 

@@ -12,7 +12,7 @@ CHECK_S = 600
 
 
 def note_plan(paths: Paths, token: str, own_keys: bool) -> bool:
-    """Whether that was a change."""
+    """Save whether the plan is one with its own keys. Returns whether that changed."""
     saved = load_account(paths)  # afresh, in case sharing was switched while the relay was asked
     if not saved or saved.token != token or saved.own_keys == own_keys:
         return False
@@ -26,6 +26,6 @@ async def until_plan_changes(paths: Paths) -> None:
         with suppress(Failure):  # a model call reports a relay that is down
             if account := load_account(paths):
                 async with await asyncio.to_thread(connect, account) as relay:
-                    if note_plan(paths, account.token, (await relay.standing()).own_keys):
+                    if note_plan(paths, account.token, (await relay.status()).own_keys):
                         return
         await asyncio.sleep(CHECK_S)

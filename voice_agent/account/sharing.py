@@ -1,7 +1,7 @@
 """Opt-in sharing: decides what may leave the machine, queues it on disk, and uploads it in the background.
 
-The account file is the switch. It is read again before anything is queued or sent, so `share off` in another
-process takes effect at once.
+The account file says whether sharing is on. It is read again before anything is queued or sent, so `share off`
+in another process takes effect at once.
 """
 
 import asyncio
@@ -12,12 +12,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
-from voice_agent.account.outbox import Item, Outbox, encode_audio
+from voice_agent.account.outbox import Outbox, SharedItem, encode_audio
 from voice_agent.domain.audio import SAMPLE_RATE, Samples
 from voice_agent.domain.events import Problem
 from voice_agent.domain.failure import Failure
 from voice_agent.domain.intents import Route, Speaker
 from voice_agent.domain.ports import Post
+from voice_agent.english.sentences import about_storage
 from voice_agent.storage.account import Account, load_account
 from voice_agent.storage.paths import Paths
 from voice_agent.text.secrets import may_hold_secret
@@ -35,8 +36,8 @@ PRIVATE_ROUTES = frozenset({Route.ASIDE, Route.UNCLEAR, Route.WAS_ASIDE, Route.U
 
 
 @dataclass(frozen=True, slots=True)
-class _Offer:
-    item: Item
+class _Candidate:
+    item: SharedItem
     samples: "Samples | None" = None
     private: bool = False  # looked at only for whether it announces a secret
 
@@ -48,12 +49,12 @@ class Sharing:
         self._check_s = check_s
         self._retry_s = retry_s
         self._outbox = Outbox(paths)
-        self.on = self._sharer() is not None
-        self._unsaved: deque[_Offer] = deque(maxlen=MAX_UNSAVED)
+        self.on = self._sharing_account() is not None
+        self._unsaved: deque[_Candidate] = deque(maxlen=MAX_UNSAVED)
         self._offered = asyncio.Event()
         self._queued = asyncio.Event()
         self._secret_may_follow = False
-        self._told = ""
+        self._last_reported = ""
 
     def offer_utterance(
         self, samples: Samples, text: str, route: Route, speaker: Speaker, said_at: float | None = None
@@ -64,40 +65,40 @@ class Sharing:
         # Until someone enrols, nothing tells the person's voice from another.
         theirs = speaker is Speaker.ME and route not in PRIVATE_ROUTES
         private = not (theirs and 0 < len(samples) <= MAX_AUDIO_S * SAMPLE_RATE)
-        item = Item(kind="utterance", at=said_at or time.time(), text=text, route=route.value)
-        self._offer(_Offer(item, None if private else samples.copy(), private))
+        item = SharedItem(kind="utterance", at=said_at or time.time(), text=text, route=route.value)
+        self._consider(_Candidate(item, None if private else samples.copy(), private))
 
     def offer_text(self, kind: Literal["prompt", "answer", "result"], text: str, said_at: float | None = None) -> None:
         """Sent prompts and research answers are shared. The agent's results are not."""
         if self.on and kind != "result":
-            self._offer(_Offer(Item(kind=kind, at=said_at or time.time(), text=text)))
+            self._consider(_Candidate(SharedItem(kind=kind, at=said_at or time.time(), text=text)))
 
     async def run(self) -> None:
         async with asyncio.TaskGroup() as tasks:
             tasks.create_task(self._keep_saving())
             tasks.create_task(self._keep_uploading())
-            tasks.create_task(self._follow_the_switch())
+            tasks.create_task(self._watch_account())
 
-    def _offer(self, offer: _Offer) -> None:
-        if offer.item.text.strip() and len(offer.item.text) <= MAX_TEXT_CHARS:
-            self._unsaved.append(offer)
+    def _consider(self, candidate: _Candidate) -> None:
+        if candidate.item.text.strip() and len(candidate.item.text) <= MAX_TEXT_CHARS:
+            self._unsaved.append(candidate)
             self._offered.set()
 
-    def _sharer(self) -> Account | None:
+    def _sharing_account(self) -> Account | None:
         try:
             account = load_account(self._paths)
         except (Failure, OSError):
             return None  # the listener reports a damaged sign-in when it loads it
         return account if account and account.sharing_since is not None else None
 
-    def _consented(self, item: Item) -> bool:
-        account = self._sharer()
+    def _consented(self, item: SharedItem) -> bool:
+        account = self._sharing_account()
         return bool(account and account.sharing_since and item.at >= account.sharing_since)
 
-    async def _follow_the_switch(self) -> None:
+    async def _watch_account(self) -> None:
         while True:
             await asyncio.sleep(self._check_s)
-            self.on = self._sharer() is not None
+            self.on = self._sharing_account() is not None
 
     async def _keep_saving(self) -> None:
         while await self._offered.wait():
@@ -106,21 +107,21 @@ class Sharing:
                 try:
                     await asyncio.to_thread(self._save, self._unsaved.popleft())
                 except (OSError, ValueError) as error:
-                    self._tell("I couldn't save something for sharing, so check that the disk has room.", error)
+                    self._report(about_storage.SHARE_NOT_SAVED, error)
                 self._queued.set()
 
-    def _save(self, offer: _Offer) -> None:
-        item = offer.item
+    def _save(self, candidate: _Candidate) -> None:
+        item = candidate.item
         secret = may_hold_secret(item.text)
         if item.kind == "utterance":
             # "The password is", a pause, and then two harmless words.
             secret, self._secret_may_follow = secret or self._secret_may_follow, secret
-        if secret or offer.private or not self._consented(item):
+        if secret or candidate.private or not self._consented(item):
             return
-        if offer.samples is not None:
-            item.audio = encode_audio(offer.samples)
+        if candidate.samples is not None:
+            item.audio = encode_audio(candidate.samples)
         self._outbox.add(item)
-        if not self._sharer():  # `share off` ran while we wrote
+        if not self._sharing_account():  # `share off` ran while we wrote
             self._outbox.clear()
 
     async def _keep_uploading(self) -> None:
@@ -130,29 +131,29 @@ class Sharing:
                 if waiting := await asyncio.to_thread(self._outbox.waiting):
                     await self._upload(waiting)
             except (Failure, OSError) as error:
-                self._tell(f"Sharing is paused: {error}", error)
+                self._report(about_storage.SHARING_PAUSED.format(reason=error), error)
                 await asyncio.sleep(self._retry_s)
             else:
                 await self._queued.wait()
 
     async def _upload(self, waiting: list[Path]) -> None:
-        if (account := self._sharer()) is None:
+        if (account := self._sharing_account()) is None:
             self._outbox.clear()
             return
         async with await asyncio.to_thread(connect, account) as relay:
             for path in waiting:
                 item = await asyncio.to_thread(self._outbox.read, path)
-                if self._sharer() != account:  # switched off, or signed in afresh: start again
+                if self._sharing_account() != account:  # switched off, or signed in afresh: start again
                     self._queued.set()
                     return
                 if item and self._consented(item):
                     await relay.share(item)
-                    self._told = ""
+                    self._last_reported = ""
                 path.unlink(missing_ok=True)
 
-    def _tell(self, sentence: str, error: Exception) -> None:
-        if sentence != self._told:
-            self._told = sentence
+    def _report(self, sentence: str, error: Exception) -> None:
+        if sentence != self._last_reported:
+            self._last_reported = sentence
             log.warning("%s", sentence, exc_info=error)
             self._post(Problem(sentence))
 

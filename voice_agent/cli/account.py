@@ -1,11 +1,14 @@
 """The relay account: signing in and out, the plan, paying, and sharing."""
 
 from enum import StrEnum, auto
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from voice_agent.storage.paths import Paths
+
+if TYPE_CHECKING:
+    from voice_agent.cli.account_steps import AccountSteps
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
 Browser = Annotated[bool, typer.Option(help="Open the page, as well as printing its address.")]
@@ -22,23 +25,12 @@ def login(
     email: Annotated[str | None, typer.Option(help="Where to send the code. Asked for if not given.")] = None,
 ) -> None:
     """Sign in to a relay with an emailed code, so that you need no API keys of your own."""
-    from voice_agent.account import dialogues
-
-    paths = Paths.from_environment()
-    dialogues.sign_in(paths, relay, email)
-    try:
-        dialogues.welcome(paths)
-    finally:
-        _reload_listener(paths)
+    _steps().sign_in(relay, email)
 
 
 def logout() -> None:
     """Sign this machine out of the relay, which frees its place and turns sharing off."""
-    from voice_agent.account import dialogues
-
-    paths = Paths.from_environment()
-    dialogues.sign_out(paths)
-    _reload_listener(paths)
+    _steps().sign_out()
 
 
 def deactivate() -> None:
@@ -48,14 +40,7 @@ def deactivate() -> None:
 
 def plan(as_json: AsJson = False) -> None:
     """Show your plan, credit, research questions and machines, and what is on sale."""
-    from voice_agent.account import dialogues
-    from voice_agent.storage.account import load_account
-
-    paths = Paths.from_environment()
-    before = load_account(paths)
-    dialogues.show_plan(paths, as_json)
-    if load_account(paths) != before:  # the plan was changed on the billing page
-        _reload_listener(paths)
+    _steps().show_plan(as_json)
 
 
 def buy(
@@ -64,18 +49,12 @@ def buy(
     wait: Annotated[float, typer.Option(min=0, metavar="SECONDS", help="How long to wait for the payment.")] = 900,
 ) -> None:
     """Buy credit or a plan. Opens the payment page, and waits until you have paid."""
-    from voice_agent.account import dialogues
-
-    paths = Paths.from_environment()
-    dialogues.buy(paths, offer, browser, wait)
-    _reload_listener(paths)
+    _steps().buy(offer, browser, wait)
 
 
 def billing(browser: Browser = True) -> None:
     """Open the billing page, to see receipts or to change or cancel a plan."""
-    from voice_agent.account import dialogues
-
-    dialogues.open_billing(Paths.from_environment(), browser)
+    _steps().open_billing(browser)
 
 
 def share(switch: Annotated[Switch, typer.Argument()] = Switch.STATUS, as_json: AsJson = False) -> None:
@@ -83,17 +62,15 @@ def share(switch: Annotated[Switch, typer.Argument()] = Switch.STATUS, as_json: 
 
     Off until you turn it on. Turning it off deletes what has not been uploaded.
     """
-    from voice_agent.account import dialogues
-
-    paths = Paths.from_environment()
+    steps = _steps()
     if switch is not Switch.STATUS:
-        sentence = dialogues.start_sharing(paths) if switch is Switch.ON else dialogues.stop_sharing(paths)
+        sentence = steps.start_sharing() if switch is Switch.ON else steps.stop_sharing()
         if not as_json:
             return typer.echo(sentence)
-    return dialogues.show_sharing(paths, as_json)
+    return steps.show_sharing(as_json)
 
 
-def _reload_listener(paths: Paths) -> None:
-    from voice_agent.runtime.control import request
+def _steps() -> "AccountSteps":
+    from voice_agent.cli.account_steps import AccountSteps  # loads the HTTP stack, which --help must not
 
-    request(paths, {"do": "reload"})
+    return AccountSteps(Paths.from_environment())

@@ -13,7 +13,7 @@ from voice_agent.cli.checks import assistant_for, try_decision_model, try_langua
 from voice_agent.cli.installing import needed_programs, offer_to_install
 from voice_agent.domain.failure import Failure
 from voice_agent.english.sentences import about_listener
-from voice_agent.llm.choice import server_api
+from voice_agent.llm.selection import server_api
 from voice_agent.runtime.control import request
 from voice_agent.runtime.fetching import fetch_models
 from voice_agent.storage.account import llm_relay, load_account
@@ -36,7 +36,7 @@ PROVIDERS = {
     "relay": "A relay that your team or vendor runs",
     "none": "None: dictating, sending and approving work without one",
 }
-DECIDERS = {
+DECISION_MODELS = {
     "local": "This machine, so that talk with other people stays here",
     "jev": "JEV, which sees all that you say, asides too",
     "openai": "OpenAI Decisions, which sees all that you say, asides too",
@@ -53,13 +53,13 @@ class Setup:
         if preset == "anthropic":
             self._save("agent", "name", "claude_code")
             self._use_provider("anthropic")
-            self._use_decider("jev")
+            self._use_decision_model("jev")
         elif preset == "openai":
             self._save("agent", "name", "codex")
             self._use_provider("openai")
             self._save("llm", "decisions", "openai" if load_key(self._paths, "openai") else "local")
         elif self._ask:
-            self._interview()
+            self._ask_choices()
         offer_to_install(self._settings.agent, self._ask)
         for missing in fetch_models(self._settings, self._paths, for_every_command=True):
             print(missing, file=sys.stderr)
@@ -74,7 +74,7 @@ class Setup:
         rows = {
             "Agent": KINDS[settings.agent.name].title,
             "Language model": f"{settings.llm.provider}: {assistant.problem or assistant.label}",
-            "Decisions": f"{settings.llm.decisions}: {DECIDERS.get(settings.llm.decisions, 'all is dictation')}",
+            "Decisions": f"{settings.llm.decisions}: {DECISION_MODELS.get(settings.llm.decisions, 'all is dictation')}",
         }
         keys = {f"{name} key": load_key(self._paths, service) for service, name in SERVICES.items()}
         if url := settings.llm.base_url:
@@ -84,7 +84,7 @@ class Setup:
         rows |= {"Settings": str(self._paths.settings_file), "Models": str(self._paths.models)}
         print("\n".join(f"{name:16}{value}" for name, value in rows.items()))
 
-    def _interview(self) -> None:
+    def _ask_choices(self) -> None:
         agent = _choose("Which agent do you use?", AGENTS, self._settings.agent.name)
         self._save("agent", "name", agent)
         if agent in ("acp", "terminal"):
@@ -92,7 +92,7 @@ class Setup:
         question = "Which language model should see your drafts and side questions?"
         self._use_provider(_choose(question, PROVIDERS, self._settings.llm.provider))
         question = "Who should tell dictation from questions and asides?"
-        self._use_decider(_choose(question, DECIDERS, self._settings.llm.decisions))
+        self._use_decision_model(_choose(question, DECISION_MODELS, self._settings.llm.decisions))
 
     def _use_provider(self, provider: str) -> None:
         if provider == "relay" and not load_account(self._paths):
@@ -104,20 +104,20 @@ class Setup:
             provider = _choose("Your plan uses your own key. Which?", keyed, "anthropic")
         self._save("llm", "provider", provider)
         if provider in SERVICES:
-            self._get_key(provider, is_decider=False)
+            self._get_key(provider, for_decisions=False)
         elif provider == "auto" and self._settings.llm.base_url and not llm_relay(self._paths, provider):
-            self._get_key(server_api(self._settings.llm.base_url), is_decider=False)
+            self._get_key(server_api(self._settings.llm.base_url), for_decisions=False)
         elif provider == "auto" and (agent := assistant_for(self._settings, self._paths).fallback_agent):
             agreed = typer.confirm(about_listener.may_use_agent(agent), default=self._settings.llm.use_agent == "yes")
             self._save("llm", "use_agent", "yes" if agreed else "no")
 
-    def _use_decider(self, decider: str) -> None:
-        usable = decider not in SERVICES or bool(load_account(self._paths)) or self._get_key(decider, is_decider=True)
-        self._save("llm", "decisions", decider if usable else "local")
+    def _use_decision_model(self, model: str) -> None:
+        usable = model not in SERVICES or bool(load_account(self._paths)) or self._get_key(model, for_decisions=True)
+        self._save("llm", "decisions", model if usable else "local")
 
-    def _get_key(self, service: Service, is_decider: bool) -> bool:
-        """Whether there is a key afterwards. A new one replaces the old only if it works, or on the person's word."""
-        base_url = "" if is_decider else self._settings.llm.base_url
+    def _get_key(self, service: Service, for_decisions: bool) -> bool:
+        """Whether there is a key afterwards. A new one replaces the old only if it works, or if the person insists."""
+        base_url = "" if for_decisions else self._settings.llm.base_url
         url, known = key_url(service, base_url), load_key(self._paths, service, base_url)
         name = SERVICES[service] if is_vendor(service, url) else host_of(url)
         variables = (SERVER_VARIABLE,) if base_url and not is_vendor(service, url) else VARIABLES[service]
@@ -128,15 +128,15 @@ class Setup:
         if typed or known:
             name = "server's" if base_url else SERVICES[service]
             print(f"Testing the {name} key{f' from {known.source}' if known and not typed else ''}…", flush=True)
-            works = self._try_key(service, name, {variables[0]: typed} if typed else {}, is_decider)
+            works = self._try_key(service, name, {variables[0]: typed} if typed else {}, for_decisions)
             if typed and (works or typer.confirm("Save it all the same?", default=False)):
                 save_key(self._paths, service, typed, base_url)
         return load_key(self._paths, service, base_url) is not None
 
-    def _try_key(self, service: Service, name: str, typed: dict[str, str], is_decider: bool) -> bool:
+    def _try_key(self, service: Service, name: str, typed: dict[str, str], for_decisions: bool) -> bool:
         os.environ.update(typed)  # the environment comes before the key file, which is thus left alone
         try:
-            if is_decider and service != "anthropic":
+            if for_decisions and service != "anthropic":
                 asyncio.run(try_decision_model(service, self._paths))
             else:
                 asyncio.run(try_language_model(self._settings, self._paths))

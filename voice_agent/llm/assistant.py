@@ -14,12 +14,13 @@ from voice_agent.domain.events import JobSaid, JobStepped, LlmChanged, Problem
 from voice_agent.domain.failure import Failure
 from voice_agent.domain.ports import Post
 from voice_agent.domain.settings import Settings
-from voice_agent.english.speakable import speakable
+from voice_agent.english.narration.speakable import speakable
+from voice_agent.english.sentences import about_models
 from voice_agent.llm import prompts
-from voice_agent.llm.choice import ProviderChoice, choose
 from voice_agent.llm.errors import Cause, ProviderError
-from voice_agent.llm.narration import Narrator
 from voice_agent.llm.provider import ModelTask, Provider
+from voice_agent.llm.selection import ProviderConfig, select_provider
+from voice_agent.llm.spoken_opening import SpokenOpening
 from voice_agent.llm.tiers import tier_for
 from voice_agent.llm.tools import Toolbox
 from voice_agent.storage.paths import Paths
@@ -27,13 +28,13 @@ from voice_agent.storage.usage import ModelCall, Tokens, Usage, cost_usd
 from voice_agent.text.printable import printable
 from voice_agent.text.secrets import masked
 
-NO_MODEL = "No language model is set up, so run vybespk setup to choose one."
 MAX_DRAFT_CHARS = 60_000
 MAX_REPLY_CHARS = 200_000
 CHECK_TIMEOUT_S = 30
 STALL_S = 30  # a model may think for long, but its reply opens at once and its text flows
-_SHORT_REPLY_TOKENS = 1024  # leaves room for a model whose thinking cannot be turned off
+_SHORT_TOKENS = 1024  # leaves room for a model whose thinking cannot be turned off
 _RESEARCH_TOKENS = {"fast": 4_000, "research": 8_000, "deep": 16_000}
+_Say = Callable[[str], None]
 
 
 @dataclass
@@ -42,13 +43,17 @@ class _Job:
 
     check_cap: Callable[[float], None]
     used: Callable[[str, Tokens, bool], None]
-    noticed: Callable[[str], None]
-    narrator: Narrator | None = None
-    on_step: Callable[[str], None] | None = None
-    expect_more: Callable[[bool], None] = lambda soon: None
+    noticed: _Say
+    opening: SpokenOpening | None
+    on_step: _Say | None
+    stall: asyncio.Timeout = field(default_factory=lambda: asyncio.timeout(None))
     _pieces: list[str] = field(default_factory=list)
     _length: int = 0
     _thinking: bool = False  # local models write their thoughts into the reply
+
+    def expect_more(self, soon: bool) -> None:
+        if not self.stall.expired():
+            self.stall.reschedule(asyncio.get_running_loop().time() + STALL_S if soon else None)
 
     def began(self) -> None:
         self.expect_more(False)
@@ -66,25 +71,20 @@ class _Job:
             self._thinking = not closed
         if text:
             self._pieces.append(text)
-            if self.narrator:
-                self.narrator.add(text)
+            if self.opening:
+                self.opening.add(text)
 
     def stepped(self, step: str) -> None:
         self.expect_more(False)
         self._pieces.clear()
-        if self.narrator:
-            self.narrator.restart()
+        if self.opening:
+            self.opening.restart()
         if step and self.on_step:
             self.on_step(step)
 
     @property
     def answer(self) -> str:
         return printable("".join(self._pieces)).strip()
-
-
-def _watch_for_stall(stall: asyncio.Timeout, on: bool) -> None:
-    if not stall.expired():
-        stall.reschedule(asyncio.get_running_loop().time() + STALL_S if on else None)
 
 
 class Assistant:
@@ -96,9 +96,9 @@ class Assistant:
         self._notices: set[str] = set()
         self.problem = ""  # why the provider that the settings ask for cannot be used
         try:
-            self._choice = choose(settings, paths, relay)
+            self._config = select_provider(settings, paths, relay)
         except Failure as failure:
-            self._choice, self.problem = None, str(failure)
+            self._config, self.problem = None, str(failure)
 
     def configure(self, settings: Settings) -> None:
         """Takes up the person's answer to `offer`. Another provider needs another Assistant."""
@@ -108,12 +108,12 @@ class Assistant:
 
     @property
     def available(self) -> bool:
-        return self._choice is not None and (self._settings.use_agent == "yes" or not self._choice.needs_consent)
+        return self._config is not None and (self._settings.use_agent == "yes" or not self._config.needs_consent)
 
     @property
     def fallback_agent(self) -> str:
         """The agent that `auto` would use if the person agrees."""
-        return self._choice.service if self._choice and self._choice.needs_consent else ""
+        return self._config.service if self._config and self._config.needs_consent else ""
 
     @property
     def offer(self) -> str:
@@ -134,41 +134,34 @@ class Assistant:
 
     async def check(self) -> None:
         """Make one very small call."""
-        task = ModelTask(self._chosen().models["fast"], "none", prompts.CHECK, "Are you there?", _SHORT_REPLY_TOKENS)
-        await self._run(task, self._job("check"), CHECK_TIMEOUT_S)
+        await self._run(self._job("check"), self._quick_task(prompts.CHECK, "Are you there?"), CHECK_TIMEOUT_S)
 
     async def rewrite(self, order: Rewrite) -> str:
         if len(order.draft) + len(order.instruction) > MAX_DRAFT_CHARS:
-            raise Failure("The draft is too long for a model to rewrite, so it stays in your words.")
-        instructions, message = prompts.REWRITE[order.purpose], prompts.rewrite_message(order)
-        room = _SHORT_REPLY_TOKENS + len(order.draft) // 2
-        task = ModelTask(self._chosen().models["fast"], "none", instructions, message, room)
-        text = await self._run(task, self._job(order.purpose), self._settings.rewrite_timeout_s)
+            raise Failure(about_models.DRAFT_TOO_LONG)
+        task = self._quick_task(prompts.REWRITE[order.purpose], prompts.rewrite_message(order), len(order.draft) // 2)
+        text = await self._run(self._job(order.purpose), task, self._settings.rewrite_timeout_s)
         return text.removeprefix("<draft>").removesuffix("</draft>").strip()
 
     async def summarise(self, order: Summarise) -> str:
         """A sentence or two, ready to speak."""
-        message = prompts.summary_message(order)
-        task = ModelTask(self._chosen().models["fast"], "none", prompts.SUMMARISE, message, _SHORT_REPLY_TOKENS)
-        text = await self._run(task, self._job("summary"), self._settings.rewrite_timeout_s)
+        task = self._quick_task(prompts.SUMMARISE, prompts.summary_message(order))
+        text = await self._run(self._job("summary"), task, self._settings.rewrite_timeout_s)
         spoken: list[str] = []
-        narrator = Narrator(spoken.append)
-        narrator.add(text)
-        narrator.finish(text)
+        opening = SpokenOpening(spoken.append)
+        opening.add(text)
+        opening.finish(text)
         return " ".join(spoken)
 
     async def research(self, order: Research, folder: Path) -> str:
         """Posts the short answer sentence by sentence, and returns the whole of it as Markdown."""
         tier, effort = tier_for(order.question)
-        message, toolbox = prompts.research_message(order, folder), Toolbox(folder, self._paths)
-        task = ModelTask(
-            self._chosen().models[tier], effort, prompts.RESEARCH, message, _RESEARCH_TOKENS[tier], toolbox
-        )
-        job = self._job("question")
-        job.narrator = Narrator(lambda sentence: self._post(JobSaid(order.job, sentence)))
-        job.on_step = lambda step: self._post(JobStepped(order.job, step))
-        answer = await self._run(task, job, self._settings.research_timeout_s)
-        job.narrator.finish(answer)
+        model, message = self._chosen().models[tier], prompts.research_message(order, folder)
+        task = ModelTask(model, effort, prompts.RESEARCH, message, _RESEARCH_TOKENS[tier], Toolbox(folder, self._paths))
+        opening = SpokenOpening(lambda sentence: self._post(JobSaid(order.job, sentence)))
+        job = self._job("question", opening, lambda step: self._post(JobStepped(order.job, step)))
+        answer = await self._run(job, task, self._settings.research_timeout_s)
+        opening.finish(answer)
         return answer
 
     async def close(self) -> None:
@@ -178,21 +171,23 @@ class Assistant:
             if not loading.exception():
                 await loading.result().close()
 
-    def _chosen(self) -> ProviderChoice:
-        if self._choice is None or not self.available:
-            raise Failure(self.problem or NO_MODEL)
-        return self._choice
+    def _chosen(self) -> ProviderConfig:
+        if self._config is None or not self.available:
+            raise Failure(self.problem or about_models.NO_MODEL)
+        return self._config
 
-    def _job(self, purpose: str) -> _Job:
-        provider = self._chosen().provider
+    def _quick_task(self, instructions: str, message: str, extra_tokens: int = 0) -> ModelTask:
+        return ModelTask(self._chosen().models["fast"], "none", instructions, message, _SHORT_TOKENS + extra_tokens)
 
-        def used(model: str, tokens: Tokens, paid: bool) -> None:
-            self._usage.record(ModelCall(provider, model, purpose, tokens, cost_usd(model, tokens) * paid))
-            self._announce()
+    def _job(self, purpose: str, opening: SpokenOpening | None = None, on_step: _Say | None = None) -> _Job:
+        check_cap = partial(self._usage.check_cap, self._settings.daily_cap_usd)
+        return _Job(check_cap, partial(self._record, self._chosen().provider, purpose), self._notify, opening, on_step)
 
-        return _Job(partial(self._usage.check_cap, self._settings.daily_cap_usd), used, self._tell_once)
+    def _record(self, provider: str, purpose: str, model: str, tokens: Tokens, paid: bool) -> None:
+        self._usage.record(ModelCall(provider, model, purpose, tokens, cost_usd(model, tokens) * paid))
+        self._announce()
 
-    def _tell_once(self, notice: str) -> None:
+    def _notify(self, notice: str) -> None:
         if notice not in self._notices:
             self._notices.add(notice)
             self._post(Problem(speakable(self._keyless(notice))))
@@ -200,35 +195,33 @@ class Assistant:
     def _announce(self) -> None:
         self._post(LlmChanged(self.available, self.label, self._usage.today_usd(), self.offer))
 
-    async def _run(self, task: ModelTask, job: _Job, timeout_s: float) -> str:
+    async def _run(self, job: _Job, task: ModelTask, timeout_s: float) -> str:
         self._loading = self._loading or asyncio.ensure_future(asyncio.to_thread(self._chosen().load))
         try:
             provider = await asyncio.shield(self._loading)  # other jobs wait for it too
-            async with asyncio.timeout(timeout_s), asyncio.timeout(None) as stall:
-                job.expect_more = partial(_watch_for_stall, stall)
+            async with asyncio.timeout(timeout_s), job.stall:
                 job.expect_more(not self._chosen().is_free)  # a local server is silent while it loads the model
                 await provider.answer(task, job)
-            if job.answer:
-                return job.answer
-            trouble = ProviderError(Cause.GARBLED, "the reply was empty")
+            if not job.answer:
+                raise ProviderError(Cause.GARBLED, "the reply was empty")
+            return job.answer
         except Failure:
             raise
         except ProviderError as error:
-            trouble = error
+            failed = error
         except TimeoutError:
-            trouble = ProviderError(Cause.SLOW)
+            failed = ProviderError(Cause.SLOW)
         except OSError as error:  # a program that won't start, or a disk too full for the record of costs
-            trouble = ProviderError(Cause.SYSTEM, repr(error))
+            failed = ProviderError(Cause.SYSTEM, repr(error))
         except Exception as error:  # the SDKs don't validate what they stream, so bad data may raise anything
-            trouble = ProviderError(Cause.GARBLED, repr(error))
+            failed = ProviderError(Cause.GARBLED, repr(error))
         # Raised out here, so that it keeps no link to an exception that might quote the key.
-        raise Failure(self._sentence(trouble, task)) from RuntimeError(self._keyless(str(trouble))[:1000])
+        raise Failure(self._sentence(failed, task)) from RuntimeError(self._keyless(str(failed))[:1000])
 
-    def _sentence(self, trouble: ProviderError, task: ModelTask) -> str:
-        choice = self._chosen()
-        sentence = speakable(self._keyless(trouble.sentence)) or trouble.cause.value.format(
-            service=choice.service, remedy=choice.remedy, model=task.model
-        )
+    def _sentence(self, error: ProviderError, task: ModelTask) -> str:
+        config = self._chosen()
+        usual = config.key_rejected if error.cause is Cause.KEY else error.cause.value
+        sentence = speakable(self._keyless(error.sentence)) or usual.format(service=config.service, model=task.model)
         return sentence[0].upper() + sentence[1:]
 
     def _keyless(self, text: str) -> str:

@@ -5,9 +5,10 @@ import re
 
 import httpx2
 
-from voice_agent.llm.choice import ProviderChoice
+from voice_agent.english.sentences import about_models
 from voice_agent.llm.errors import Cause, ProviderError
 from voice_agent.llm.provider import CONNECT_TIMEOUT_S, Json, ModelTask
+from voice_agent.llm.selection import ProviderConfig
 from voice_agent.llm.tools import TOOLS
 
 _BYTES_PER_TOKEN = 3.5  # between prose and code
@@ -15,20 +16,19 @@ _REPLY_TOKENS = 256  # the reply shares the context
 
 
 class OllamaContext:
-    def __init__(self, choice: ProviderChoice, http: httpx2.AsyncClient) -> None:
-        self._http, self._url = http, re.sub(r"(/v1)?/*$", "", choice.url, count=1)
-        self._headers = {"Authorization": f"Bearer {choice.key}"}
-        self._may_be_ollama = choice.is_own_server
+    def __init__(self, config: ProviderConfig, http: httpx2.AsyncClient) -> None:
+        self._http, self._url = http, re.sub(r"(/v1)?/*$", "", config.url, count=1)
+        self._headers = {"Authorization": f"Bearer {config.key}"}
+        self._may_be_ollama = config.is_own_server
 
     async def check(self, task: ModelTask, history: list[Json]) -> None:
-        """Raises Trouble rather than let the model answer from a part of its prompt."""
+        """Raises ProviderError rather than let the model answer from a part of its prompt."""
         if not (self._may_be_ollama and (limit := await self._limit(task))):
             return
         tools = [tool.as_mcp() for tool in TOOLS if task.toolbox]
         prompt = json.dumps([task.instructions, tools, history], default=str, ensure_ascii=False)
         if len(prompt.encode(errors="replace")) / _BYTES_PER_TOKEN + _REPLY_TOKENS > limit:
-            sentence = f"That is too long for Ollama's context of {limit} tokens, so raise its context length setting."
-            raise ProviderError(Cause.TOO_LONG, sentence=sentence)
+            raise ProviderError(Cause.TOO_LONG, sentence=about_models.OLLAMA_CONTEXT.format(limit=limit))
 
     async def _limit(self, task: ModelTask) -> int | None:
         try:
@@ -40,7 +40,7 @@ class OllamaContext:
                 )
                 limit = await self._loaded_limit(task.model)
         except httpx2.HTTPError:
-            return None  # the call itself will meet the same trouble, and explain it
+            return None  # the call itself will fail in the same way, and report it
         return limit
 
     async def _loaded_limit(self, model: str) -> int | None:

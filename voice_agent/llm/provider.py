@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any, Literal, Protocol
 
+from voice_agent.english.sentences.about_models import SEARCHING as SEARCHING
 from voice_agent.llm.tools import Toolbox
 from voice_agent.storage.usage import Tokens
 
@@ -14,7 +15,6 @@ MAX_ROUNDS = 12  # calls to the model for one question; the last may use no tool
 MAX_SEARCHES = 3  # in one round
 CONNECT_TIMEOUT_S = 4
 OVERAGE_S = 3600  # how long a plan stays past its limit, if the agent names no time
-SEARCHING = "searching the web"
 # How long a reply may go quiet. A model that is thinking sends nothing.
 _PATIENCE_S: dict[Effort, float] = {"none": 20, "low": 30, "medium": 60, "high": 120}
 
@@ -35,12 +35,12 @@ class ModelTask:
 
 class Observer(Protocol):
     def began(self) -> None:
-        """The model has shown a sign of life."""
+        """Some part of a reply has arrived, so the connection works."""
 
     def wrote(self, text: str) -> None: ...
 
     def stepped(self, step: str) -> None:
-        """The model turned to a tool, so what it wrote before was not its answer."""
+        """The model called a tool, so what it wrote before was not its answer."""
 
     def noticed(self, sentence: str) -> None:
         """The service has something to tell the person, though the call goes on."""
@@ -53,7 +53,7 @@ class Observer(Protocol):
 
 class Provider(Protocol):
     async def answer(self, task: ModelTask, observer: Observer) -> None:
-        """Return once the whole answer is written. Raises Trouble."""
+        """Return once the whole answer is written. Raises ProviderError."""
 
     async def close(self) -> None: ...
 

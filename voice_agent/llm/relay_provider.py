@@ -6,21 +6,22 @@ import httpx2
 from voice_agent.domain.relay import MAX_SENTENCE_CHARS, NOTICE_HEADER, REFUSAL_HEADER
 from voice_agent.llm.anthropic_provider import AnthropicProvider
 from voice_agent.llm.errors import Cause, ProviderError
+from voice_agent.llm.provider import Observer
 
 
 class RelayProvider(AnthropicProvider):
-    def notice(self, response: httpx2.Response) -> str:
-        return str(response.headers.get(NOTICE_HEADER, ""))[:MAX_SENTENCE_CHARS]
+    def _read_headers(self, headers: httpx2.Headers, observer: Observer) -> None:
+        if notice := headers.get(NOTICE_HEADER):
+            observer.noticed(notice[:MAX_SENTENCE_CHARS])
 
-    def refusal(self, error: anthropic.APIStatusError) -> ProviderError:
+    def _refusal(self, error: anthropic.APIStatusError) -> ProviderError:
         match error.body:
             case {"error": {"message": str(sentence)}} if REFUSAL_HEADER in error.response.headers:
-                return ProviderError(
-                    Cause.REJECTED, error.response.headers[REFUSAL_HEADER], sentence[:MAX_SENTENCE_CHARS]
-                )
+                code = error.response.headers[REFUSAL_HEADER]
+                return ProviderError(Cause.REJECTED, code, sentence[:MAX_SENTENCE_CHARS])
             case {"error": {"type": str(code), "message": str(sentence)}} if code.startswith("upstream_"):  # mid-stream
                 return ProviderError(Cause.REJECTED, code, sentence[:MAX_SENTENCE_CHARS])
-        return super().refusal(error)
+        return super()._refusal(error)
 
 
 connect = RelayProvider

@@ -1,4 +1,4 @@
-"""How strong a model a question needs, told from its wording so that choosing costs no call."""
+"""How strong a model a question needs, judged from its wording so that choosing costs no call."""
 
 import re
 

@@ -3,9 +3,10 @@
 from pathlib import Path
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field
 
-from voice_agent.domain.failure import Failure
+from voice_agent.english.sentences import about_storage
+from voice_agent.storage.json_files import load_json
 from voice_agent.storage.paths import Paths, write_private
 
 Token = Annotated[str, Field(pattern=r"^[!-~]+$")]  # what can travel in a header
@@ -27,14 +28,7 @@ def account_file(paths: Paths) -> Path:
 
 
 def load_account(paths: Paths) -> Account | None:
-    path = account_file(paths)
-    try:
-        return Account.model_validate_json(path.read_bytes())
-    except FileNotFoundError:
-        return None
-    except ValidationError:
-        # Not chained: the detail would put the token in the log.
-        raise Failure(f"{path} is damaged or from a newer Vybespk, so run `vybespk login` again.") from None
+    return load_json(account_file(paths), Account, about_storage.SIGN_IN_DAMAGED)
 
 
 def llm_relay(paths: Paths, provider: str) -> tuple[str, str] | None:
@@ -45,7 +39,3 @@ def llm_relay(paths: Paths, provider: str) -> tuple[str, str] | None:
 
 def save_account(paths: Paths, account: Account) -> None:
     write_private(account_file(paths), account.model_dump_json(indent=2))
-
-
-def forget_account(paths: Paths) -> None:
-    account_file(paths).unlink(missing_ok=True)

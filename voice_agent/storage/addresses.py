@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, Literal
 from urllib.parse import urlsplit
 
 from voice_agent.domain.failure import Failure
+from voice_agent.english.sentences import about_models
 
 if TYPE_CHECKING:
     import httpx2
@@ -37,7 +38,7 @@ def host_of(url: str, subject: str = "The address of the model server") -> str:
             return parts.hostname
     except ValueError:
         pass
-    raise Failure(f"{subject} is not a web address, so write it in full, starting with http or https.")
+    raise Failure(about_models.BAD_ADDRESS.format(subject=subject))
 
 
 def is_nearby(host: str) -> bool:

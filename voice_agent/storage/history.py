@@ -13,6 +13,7 @@ from functools import partial
 from math import inf
 
 from voice_agent.domain.failure import Failure
+from voice_agent.english.sentences import about_storage
 from voice_agent.storage.logs import all_logs, entries_since, rewrite_logs, spoken_logs
 from voice_agent.storage.paths import Paths
 from voice_agent.text.secrets import masked
@@ -111,7 +112,7 @@ class History:
                 database.execute("PRAGMA secure_delete = ON")
                 [version] = database.execute("PRAGMA user_version").fetchone()
                 if version > VERSION:
-                    raise Failure("The history is from a newer version of Vybespk. Upgrade to read it.")
+                    raise Failure(about_storage.HISTORY_NEWER)
                 if version < VERSION:
                     database.executescript(SCHEMA)
                     rewrite_logs(all_logs(self._paths), masked)
@@ -121,11 +122,11 @@ class History:
             if getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_FULL:
                 raise OSError(errno.ENOSPC, "No space left on device", str(self._path)) from error
             damaged = not isinstance(error, sqlite3.OperationalError)  # and not just locked or unwritable
-            advice = " It is damaged, so run vybespk history --clear." if damaged else ""
-            raise Failure(f"The history can't be used ({error}).{advice}") from error
+            sentence = about_storage.HISTORY_DAMAGED if damaged else about_storage.HISTORY_UNUSABLE
+            raise Failure(sentence.format(reason=error)) from error
 
     def _delete_expired(self, database: sqlite3.Connection) -> None:
-        """Age is judged by a reading of the clock that has stood for a day, so one jump forward erases nothing."""
+        """Age is measured from a clock reading at least a day old, so a clock that jumps ahead deletes nothing."""
         database.execute("UPDATE clock SET trusted = min(trusted, now()), latest = now() WHERE now() < latest")
         new_day = database.execute(
             "UPDATE clock SET trusted = latest, latest = now() WHERE now() >= latest + ?", [DAY_S]

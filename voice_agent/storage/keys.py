@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from voice_agent.domain.failure import Failure
+from voice_agent.english.sentences import about_models
 from voice_agent.storage.addresses import VENDOR_URLS, Service, environment_url, host_of, is_nearby, is_vendor
 from voice_agent.storage.paths import Paths, write_private
 
@@ -47,7 +48,7 @@ def load_key(paths: Paths, service: Service, base_url: str = "") -> Key | None:
         return _from_file(paths, service, url)
     if key := _from_environment(VARIABLES[service], url):
         if url.startswith("http://") and not is_nearby(host := host_of(url)):
-            raise Failure(f"I won't send {key.source} to {host} unencrypted, so start its address with https.")
+            raise Failure(about_models.KEY_UNENCRYPTED.format(source=key.source, host=host))
         return key
     if is_vendor(service, url):
         return _from_file(paths, service, url)
@@ -81,7 +82,7 @@ def _from_file(paths: Paths, name: str, url: str) -> Key | None:
 
 def _checked(value: str, subject: str) -> str:
     if not _SENDABLE.fullmatch(value):
-        raise Failure(f"{subject} is empty or has spaces or unusual characters in it, so copy it again.")
+        raise Failure(about_models.KEY_MALFORMED.format(subject=subject))
     return value
 
 
@@ -91,14 +92,14 @@ def _saved_keys(path: Path) -> dict[str, str]:
     except FileNotFoundError:
         return {}
     except OSError as error:
-        raise Failure(f"I can't read {path} ({error.strerror}), so check its owner and permissions.") from None
+        raise Failure(about_models.KEYS_UNREADABLE.format(path=path, reason=error.strerror)) from None
     except (ValueError, RecursionError):
         document = None  # not chained, since a decoding error carries the file's content
     match document:
         case {"version": int(version)} if version > VERSION:
-            raise Failure(f"{path} was written by a newer Vybespk, so upgrade this one.")
+            raise Failure(about_models.KEYS_NEWER.format(path=path))
         case {"version": 1, "keys": dict(keys)} if all(isinstance(value, str) for value in keys.values()):
             if path.stat().st_mode & 0o077:
                 path.chmod(0o600)
             return keys
-    raise Failure(f"{path} is damaged, so delete it and run vybespk setup again.")
+    raise Failure(about_models.KEYS_DAMAGED.format(path=path))

@@ -8,6 +8,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from voice_agent.domain.failure import Failure
 from voice_agent.domain.session import SavedSession
+from voice_agent.english.sentences import about_storage
 from voice_agent.storage.paths import Paths, write_private
 
 FORMAT = TypeAdapter(SavedSession)
@@ -18,7 +19,7 @@ def session_file(paths: Paths) -> Path:
 
 
 def load_session(paths: Paths) -> SavedSession:
-    """Raises Failure for a damaged file, once it is out of harm's way."""
+    """Raises Failure for a damaged file, after renaming it."""
     path = session_file(paths)
     try:
         return FORMAT.validate_json(path.read_text(encoding="utf-8-sig"), extra="forbid")
@@ -26,8 +27,7 @@ def load_session(paths: Paths) -> SavedSession:
         return SavedSession()
     except (ValidationError, UnicodeDecodeError) as error:
         path.rename(path.with_name(f"session.damaged-{datetime.now():%Y%m%d-%H%M%S-%f}.json"))
-        problem = "The saved session was damaged or from a newer version, so I started afresh"
-        raise Failure(f"{problem}. The old file is kept in the state folder, marked as damaged.") from error
+        raise Failure(about_storage.SESSION_DAMAGED) from error
 
 
 def save_session(paths: Paths, session: SavedSession) -> None:

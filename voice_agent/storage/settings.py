@@ -10,6 +10,7 @@ from pydantic_core import ErrorDetails
 
 from voice_agent.domain.failure import Failure
 from voice_agent.domain.settings import Settings
+from voice_agent.english.sentences import about_storage
 from voice_agent.storage.paths import write_private
 
 DEFAULTS_TEXT = resources.files("voice_agent").joinpath("default_config.toml").read_text(encoding="utf-8")
@@ -48,16 +49,16 @@ def _read(path: Path) -> str:
     except FileNotFoundError:
         return ""
     except UnicodeDecodeError as error:
-        raise Failure(f"{path} is not UTF-8 text. Save it again as UTF-8.") from error
+        raise Failure(about_storage.SETTINGS_NOT_UTF8.format(path=path)) from error
 
 
 def _parse(path: Path, text: str) -> Settings:
     try:
         return Settings.model_validate(_over_defaults(tomllib.loads(text)))
     except tomllib.TOMLDecodeError as error:
-        raise Failure(f"{path} is not valid TOML: {error}.") from error
+        raise Failure(about_storage.SETTINGS_NOT_TOML.format(path=path, reason=error)) from error
     except ValidationError as error:
-        raise Failure(f"{path}: {_explain(error.errors()[0])}") from error
+        raise Failure(_explain(path, error.errors()[0])) from error
 
 
 def _over_defaults(own: dict[str, Any]) -> dict[str, Any]:
@@ -68,15 +69,16 @@ def _over_defaults(own: dict[str, Any]) -> dict[str, Any]:
     return values
 
 
-def _explain(error: ErrorDetails) -> str:
+def _explain(path: Path, error: ErrorDetails) -> str:
     *sections, key = map(str, error["loc"][:2])
     place = f"[{sections[0]}] {key}" if sections else key
     if error["type"] == "model_type":
-        return f"{key} is a section, so write [{key}] on a line of its own, with its settings below it."
+        return about_storage.SETTING_IS_A_SECTION.format(path=path, key=key)
     if error["type"] != "extra_forbidden":
-        return f"{place} is {error['input']!r}, but {error['msg'].replace('Input', 'it', 1)}."
+        reason = error["msg"].replace("Input", "it", 1)
+        return about_storage.SETTING_INVALID.format(path=path, place=place, value=error["input"], reason=reason)
     defaults = tomllib.loads(DEFAULTS_TEXT)
-    homes = [name for name, section in defaults.items() if isinstance(section, dict) and key in section]
-    hint = f" It belongs under [{homes[0]}]." if homes else ""
-    allowed = defaults[sections[0]] if sections else defaults
-    return f"{place} is not a setting.{hint} Allowed here: {', '.join(allowed)}."
+    home = next((name for name, section in defaults.items() if isinstance(section, dict) and key in section), "")
+    allowed = ", ".join(defaults[sections[0]] if sections else defaults)
+    sentence = about_storage.SETTING_MISPLACED if home else about_storage.SETTING_UNKNOWN
+    return sentence.format(path=path, place=place, section=home, allowed=allowed)

@@ -3,9 +3,11 @@
 from pathlib import Path
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict
 
 from voice_agent.domain.failure import Failure
+from voice_agent.english.sentences import about_storage
+from voice_agent.storage.json_files import load_json
 from voice_agent.storage.paths import Paths, write_private
 
 MAX_WORDS = 2_000  # past this, the oldest is forgotten
@@ -23,22 +25,18 @@ class _File(BaseModel):
 
 def load_taught_words(paths: Paths) -> Spellings:
     try:
-        return _File.model_validate_json(_path(paths).read_bytes()).words
-    except FileNotFoundError:
-        return {}
-    except (OSError, ValidationError) as error:
-        raise Failure(f"I can't read the taught words in {_path(paths)}; mend or delete that file.") from error
+        file = load_json(_path(paths), _File, about_storage.WORDS_UNREADABLE)
+    except OSError as error:
+        raise Failure(about_storage.WORDS_UNREADABLE.format(path=_path(paths))) from error
+    return file.words if file else {}
 
 
 def teach_word(paths: Paths, heard: str, written: str) -> Spellings:
-    """The newest lesson wins, both for a word's capitals and for what a mishearing means."""
+    """What was taught last decides both a word's capitals and which word a mishearing stands for."""
     heard, written = " ".join(heard.lower().split()), " ".join(written.split())
-    if (
-        not any(map(str.isalnum, written))
-        or not written.isprintable()
-        or max(len(heard), len(written)) > MAX_WORD_CHARS
-    ):
-        raise Failure(f"I can only learn a word or a short phrase, of up to {MAX_WORD_CHARS} characters.")
+    is_word = any(map(str.isalnum, written)) and written.isprintable()
+    if not is_word or max(len(heard), len(written)) > MAX_WORD_CHARS:
+        raise Failure(about_storage.WORD_UNFIT.format(limit=MAX_WORD_CHARS))
     known = load_taught_words(paths)
     same = [word for word in known if word.lower() == written.lower()]
     ways = [way for word in same for way in known.pop(word)]
@@ -48,7 +46,7 @@ def teach_word(paths: Paths, heard: str, written: str) -> Spellings:
     try:
         write_private(_path(paths), _File(version=1, words=words).model_dump_json(indent=2))
     except OSError as error:
-        raise Failure(f"I couldn't save that word in {paths.state}: {error.strerror}.") from error
+        raise Failure(about_storage.WORD_NOT_SAVED.format(folder=paths.state, reason=error.strerror)) from error
     return words
 
 

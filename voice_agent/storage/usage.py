@@ -3,15 +3,14 @@
 import os
 import re
 import time
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import date
 from pathlib import Path
 from typing import Literal
 
-from pydantic import TypeAdapter, ValidationError
-
 from voice_agent.domain.failure import Failure
+from voice_agent.english.sentences import about_models
+from voice_agent.storage.json_files import adapter, parse_lines
 from voice_agent.storage.paths import Paths, private_folder
 
 
@@ -43,8 +42,6 @@ UNKNOWN_PRICED_AS = "gpt-6-astra"  # the dearest of our tiers, so that the cap e
 SEARCH_USD = 0.01
 # Without what clouds and gateways put around it: "us.anthropic.claude-haiku-4-5-20251001-v1:0", "claude-opus-5-5[1m]".
 _VENDORS_NAME = re.compile(r"\b(?:claude|gpt|jev)-[\w.-]+?(?=-v\d+:|[^\w.-]|$)|^o\d[\w-]*")
-
-_LINE = TypeAdapter(ModelCall)
 
 
 def is_priced(model: str) -> bool:
@@ -82,10 +79,6 @@ def is_out_of_credit(error: object) -> bool:
     return bool(re.search(r"insufficient_quota|credit.balance|billing_error", str(error), re.I))
 
 
-class CapReached(Failure):
-    """Today's paid calls are used up."""
-
-
 class Usage:
     """Several processes, and several of these in one process, may share the record. Days are local."""
 
@@ -97,13 +90,13 @@ class Usage:
         private_folder(self._folder)
         descriptor = os.open(self._file(date.fromtimestamp(call.at)), os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600)
         with os.fdopen(descriptor, "wb") as file:
-            file.write(b"\n" + _LINE.dump_json(call))  # the newline first, so that a torn line spoils only itself
+            file.write(b"\n" + adapter(ModelCall).dump_json(call))  # newline first: a torn line spoils only itself
 
     def calls(self, days: int) -> list[ModelCall]:
         """Oldest first. One day is today alone."""
         first = self._file(date.fromordinal(max(1, date.today().toordinal() - days + 1)))
         files = sorted(file for file in self._folder.glob("*.jsonl") if file >= first)
-        return [call for file in files for call in _parse(file.read_bytes())]
+        return [call for file in files for call in parse_lines(file.read_bytes(), ModelCall)]
 
     def today_usd(self) -> float:
         """Reads only what was added since it was last asked."""
@@ -116,25 +109,14 @@ class Usage:
         except FileNotFoundError:
             self._counted = None
             return 0.0
-        total += sum(call.cost_usd for call in _parse(added))
+        total += sum(call.cost_usd for call in parse_lines(added, ModelCall))
         self._counted = (today, offset + len(added), total)
         return total
 
     def check_cap(self, cap_usd: float, unrecorded_usd: float = 0) -> None:
         """Call this before each paid call."""
         if self.today_usd() + unrecorded_usd >= cap_usd:
-            raise CapReached(
-                f"Today's cap of ${cap_usd:g} for language models is reached, "
-                "so paid calls wait until tomorrow unless you raise the daily cap in the settings."
-            )
+            raise Failure(about_models.CAP_REACHED.format(cap_usd=cap_usd))
 
     def _file(self, day: date) -> Path:
         return self._folder / f"{day.isoformat()}.jsonl"
-
-
-def _parse(lines: bytes) -> Iterator[ModelCall]:
-    for line in lines.splitlines():
-        try:
-            yield _LINE.validate_json(line)
-        except ValidationError:
-            continue  # blank, or torn by a crash

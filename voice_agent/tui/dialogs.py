@@ -12,10 +12,10 @@ from textual.widget import Widget
 from textual.widgets import Static, TextArea
 
 from voice_agent.domain.view import QuestionView
-from voice_agent.tui.pager import Pager, turn
-from voice_agent.tui.text import exactly, plain
+from voice_agent.tui.pager import Pager, scroll_pages
+from voice_agent.tui.text import plain, question_detail
 
-SAYINGS = (
+SPOKEN_COMMANDS = (
     ("send it", 'Then "yes". "Send it now" interrupts first'),
     ("scratch that", 'Also "start over", "bring it back", "new topic"'),
     ("read it back", 'Also "where were we?", "say that again"'),
@@ -40,7 +40,7 @@ class Help(ModalScreen[None]):
 
     def compose(self) -> ComposeResult:
         with _framed(VerticalScroll(), "Say, or press", "esc close"):
-            for table in (SAYINGS, self._keys):
+            for table in (SPOKEN_COMMANDS, self._keys):
                 rows = (plain(f"{name:15}", "$text-accent bold") + plain(meaning) for name, meaning in table)
                 yield Static(Content("\n").join(rows))
 
@@ -72,14 +72,14 @@ class DraftEditor(ModalScreen[str | None]):
             self.dismiss()
 
 
-class MakeSure(ModalScreen[bool]):
-    """The keyboard's "I'm sure". It takes another key, so that one held down can't get through."""
+class SureDialog(ModalScreen[bool]):
+    """The keyboard's "I'm sure". It needs a different key, so that holding down ctrl+y can't confirm."""
 
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("s,S", "dismiss(True)"),
         Binding("escape,n,ctrl+n", "dismiss(False)"),
-        Binding("pageup", "turn(-1)"),
-        Binding("pagedown", "turn(1)"),
+        Binding("pageup", "page(-1)"),
+        Binding("pagedown", "page(1)"),
     ]
 
     def __init__(self, question: QuestionView) -> None:
@@ -89,10 +89,10 @@ class MakeSure(ModalScreen[bool]):
     def compose(self) -> ComposeResult:
         with _framed(Vertical(classes="-dangerous"), "Are you sure?", "s I'm sure · esc back"):
             yield Static(plain(self._question.text), id="asked")
-            yield Pager(says_more=True)
+            yield Pager(shows_rest=True)
 
     def on_mount(self) -> None:
-        self.query_one(Pager).show(exactly(self._question))
+        self.query_one(Pager).show(question_detail(self._question))
 
-    def action_turn(self, pages: int) -> None:
-        turn(self.query_one(Pager), pages)
+    def action_page(self, pages: int) -> None:
+        scroll_pages(self.query_one(Pager), pages)

@@ -17,9 +17,9 @@ from voice_agent.domain.events import NO_QUESTION, DraftEdited, KeyPressed, Type
 from voice_agent.domain.intents import Intent, Route
 from voice_agent.domain.ports import Listening
 from voice_agent.domain.view import View
-from voice_agent.tui.dialogs import DraftEditor, Help, MakeSure
+from voice_agent.tui.dialogs import DraftEditor, Help, SureDialog
 from voice_agent.tui.input_box import InputBox
-from voice_agent.tui.pager import Pager, turn
+from voice_agent.tui.pager import Pager, scroll_pages
 from voice_agent.tui.panels import AgentsPanel, DraftPanel, Panel, QuestionPanel, StatusBar
 from voice_agent.tui.transcript import TranscriptPanel
 
@@ -33,8 +33,8 @@ KEYS = (
     ("ctrl+o", "edit", "edit", "Edit the draft"),
     ("ctrl+t", "mute", "mute", "Mute or unmute"),
     ("escape", "press('stop')", "stop", "Stop our speech and interrupt the agent"),
-    ("pageup", "turn(-1)", "", "Scroll the open question, or the conversation, up"),
-    ("pagedown", "turn(1)", "", "Scroll it down"),
+    ("pageup", "page(-1)", "", "Scroll the open question, or the conversation, up"),
+    ("pagedown", "page(1)", "", "Scroll it down"),
     ("f1", "help", "help", "Help: keys, and what to say"),
 )
 WITHOUT_KEYS = {
@@ -81,7 +81,7 @@ class MainScreen(Screen[None]):
 
     def palette(self) -> Iterator[SystemCommand]:
         for key, action, _, title in KEYS:
-            if not action.startswith("turn") and (self._view.question or action not in ("allow", "press('no')")):
+            if not action.startswith("page") and (self._view.question or action not in ("allow", "press('no')")):
                 yield SystemCommand(title, key, partial(self.app.run_action, action, self))
         for title, words in WITHOUT_KEYS.items():
             yield SystemCommand(title, f'Or say "{words}"', partial(self._listener.post, Typed(words)))
@@ -117,16 +117,16 @@ class MainScreen(Screen[None]):
         else:
             self.action_press(Route.SCRATCH)
 
-    def action_turn(self, pages: int) -> None:
+    def action_page(self, pages: int) -> None:
         detail = self.query_one("QuestionPanel Pager", Pager)
-        turn(detail if self._view.question and detail.max_scroll_y else self.query_one(TranscriptPanel), pages)
+        scroll_pages(detail if self._view.question and detail.max_scroll_y else self.query_one(TranscriptPanel), pages)
 
     def action_allow(self) -> None:
         question = self._view.question
         if question is None or self._listener.refusal(KeyPressed(Intent(Route.YES), *self._seen())):
             return
         if question.needs_sure:
-            self.app.push_screen(MakeSure(question), partial(self._made_sure, self._seen()))
+            self.app.push_screen(SureDialog(question), partial(self._after_sure_dialog, self._seen()))
         else:
             self.action_press(Route.YES)
 
@@ -167,14 +167,14 @@ class MainScreen(Screen[None]):
 
     def _question_changed(self) -> None:
         self._asked_at = time.monotonic() if self.is_active else math.inf  # nobody saw it behind a dialog
-        if isinstance(self.app.screen, MakeSure):
+        if isinstance(self.app.screen, SureDialog):
             self.app.screen.dismiss(False)
 
     def _seen(self) -> tuple[int, float]:
         """The question on the screen, and for how long it has been there."""
         return (self._view.question.id, time.monotonic() - self._asked_at) if self._view.question else NOTHING_SEEN
 
-    def _made_sure(self, seen: tuple[int, float], sure: bool | None) -> None:
+    def _after_sure_dialog(self, seen: tuple[int, float], sure: bool | None) -> None:
         if sure:
             self._press(Route.YES_SURE, seen)
 

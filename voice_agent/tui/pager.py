@@ -26,15 +26,15 @@ def row_starts(text: str, width: int) -> Iterator[int]:
             start += len(piece)
 
 
-def turn(widget: Widget, pages: int) -> None:
+def scroll_pages(widget: Widget, pages: int) -> None:
     widget.scroll_relative(y=pages * max(1, widget.size.height - 1), animate=False)
 
 
 class Pager(ScrollView, can_focus=False):
-    def __init__(self, says_more: bool = False) -> None:
-        """With `says_more`, the last row in sight counts the rows below it."""
+    def __init__(self, shows_rest: bool = False) -> None:
+        """With `shows_rest`, the last row in sight counts the rows below it."""
         super().__init__()
-        self._says_more = says_more
+        self._shows_rest = shows_rest
         self._text, self._reveal, self._width = Content(), 0, 0
         self._starts: list[int] = []
 
@@ -53,7 +53,7 @@ class Pager(ScrollView, can_focus=False):
     def render_line(self, y: int) -> Strip:
         number, height = self.scroll_offset.y + y, self.size.height
         below = len(self._starts) - number
-        if self._says_more and y == height - 1 > 0 and below > 1:
+        if self._shows_rest and y == height - 1 > 0 and below > 1:
             row = Content.styled(f"▼ {count(below, 'more line')} · PgDn", "$text-warning bold")
         elif below > 0:
             row = self._text[self._starts[number] : self._starts[number + 1] if below > 1 else None].rstrip()

@@ -15,7 +15,7 @@ from voice_agent.system import clock
 from voice_agent.text.spoken import count
 from voice_agent.text.tokens import whole_sentences
 from voice_agent.tui.pager import Pager
-from voice_agent.tui.text import exactly, one_line, plain, shortened, with_change_marked
+from voice_agent.tui.text import one_line, plain, question_detail, shortened, with_change_marked
 
 LEVEL_BARS = "▁▂▃▅▇"
 LEVEL_EVERY_S = 0.2
@@ -41,34 +41,28 @@ QUESTION_TITLES = {
 
 
 class Panel(Widget):
+    FIELDS: tuple[str, ...] = ()  # those of the view that it draws
     _drawn: object = None
 
     def show(self, view: View) -> None:
-        if (part := self.part_of(view)) != self._drawn:
-            self._drawn = part
+        if (values := [getattr(view, name) for name in self.FIELDS]) != self._drawn:
+            self._drawn = values
             self.draw(view)
-
-    def part_of(self, view: View) -> tuple[object, ...]:
-        raise NotImplementedError
 
     def draw(self, view: View) -> None:
         raise NotImplementedError
 
 
 class StatusBar(Panel):
-    def __init__(self, level: Callable[[], float]) -> None:
-        super().__init__()
-        self._level, self._bars = level, -1
+    FIELDS = ("activity", "loading", "microphone", "audible", "llm", "cost_today_usd")
 
-    def compose(self) -> ComposeResult:
-        yield from (Static(id=name) for name in ("activity", "level", "microphone", "llm"))
+    def __init__(self, level: Callable[[], float]) -> None:
+        super().__init__(*(Static(id=name) for name in ("activity", "level", "microphone", "llm")))
+        self._level, self._bars = level, -1
 
     def on_mount(self) -> None:
         self._draw_level()
         self.set_interval(LEVEL_EVERY_S, self._draw_level)
-
-    def part_of(self, view: View) -> tuple[object, ...]:
-        return view.activity, view.loading, view.microphone, view.audible, view.llm, view.cost_today_usd
 
     def draw(self, view: View) -> None:
         activity = "loading" if view.loading else view.activity
@@ -90,20 +84,16 @@ class StatusBar(Panel):
 
 
 class AgentsPanel(Panel):
+    FIELDS = ("agents", "loading")
+
     def __init__(self, id: str, detailed: bool = False) -> None:
-        super().__init__(id=id)
+        super().__init__(Static(), id=id)
         self._detailed = detailed
         self._agents: tuple[AgentView, ...] = ()
         self.border_title = "Agents" if detailed else None
 
-    def compose(self) -> ComposeResult:
-        yield Static()
-
     def on_mount(self) -> None:
         self._clock = self.set_interval(1, self._draw_agents, pause=True)
-
-    def part_of(self, view: View) -> tuple[object, ...]:
-        return view.agents, view.loading
 
     def draw(self, view: View) -> None:
         self._agents = view.agents
@@ -117,8 +107,8 @@ class AgentsPanel(Panel):
     def _draw_agents(self) -> None:
         width = max((len(agent.info.name) for agent in self._agents), default=0)
         rows = [self._in_detail(agent) if self._detailed else self._in_brief(agent, width) for agent in self._agents]
-        nobody = plain("No agent is running. Start one with: vybespk start", "$foreground-muted")
-        self.query_one(Static).update(Content("\n\n" if self._detailed else "\n").join(rows) if rows else nobody)
+        empty = plain("No agent is running. Start one with: vybespk start", "$foreground-muted")
+        self.query_one(Static).update(Content("\n\n" if self._detailed else "\n").join(rows) if rows else empty)
 
     def _in_brief(self, agent: AgentView, width: int) -> Content:
         return _headline(agent, width) + plain(f"  {one_line(agent.step or agent.last_result)}", "$foreground-muted")
@@ -127,8 +117,8 @@ class AgentsPanel(Panel):
         folder, home = agent.info.folder, Path.home()
         place = "~" / folder.relative_to(home) if folder.is_relative_to(home) else folder
         kind = plain(f"  {agent.info.kind.replace('_', ' ')} in {place}", "$foreground-muted")
-        news = [plain(f"  {shortened(one_line(text), 240)}") for text in (agent.step, agent.last_result) if text]
-        return Content("\n").join([_headline(agent, 0), kind, *news])
+        latest = [plain(f"  {shortened(one_line(text), 240)}") for text in (agent.step, agent.last_result) if text]
+        return Content("\n").join([_headline(agent, 0), kind, *latest])
 
 
 def _headline(agent: AgentView, width: int) -> Content:
@@ -141,14 +131,12 @@ def _headline(agent: AgentView, width: int) -> Content:
 
 
 class DraftPanel(Panel):
+    FIELDS = ("draft", "live_words", "waiting_for_rest", "held", "question", "agents")
     _draft: DraftView | None = None
 
     def compose(self) -> ComposeResult:
         yield Pager()
         yield Static(id="pending")
-
-    def part_of(self, view: View) -> tuple[object, ...]:
-        return view.draft, view.live_words, view.waiting_for_rest, view.held, view.question, len(view.agents)
 
     def draw(self, view: View) -> None:
         draft = view.draft
@@ -185,12 +173,11 @@ class DraftPanel(Panel):
 
 
 class QuestionPanel(Panel):
+    FIELDS = ("question",)
+
     def compose(self) -> ComposeResult:
         yield Static(id="asked")
-        yield Pager(says_more=True)
-
-    def part_of(self, view: View) -> tuple[object, ...]:
-        return (view.question,)
+        yield Pager(shows_rest=True)
 
     def draw(self, view: View) -> None:
         question = view.question
@@ -208,4 +195,4 @@ class QuestionPanel(Panel):
             *_, words = whole_sentences(words[-ASKED_SHOWN:])
         asked.display = bool(question.detail)
         asked.update(plain(shortened(words, ASKED_SHOWN)))
-        detail.show(exactly(question) if question.detail else plain(question.text, "bold"))
+        detail.show(question_detail(question) if question.detail else plain(question.text, "bold"))

@@ -34,7 +34,7 @@ def with_change_marked(before: str, text: str) -> Content:
     return Content.assemble(plain(text[:start]), plain(text[start:end], "$text-accent bold"), plain(text[end:]))
 
 
-def exactly(question: QuestionView) -> Content:
+def question_detail(question: QuestionView) -> Content:
     """All of what is asked about. Markdown stays as written, because rendering it would hide links and comments."""
     text = plain(question.detail).plain
     styles = PLAN_STYLES if question.kind is Asking.PLAN else DIFF_STYLES if "\n@@" in text else {}

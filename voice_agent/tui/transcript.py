@@ -1,7 +1,6 @@
 """The recent conversation: what was heard and where it went, what we said, and answers in Markdown."""
 
 from rich.markdown import Markdown
-from textual.app import ComposeResult
 from textual.containers import HorizontalGroup, VerticalScroll
 from textual.widgets import Static
 
@@ -26,13 +25,9 @@ ROWS_KEPT = 40  # every redraw lays them all out, on the loop that also decides 
 
 class RemarkRow(HorizontalGroup):
     def __init__(self, remark: Remark) -> None:
-        super().__init__()
         self._label, self._words = Static(classes="label"), Static(classes="words")
-        self.remark = remark
+        super().__init__(self._label, self._words)
         self.draw(remark)
-
-    def compose(self) -> ComposeResult:
-        yield from (self._label, self._words)
 
     def draw(self, remark: Remark) -> None:
         self.remark = remark
@@ -49,11 +44,8 @@ class RemarkRow(HorizontalGroup):
 
 class TranscriptPanel(VerticalScroll, can_focus=False):
     def __init__(self) -> None:
-        super().__init__()
+        super().__init__(Static(plain(WELCOME), id="welcome"))
         self._rows: dict[int, RemarkRow] = {}
-
-    def compose(self) -> ComposeResult:
-        yield Static(plain(WELCOME), id="welcome")
 
     async def show(self, view: View) -> None:
         remarks = {remark.id: remark for remark in view.remarks[-ROWS_KEPT:]}

@@ -1,8 +1,8 @@
-"""How an account is put into words."""
+"""What the account commands print about a plan, its machines and its rewards."""
 
 from datetime import datetime
 
-from voice_agent.account.client import Machine, Offer, SharingProgress, Standing
+from voice_agent.account.client import AccountStatus, Machine, Offer, SharingProgress
 from voice_agent.text.spoken import count
 
 NANOS_PER_CENT = 10_000_000
@@ -14,22 +14,20 @@ It never gets another or an unsure voice, an aside, muted speech, unsent dictati
 Speech is shared only once `vybespk enroll` has learnt your voice. `vybespk share off` stops it all."""
 
 
-def overview(standing: Standing) -> list[str]:
-    machines = [f"  {machine(one)}" for one in standing.machines]
-    on_sale = ["On sale, with `vybespk buy NAME`:", *offers(standing.offers)] if standing.offers else []
-    return [*allowances(standing), "Machines:", *machines, *on_sale]
+def overview(status: AccountStatus) -> list[str]:
+    machines = [f"  {machine(one)}" for one in status.machines]
+    on_sale = ["On sale, with `vybespk buy NAME`:", *offers(status.offers)] if status.offers else []
+    return [*allowances(status), "Machines:", *machines, *on_sale]
 
 
-def allowances(standing: Standing) -> list[str]:
-    lines = [PLAN_UNPAID if standing.plan_unpaid else "Plan: pay as you go"]
-    if plan := standing.plan:
+def allowances(status: AccountStatus) -> list[str]:
+    lines = [PLAN_UNPAID if status.plan_unpaid else "Plan: pay as you go"]
+    if plan := status.plan:
         lines = [f"Plan: {plan.title}, which {'renews' if plan.renews else 'ends'} on {_date(plan.ends_at)}"]
         if plan.questions:
             lines.append(f"Research questions: {max(plan.questions - plan.questions_used, 0)} of {plan.questions} left")
-    running = (
-        f", and {_dollars(standing.reserved_nanos)} set aside for running calls" if standing.reserved_nanos else ""
-    )
-    return [*lines, f"Credit: {_dollars(standing.credit_nanos)}{running}"]
+    running = f", and {_dollars(status.reserved_nanos)} set aside for running calls" if status.reserved_nanos else ""
+    return [*lines, f"Credit: {_dollars(status.credit_nanos)}{running}"]
 
 
 def where_calls_go(provider: str, own_keys: bool) -> str:

@@ -8,7 +8,7 @@ import pytest
 
 from voice_agent.domain.failure import Failure
 from voice_agent.storage.keys import Key, keys_file, load_key, save_key
-from voice_agent.storage.usage import CapReached, ModelCall, Tokens, Usage, cost_usd
+from voice_agent.storage.usage import ModelCall, Tokens, Usage, cost_usd
 
 DAY_S = 86_400
 
@@ -87,7 +87,7 @@ def test_the_cap_counts_today_from_every_writer(paths):
     ours.record(call(3))
     ours.check_cap(5)
     theirs.record(call(2))
-    with pytest.raises(CapReached, match=r"\$5"):
+    with pytest.raises(Failure, match=r"\$5"):
         ours.check_cap(5)
     assert [len(ours.calls(days)) for days in (1, 4, 10**9)] == [2, 3, 3]
 

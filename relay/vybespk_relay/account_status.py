@@ -9,7 +9,7 @@ from vybespk_relay.settings import Pack, Plan
 from vybespk_relay.signin import Caller
 
 
-def standing(tx: Transaction, caller: Caller) -> dict[str, Any]:
+def account_status(tx: Transaction, caller: Caller) -> dict[str, Any]:
     account = caller.account
     tx.lock_account(account)  # so that the figures agree with each other
     return {

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Callable, Iterator
 
-from voice_agent.english.speakable import gist, speakable
+from voice_agent.english.narration.speakable import gist, speakable
+from voice_agent.english.sentences import about_models
 from voice_agent.text.secrets import masked
 from voice_agent.text.tokens import whole_sentences
 
@@ -16,7 +17,7 @@ _PREAMBLE = re.compile(
 _NOT_PROSE = re.compile(r"(?m)^ *(?:```|~~~|\|)")
 
 
-class Narrator:
+class SpokenOpening:
     """A sentence waits for the start of the next, so "I'll look at the file." before a tool call is never spoken."""
 
     def __init__(self, say: Callable[[str], None]) -> None:
@@ -35,7 +36,7 @@ class Narrator:
     def finish(self, answer: str) -> None:
         self._speak(finished=len(self._opening) < _OPENING_CHARS)
         if not self._spoken:
-            self._say(gist(answer) or "The answer is on the screen.")
+            self._say(gist(answer) or about_models.ANSWER_ON_SCREEN)
 
     def _speak(self, finished: bool) -> None:
         for sentence in list(_short_answer(masked(self._opening)[:_OPENING_CHARS], finished))[self._spoken :]:
