@@ -11,7 +11,7 @@ from models.router.sampling import sample
 from voice_agent.commands import COMMANDS
 from voice_agent.domain.intents import Asking, Context, Route
 from voice_agent.english.grammar.phrase import When
-from voice_agent.english.grammar.vocabulary import GRAMMAR
+from voice_agent.english.grammar.shared_rules import GRAMMAR
 from voice_agent.routing.verdict import HARMLESS_CONTROLS
 
 VARIANTS = 4

@@ -10,8 +10,8 @@ from voice_agent.commands import COMMANDS, match_phrase
 from voice_agent.domain.agents import MODES
 from voice_agent.domain.intents import Act, Asking, Context, Intent, Route
 from voice_agent.english.grammar.phrase import When
-from voice_agent.english.grammar.vocabulary import GRAMMAR
-from voice_agent.english.grammar.words import read_words
+from voice_agent.english.grammar.shared_rules import GRAMMAR
+from voice_agent.english.grammar.wording import read_words
 
 AGENTS = ("billing-api", "shop")
 CONSENT = (Route.YES, Route.YES_SURE)

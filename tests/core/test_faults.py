@@ -107,7 +107,7 @@ def test_a_request_that_cannot_be_asked_is_set_aside_and_the_next_is_asked():
 def test_words_that_break_the_grammar_are_held_and_listening_goes_on(monkeypatch):
     talk = Forgiving()
     with monkeypatch.context() as broken:
-        broken.setattr("voice_agent.english.grammar.PhraseBook.match", lambda *_: 1 / 0)
+        broken.setattr("voice_agent.english.grammar.PhraseMatcher.match", lambda *_: 1 / 0)
         talk.say("Do not touch the schema.")
     talk.say("Add a retry.")
     assert talk.times_said(about_listener.FAULT) == 1

@@ -10,7 +10,7 @@ from tests.support.cache import MODELS
 from voice_agent.commands import match_phrase
 from voice_agent.domain.events import Problem
 from voice_agent.domain.intents import Act, Asking, Context, Intent, Route
-from voice_agent.english.grammar.words import read_words
+from voice_agent.english.grammar.wording import read_words
 from voice_agent.routing import load_classifier
 from voice_agent.routing.verdict import decide
 from voice_agent.storage.models import ModelStore

@@ -8,7 +8,7 @@ import pytest
 
 from tests.support.cache import MODELS
 from voice_agent.domain.intents import Context, Route
-from voice_agent.routing import load_classifier, loading, remote
+from voice_agent.routing import load_classifier, remote
 from voice_agent.storage.account import Account, save_account
 from voice_agent.storage.models import ModelStore
 from voice_agent.storage.settings import default_settings
@@ -73,7 +73,7 @@ def problems():
 
 @pytest.fixture
 def router(server, paths, local, problems, monkeypatch):
-    monkeypatch.setattr(loading, "_load_local", lambda *_: local)  # loaded once for all tests
+    monkeypatch.setattr("voice_agent.routing._load_local", lambda *_: local)  # loaded once for all tests
     monkeypatch.setattr(remote, "DEADLINE_S", 60)  # so that a busy machine is no outage
 
     def load(**llm):

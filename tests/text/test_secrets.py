@@ -4,9 +4,9 @@ import string
 
 import pytest
 
-from voice_agent.english.screen import read_screen
-from voice_agent.english.speakable import speakable
-from voice_agent.english.steps import describe_step
+from voice_agent.english.narration.screen import read_screen
+from voice_agent.english.narration.speakable import speakable
+from voice_agent.english.narration.steps import describe_step
 from voice_agent.risk import assess
 from voice_agent.storage.logs import log_to
 from voice_agent.text.secrets import masked, may_hold_secret

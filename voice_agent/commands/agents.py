@@ -8,7 +8,7 @@ from voice_agent.core.commands import Command, Consent, Invocation
 from voice_agent.domain.agents import AgentKind
 from voice_agent.domain.intents import Act, Route
 from voice_agent.english.grammar import When
-from voice_agent.english.screen import read_screen
+from voice_agent.english.narration.screen import read_screen
 from voice_agent.english.sentences import about_agents
 
 _NAMED = "({agent}|the {agent} (agent|session|project|one))"

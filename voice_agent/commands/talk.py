@@ -9,9 +9,8 @@ from voice_agent.core.commands import Command, Consent, Invocation
 from voice_agent.core.speech.queue import Priority
 from voice_agent.domain.intents import Act, Route
 from voice_agent.english.grammar import When
-from voice_agent.english.grammar.vocabulary import ORDINALS
 from voice_agent.english.sentences import about_agents, about_consent, about_draft, about_listener
-from voice_agent.text.numbers import NUMBERS
+from voice_agent.text.numbers import NUMBERS, ORDINALS
 
 KEYWORD_WAIT_S = 2
 CARRY_ON_WITHIN_S = 60

@@ -14,7 +14,7 @@ from voice_agent.core.speech.queue import Priority
 from voice_agent.domain.effects import RunCommand
 from voice_agent.domain.events import JobDone, JobEvent, JobFailed
 from voice_agent.domain.intents import Act, Asking, Intent, Route
-from voice_agent.english.grammar import Phrase, PhraseBook, When
+from voice_agent.english.grammar import Phrase, PhraseMatcher, When
 from voice_agent.english.sentences import about_agents, about_consent
 
 
@@ -133,7 +133,7 @@ class Command:
 class CommandTable:
     def __init__(self, commands: Sequence[Command]) -> None:
         self.commands = commands
-        self.phrases = PhraseBook([phrase for command in commands for phrase in command.ways_to_say()])
+        self.phrases = PhraseMatcher([phrase for command in commands for phrase in command.ways_to_say()])
         self._by_intent = {(command.route, command.act): command for command in commands}
 
     def find(self, intent: Intent) -> Command:

@@ -17,11 +17,11 @@ from voice_agent.core.speech.queue import SpeechQueue
 from voice_agent.core.speech.side_questions import SideQuestions
 from voice_agent.core.speech.transcript import Transcript
 from voice_agent.domain.settings import Settings
-from voice_agent.english.grammar import PhraseBook
+from voice_agent.english.grammar import PhraseMatcher
 
 
 class Machines:
-    def __init__(self, settings: Settings, phrases: PhraseBook) -> None:
+    def __init__(self, settings: Settings, phrases: PhraseMatcher) -> None:
         self.env = env = Environment(settings)
         self.transcript = transcript = Transcript(env)
         self.speech = speech = SpeechQueue(env, transcript)

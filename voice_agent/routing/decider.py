@@ -1,4 +1,4 @@
-"""What a remote decision model promises, and what we say when it does not deliver."""
+"""The interface of a remote decision model, and its errors as Failures."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -6,12 +6,11 @@ from typing import Protocol
 
 from voice_agent.domain.failure import Failure
 from voice_agent.domain.relay import MAX_SENTENCE_CHARS, REFUSAL_HEADER
+from voice_agent.english.sentences import about_routing as say
 from voice_agent.storage.usage import is_out_of_credit, is_spend_limit
 from voice_agent.text.printable import printable
 
 DEADLINE_S = 1.0
-
-_CAUSES = {401: "refused the key", 402: "is out of credit", 403: "refused the key", 429: "is limiting our calls"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,7 +29,7 @@ class Decider(Protocol):
 
 
 def outage(name: str, cause: str) -> Failure:
-    return Failure(f"{name} {cause}, so I'll route speech on this machine until it works again.")
+    return Failure(say.OUTAGE.format(name=name, cause=cause))
 
 
 def refusal(name: str, status: int, headers: Mapping[str, str], body: object) -> Failure:
@@ -39,5 +38,6 @@ def refusal(name: str, status: int, headers: Mapping[str, str], body: object) ->
         case {"error": {"message": str(said)}} | {"message": str(said)} if REFUSAL_HEADER in headers:
             return Failure(printable(said[:MAX_SENTENCE_CHARS]))
     if is_spend_limit(body):
-        return outage(name, "has reached the account's spending limit")
-    return outage(name, _CAUSES.get(402 if is_out_of_credit(body) else status, f"answered with error {status}"))
+        return outage(name, say.SPEND_LIMIT)
+    status = 402 if is_out_of_credit(body) else status
+    return outage(name, say.BY_STATUS.get(status) or say.OTHER_STATUS.format(status=status))

@@ -12,14 +12,13 @@ from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
 from voice_agent.domain.failure import Failure
+from voice_agent.english.sentences import about_routing as say
+from voice_agent.storage.onnx_edits import edited_model
 
 Vectors = NDArray[np.float32]
 
 WIDTH = 384
 MAX_TOKENS = 48  # what an utterance is for shows in its opening
-
-_INNER_LAYERS = [f"/encoder/layer.{layer}/output/LayerNorm/Add_1_output_0" for layer in (0, 2, 3)]
-_GRAPH, _OUTPUT, _NAME = 7, 12, 1  # field numbers in ONNX's protobuf schema
 
 
 class SentenceEncoder:
@@ -30,27 +29,17 @@ class SentenceEncoder:
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         try:
             self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
-            model = _with_outputs((folder / "model.onnx").read_bytes(), _INNER_LAYERS)
-            self._session = onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])
+            with edited_model(folder / "model.onnx", folder.parent / "derived", f"{__package__}.inner_layers") as model:
+                self._session = onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])
         except Exception as error:  # both libraries raise plain Exceptions
-            raise Failure("The routing model is damaged. Run vybespk doctor to fetch it again.") from error
+            raise Failure(say.MODEL_DAMAGED) from error
         self._tokenizer.no_padding()
         self._tokenizer.enable_truncation(MAX_TOKENS)
 
     def encode(self, text: str) -> Vectors:
-        """One row for each way of summing the sentence up. The first is its topic."""
+        """One row for each pooling of a layer. The first, the last layer's mean, is the usual embedding."""
         ids = np.array([self._tokenizer.encode(text).ids], dtype=np.int64)
         inputs = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
         last, early, middle, late = (tokens[0] for tokens in self._session.run(None, inputs))
         means = [tokens.mean(axis=0) for tokens in (last, early, middle, late, middle[1:3])]
         return np.stack([*means, middle.max(axis=0)])
-
-
-def _with_outputs(model: bytes, names: list[str]) -> bytes:
-    """Protobuf merges messages that follow each other, so appending a graph that holds only outputs adds them."""
-    return model + b"".join(_field(_GRAPH, _field(_OUTPUT, _field(_NAME, name.encode()))) for name in names)
-
-
-def _field(number: int, content: bytes) -> bytes:
-    """For content under 128 bytes, whose length fits in one."""
-    return bytes([number << 3 | 2, len(content)]) + content

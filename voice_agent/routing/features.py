@@ -1,4 +1,4 @@
-"""What the head is shown of an utterance: its meaning, its wording, and how it sits with the conversation.
+"""The head's input for an utterance: its embedding, its wording, and its relation to the conversation.
 
 Training uses this same code, so any change here needs `python -m models.router.train`.
 """
@@ -10,14 +10,14 @@ from itertools import pairwise
 import numpy as np
 
 from voice_agent.domain.intents import Asking, Context
+from voice_agent.english.dictation.asides import content_stems
 from voice_agent.english.dictation.fragments import broke_off
-from voice_agent.english.dictation.held import stems
-from voice_agent.english.grammar.words import READ_CHARACTERS, Wording, read_words
+from voice_agent.english.grammar.wording import READ_CHARACTERS, Wording, read_words
 from voice_agent.routing.encoder import Vectors
 from voice_agent.routing.signs import signs
 from voice_agent.text.numbers import NUMBERS
 
-_WARM_UPS = frozenset(["okay", "so", "oh", "well", "all", "right", "like", "hey", "and", "yeah", "please"])
+_LEAD_INS = frozenset(["okay", "so", "oh", "well", "all", "right", "like", "hey", "and", "yeah", "please"])
 _ASKING_WORDS = frozenset(["what", "why", "how", "which", "where", "when", "who", "is", "are", "does", "do", "should"])
 
 
@@ -30,10 +30,10 @@ class Features:
 def describe(text: str, context: Context, encode: Callable[[str], Vectors]) -> Features:
     """`text` must hold a word."""
     wording = read_words(text)
-    core = wording.since(next((at for at, word in enumerate(wording.words) if word not in _WARM_UPS), 0))
+    core = wording.since(next((at for at, word in enumerate(wording.words) if word not in _LEAD_INS), 0))
     said = core.text[core.spans[0][0] : READ_CHARACTERS].lower()
     meaning = encode(said.encode(errors="replace").decode())  # the tokenizer refuses a lone surrogate
-    drafted = stems(context.draft[-4 * READ_CHARACTERS :])
+    drafted = content_stems(context.draft[-4 * READ_CHARACTERS :])
     setting = [*_shape(core), *_circumstances(core.words, context, drafted)]
     numbers = np.concatenate([meaning.ravel(), setting], dtype=np.float32)
     return Features(numbers, frozenset(_terms(wording.words, core.words, drafted)))
@@ -52,7 +52,7 @@ def _shape(wording: Wording) -> list[float]:
 
 
 def _circumstances(words: Sequence[str], context: Context, drafted: set[str]) -> list[float]:
-    said = stems(" ".join(words))
+    said = content_stems(" ".join(words))
     previous = context.previous[-READ_CHARACTERS:]
     return [
         bool(context.draft),
@@ -63,13 +63,15 @@ def _circumstances(words: Sequence[str], context: Context, drafted: set[str]) ->
         not _ASKING_WORDS.isdisjoint(read_words(previous).words[:1]),
         bool(said & drafted),
         len(said & drafted) / (len(said) or 1),
-        bool(said & stems(f"{previous} {context.last_answer[:READ_CHARACTERS]}")),
+        bool(said & content_stems(f"{previous} {context.last_answer[:READ_CHARACTERS]}")),
     ]
 
 
 def _terms(words: Sequence[str], core: Sequence[str], drafted: set[str]) -> Iterator[str]:
     """Words and pairs, as said and again with numbers and the draft's own words blanked: "make it #", "drop the @"."""
-    blanked = ["#" if word in NUMBERS or word[0].isdigit() else "@" if stems(word) & drafted else word for word in core]
+    blanked = [
+        "#" if word in NUMBERS or word[0].isdigit() else "@" if content_stems(word) & drafted else word for word in core
+    ]
     yield from words
     for sequence in (core, blanked):
         marked = ["^", *sequence, "$"]

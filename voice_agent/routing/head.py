@@ -8,6 +8,7 @@ import numpy as np
 
 from voice_agent.domain.failure import Failure
 from voice_agent.domain.intents import Route
+from voice_agent.english.sentences import about_routing as say
 from voice_agent.routing.encoder import Vectors
 from voice_agent.routing.features import Features
 
@@ -30,7 +31,7 @@ class Head:
     def load(cls, path: Path = FILE) -> "Head":
         with np.load(path) as saved:
             if saved["version"] != VERSION:
-                raise Failure(f"{path} is from another version of Vybespk, so install Vybespk again.")
+                raise Failure(say.OTHER_VERSION.format(path=path))
             weights = (saved[name].astype(np.float32) for name in _WEIGHTS)
             return cls(list(map(Route, saved["routes"])), saved["terms"].tobytes().decode().split("\n"), *weights)
 

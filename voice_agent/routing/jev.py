@@ -9,6 +9,7 @@ from typesafe_sdk import (
     TypeSafeError,
 )
 
+from voice_agent.english.sentences import about_routing as say
 from voice_agent.routing import rubric
 from voice_agent.routing.decider import Decision, outage, refusal
 
@@ -30,9 +31,9 @@ class Jev:
             reply = await self._client.system_one(situation, {rubric.QUESTION: question})
             answer = reply.choices[rubric.QUESTION]  # the SDK accepts a reply without it
         except (TypeSafeAPIResponseValidationError, KeyError):
-            raise outage(self.name, "sent a reply that I can't read") from None
+            raise outage(self.name, say.UNREADABLE) from None
         except TypeSafeAPIError as error:
             raise refusal(self.name, error.status, error.headers, error.body) from None
         except TypeSafeError as error:
-            raise outage(self.name, "can't be reached") from error
+            raise outage(self.name, say.UNREACHABLE) from error
         return Decision(answer.probabilities, reply.usage.input_tokens or 0)

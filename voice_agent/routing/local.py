@@ -3,7 +3,7 @@
 import asyncio
 
 from voice_agent.domain.intents import Context, Intent, Route
-from voice_agent.english.grammar.words import read_words
+from voice_agent.english.grammar.wording import read_words
 from voice_agent.routing.encoder import SentenceEncoder
 from voice_agent.routing.features import describe
 from voice_agent.routing.head import Head

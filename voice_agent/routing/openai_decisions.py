@@ -4,6 +4,7 @@ import openai
 from openai.types import Decision as Reply
 from openai.types.decision_create_params import Question
 
+from voice_agent.english.sentences import about_routing as say
 from voice_agent.routing import rubric
 from voice_agent.routing.decider import Decision, outage, refusal
 from voice_agent.storage.addresses import http_options
@@ -32,9 +33,9 @@ class OpenAiDecisions:
         except openai.APIStatusError as error:
             raise refusal(self.name, error.status_code, error.response.headers, error.body) from None
         except openai.APIError as error:
-            raise outage(self.name, "can't be reached") from error
+            raise outage(self.name, say.UNREACHABLE) from error
         except (AttributeError, LookupError, TypeError, ValueError) as error:  # the SDK does not check replies
-            raise outage(self.name, "sent a reply that I can't read") from error
+            raise outage(self.name, say.UNREADABLE) from error
 
 
 def _read(reply: Reply) -> Decision:

@@ -9,6 +9,7 @@ from voice_agent.domain.events import Problem
 from voice_agent.domain.failure import Failure
 from voice_agent.domain.intents import Context, Intent
 from voice_agent.domain.ports import Classifier, Post
+from voice_agent.english.sentences import about_routing as say
 from voice_agent.routing import rubric
 from voice_agent.routing.decider import DEADLINE_S, Decider, outage
 from voice_agent.routing.verdict import Odds, decide, is_too_long_to_doubt
@@ -30,10 +31,7 @@ def connect(service: Literal["jev", "openai"], paths: Paths) -> Decider:
     elif account := load_account(paths):
         secret, base_url = account.token, account.url + _RELAY_PATHS[service]
     else:
-        raise Failure(
-            f"The decision model has no key, so I'll route speech on this machine until you set {VARIABLES[service][0]}"
-            " or run vybespk setup."
-        )
+        raise Failure(say.NO_KEY.format(variable=VARIABLES[service][0]))
     if service == "jev":
         from voice_agent.routing.jev import Jev
 
@@ -53,8 +51,8 @@ class RemoteClassifier:
         self._failed_at: float | None = None  # None while it works
 
     async def classify(self, text: str, context: Context) -> Intent:
-        resting = self._failed_at is not None and time.monotonic() - self._failed_at < REST_S
-        if not resting and not is_too_long_to_doubt(text):
+        backing_off = self._failed_at is not None and time.monotonic() - self._failed_at < REST_S
+        if not backing_off and not is_too_long_to_doubt(text):
             try:
                 odds = await self._ask(text, context)
             except Failure as failure:
@@ -76,9 +74,9 @@ class RemoteClassifier:
                 ModelCall(decider.provider, decider.model, "routing", tokens, cost_usd(decider.model, tokens))
             )
         except TimeoutError:
-            raise outage(decider.name, "is too slow") from None
+            raise outage(decider.name, say.TOO_SLOW) from None
         except OSError as error:
-            raise outage(decider.name, "has costs that I can't record") from error
+            raise outage(decider.name, say.COSTS_UNRECORDED) from error
         return {route: decision.probabilities[route] for route in rubric.ROUTES if route in decision.probabilities}
 
     def _note(self, failure: Failure) -> None:

@@ -1,11 +1,11 @@
-"""Kinds of wording that hint at a route. They decide nothing: the head learns how far to trust each.
+"""Kinds of wording that hint at a route. They are only features: the head learns the weight of each.
 
 A few thousand examples show each of these words too rarely to learn it alone, but show each kind often.
 """
 
 from collections.abc import Sequence
 
-from voice_agent.english.grammar.vocabulary import GRAMMAR
+from voice_agent.english.grammar.shared_rules import GRAMMAR
 
 _KNOWING = """
     explain | describe | clarify | define | compare | recommend | suggest | research | google | elaborate | summarize

@@ -1,4 +1,4 @@
-"""From how likely each route is to the one that is taken. Local and remote models answer to the same rules.
+"""Chooses a route from the probability of each, by the same thresholds for local and remote models.
 
 The errors differ in cost. Dictation dropped as an aside is lost work, and an aside taken for us puts private talk in a
 prompt, so between those two we hold the words as unclear. Among the routes that are for us, the likeliest is taken.
@@ -7,8 +7,8 @@ prompt, so between those two we hold the words as unclear. Among the routes that
 from collections.abc import Mapping
 
 from voice_agent.domain.intents import Act, Context, Intent, Route
+from voice_agent.english.dictation.asides import is_prohibition
 from voice_agent.english.dictation.fragments import broke_off
-from voice_agent.english.dictation.held import is_prohibition
 from voice_agent.english.grammar import reason_for_refusing
 
 Odds = Mapping[Route, float]

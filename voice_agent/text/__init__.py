@@ -1,1 +1,1 @@
-"""Words, numbers, names and secrets in text. Everything that reads or says text builds on these."""
+"""The tokeniser, stemmer, sound-alike key, number reader and secret detector that everything else builds on."""

@@ -8,18 +8,19 @@ from pathlib import PurePosixPath
 
 from voice_agent.text.numbers import SMALL_NUMBERS
 from voice_agent.text.secrets import masked
+from voice_agent.text.tokens import word_set
 
 MAX_NAME_WORDS = 7
 
 _HUMP = re.compile(r"(?<=[a-z\d])(?=[A-Z][a-z])|(?<=[a-z]{2})(?=[A-Z])|(?<=[A-Z]{2})(?=[A-Z][a-z]{2})")
 _HASH = re.compile(r"\b(?:[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}|(?=[a-f]*\d)(?=\d*[a-f])[\da-f]{7,})\b", re.I)
 _PUNCTUATION = re.compile(r"[\W_]+")
-_SOURCE_SUFFIXES = (
+SOURCE_SUFFIXES = word_set(
     "c cc cjs cpp cs dart ex exs go h hpp ipynb java js jsx kt md mjs php py pyi rb rs scala swift ts tsx"
 )
-SOURCE_SUFFIXES = frozenset(_SOURCE_SUFFIXES.split())
 # These say nothing without their folder.
 _GENERIC_STEMS = frozenset({"index", "__init__", "mod", "page", "route"})
+_NOT_ACRONYMS = word_set("MAX MIN KEY NEW OLD LOG USE ALL PER ENV DIR NOT OUT")
 
 
 def is_hash(word: str) -> bool:
@@ -30,12 +31,10 @@ def identifier_words(name: str) -> str:
     """`getUserById` is "get user by id", and `MAX_RETRIES` is "max retries"."""
     words = _PUNCTUATION.sub(" ", _HUMP.sub(" ", _HASH.sub("", masked(name[:200])))).split()
     shouting = len(words) > 1 and name.isupper()
-    keeps_case = [word.isupper() and len(word) <= (3 if shouting else 5) and not _is_word(word) for word in words]
+    keeps_case = [
+        word.isupper() and len(word) <= (3 if shouting else 5) and word not in _NOT_ACRONYMS for word in words
+    ]
     return " ".join(word if keep else word.lower() for word, keep in zip(words, keeps_case, strict=True))
-
-
-def _is_word(capitals: str) -> bool:
-    return capitals in {"MAX", "MIN", "KEY", "NEW", "OLD", "LOG", "USE", "ALL", "PER", "ENV", "DIR", "NOT", "OUT"}
 
 
 def file_words(path: str) -> str:

@@ -1,9 +1,8 @@
-"""Text as words and sentences that know where they are, for comparing, editing and speaking it."""
+"""The tokeniser: text as words and sentences that know where they are."""
 
 import re
-from collections.abc import Iterable, Iterator
-from functools import lru_cache
-from itertools import pairwise
+from collections.abc import Iterator
+from enum import Enum
 from typing import NamedTuple
 
 from voice_agent.text.numbers import NUMBER, in_digits
@@ -16,7 +15,7 @@ def word_set(words: str) -> frozenset[str]:
 ARTICLES = word_set("a an the")
 PREPOSITIONS = word_set("to of in on at by for with from into onto as about over under via per through inside using")
 NEGATIONS = word_set("not no never without avoid neither nor none nothing cannot dont")
-GRAMMAR = (
+GRAMMAR_WORDS = (
     ARTICLES
     | PREPOSITIONS
     | word_set(
@@ -27,26 +26,29 @@ GRAMMAR = (
     )
 )
 
-_WORD = re.compile(rf"(?P<number>{NUMBER})|/?\w+(?:[./'’]\w+)*+(?:\+\+|#)?|%", re.IGNORECASE)
 _BOUNDARY = re.compile(r"(?<=[.!?…])[\"'”’)]{0,3}(?=\s)|\n")
 _ABBREVIATION = re.compile(r"(?:^|[\s(])(?:e\.g|i\.e|vs|cf|mrs?|dr|prof|approx|fig|incl)\.$", re.I)
 _SOMETIMES_FINAL = re.compile(r"(?:^|[\s(])(?:etc|inc|ltd|no|min|sec|[ap]\.m|u\.s)\.$|\.\.$|…$", re.I)
 _INITIAL = re.compile(r"(?:^|(?:[A-Z]\.|by|from) )[A-Z]\.$|^\s*\d{1,2}\.$|\bMs\.$")
-_SUFFIXES = ("ization", "isation", "ation", "ment", "ing", "ion", "ed", "er", "ly", "ize", "ise", "ate", "e")
 
 
-class Word(NamedTuple):
-    key: str  # lower case, and a number in digits
-    start: int
-    end: int
+class Split(Enum):
+    """Where words end. The router's head was trained on COMPOUNDS, BARE and LONG_PARTS: retrain it if they change."""
 
-    @property
-    def is_number(self) -> bool:
-        return self.key[0].isdigit()
+    # To compare and edit prose. "Twenty five", `src/a.py` and C++ are one word each, and a hyphen divides.
+    PROSE = rf"(?i)(?P<number>{NUMBER})|/?\w+(?:[./']\w+)*+(?:\+\+|#)?|%"
+    # To see how a sentence ends: "sign-in" does not end in a preposition.
+    COMPOUNDS = r"[\w']+(?:[./-][\w']+)*"
+    # To match commands. Sentence punctuation is dropped, and any other symbol is a word: "stop()" is not "stop".
+    BARE = r"\d*\.\d+|[^\W_]+(?:'[^\W_]+)*|(?<!\S)--?(?=[^\W\d])|[^\s.,!?;:…\"“”'‘—–-]"
+    # To find names: `user_store.py` and `.env`, without a possessive ending.
+    NAMES = r"(?:(?<![\w.])\.)?\w+(?:(?:[.-]|'(?!s\b))\w+)*"
+    # The pieces of an identifier, and those of three letters or more.
+    PARTS = r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+|[^\W\d_]+"
+    LONG_PARTS = r"[A-Z]{3,}(?![a-z])|[^\W\d_][^\W\d_A-Z]{2,}"
 
-    @property
-    def negates(self) -> bool:
-        return self.key in NEGATIONS or self.key.endswith("n't")
+    def __init__(self, pattern: str) -> None:
+        self.pattern = re.compile(pattern)
 
 
 class Span(NamedTuple):
@@ -57,11 +59,38 @@ class Span(NamedTuple):
         return text[self.start : self.end]
 
 
-def words_of(text: str, within: Span | None = None) -> list[Word]:
+class Word(NamedTuple):
+    key: str  # in lower case; in PROSE, a number is in digits
+    start: int
+    end: int
+
+    @property
+    def span(self) -> Span:
+        return Span(self.start, self.end)
+
+    @property
+    def is_number(self) -> bool:
+        return self.key[0].isdigit()
+
+    @property
+    def negates(self) -> bool:
+        return self.key in NEGATIONS or self.key.endswith("n't")
+
+
+def tokenise(text: str, split: Split = Split.PROSE) -> list[Word]:
     return [
-        Word(in_digits(match[0]) if match["number"] else match[0].lower().replace("’", "'"), *match.span())
-        for match in _WORD.finditer(text, *(within or (0, len(text))))
+        Word(in_digits(match[0]) if match.lastgroup else match[0].casefold(), *match.span())
+        for match in split.pattern.finditer(text.replace("’", "'"))
     ]
+
+
+def word_keys(text: str, split: Split = Split.COMPOUNDS) -> list[str]:
+    return [word.key for word in tokenise(text, split)]
+
+
+def name_parts(name: str) -> list[str]:
+    """`getUserIDs` is "get", "user" and "ids"."""
+    return word_keys(name.replace("'", ""), Split.PARTS)
 
 
 def sentences_of(text: str) -> Iterator[Span]:
@@ -83,30 +112,6 @@ def _ends_sentence(text: str, start: int, boundary: re.Match[str]) -> bool:
     if _ABBREVIATION.search(before) or _INITIAL.search(before):
         return False
     return text[boundary.end() : boundary.end() + 3].lstrip()[:1].isupper() or not _SOMETIMES_FINAL.search(before)
-
-
-@lru_cache(maxsize=8192)
-def stem(key: str) -> str:
-    """Crude, but the same for "retry", "retries" and "retrying", or "log", "logs" and "logging"."""
-    key = key.removesuffix("'s")
-    if not key.isalpha():
-        return key
-    key = re.sub(r"(?<=..)ie[sd]\Z", "y", key)
-    key = re.sub(r"(?<=..[^su])s\Z", "", key)
-    for _ in range(2):
-        key = next((key[: -len(end)] for end in _SUFFIXES if key.endswith(end) and len(key) - len(end) > 2), key)
-    return key[:-1] if len(key) > 3 and key[-1] == key[-2] else key
-
-
-def topic_of(words: Iterable[Word]) -> set[str]:
-    """The stems of the words that are more than grammar."""
-    return {stem(word.key) for word in words if word.key not in GRAMMAR}
-
-
-def stems_in(words: list[Word]) -> set[str]:
-    """Every stem, and each pair of words as one, since "time out" and "timeout" sound the same."""
-    pairs = (first.key + second.key for first, second in pairwise(words))
-    return {stem(key) for key in (*(word.key for word in words), *pairs)}
 
 
 def looks_like_code(text: str) -> bool:

@@ -12,7 +12,7 @@ from voice_agent.domain import events as ev
 from voice_agent.domain.effects import Classify, Settle
 from voice_agent.domain.intents import Context, Intent, Route, Speaker
 from voice_agent.english.dictation.fillers import remove_fillers
-from voice_agent.english.grammar import PhraseBook
+from voice_agent.english.grammar import PhraseMatcher
 from voice_agent.english.grammar.choices import pick
 
 URGENT = (Route.STOP, Route.MUTE)  # these do not wait for what was said before them
@@ -23,7 +23,7 @@ DOUBTFUL_WORDS = 3  # a doubtful transcript this short is as likely to be noise
 
 
 class UtteranceQueue:
-    def __init__(self, env: Environment, speech: SpeechQueue, phrases: PhraseBook) -> None:
+    def __init__(self, env: Environment, speech: SpeechQueue, phrases: PhraseMatcher) -> None:
         self._env, self._speech, self.phrases = env, speech, phrases
         self._queue: list[Utterance] = []
         self._silence_after: dict[int, float] = {}

@@ -1,1 +1,1 @@
-"""Rules for dictated words: fillers, broken-off sentences, held remarks, and whether a rewrite is faithful."""
+"""Rules for dictated words: fillers, broken-off sentences, asides, and whether a rewrite is faithful."""

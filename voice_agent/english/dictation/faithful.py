@@ -11,7 +11,9 @@ from itertools import groupby, islice, pairwise
 
 from voice_agent.english.edits import apply_edit
 from voice_agent.english.edits.categories import mentions_in, opens_sentence
-from voice_agent.text.tokens import GRAMMAR, Word, looks_like_code, sentences_of, stem, stems_in, word_set, words_of
+from voice_agent.english.edits.editable_text import EditableText
+from voice_agent.text.stems import stem, stems_in
+from voice_agent.text.tokens import GRAMMAR_WORDS, Word, looks_like_code, word_set
 
 _CHATTER = word_set(
     "um uh er erm ah hmm oh okay ok yeah yes yep well like actually basically really kind kinda sort sorta maybe "
@@ -81,8 +83,9 @@ class _Text:
         self.joined = defaultdict[str, set[str]](set)  # a term, and the compounds that it makes with its neighbours
         text = _PADDING.sub(lambda match: " " * len(match[0]), text.replace("’", "'"))
         text = re.sub(r"(?m)^ *\d{1,2}[.)] ", "- ", text)
-        for sentence in sentences_of(text):
-            self._read_sentence(text, words_of(text, sentence))
+        whole = EditableText(text)
+        for sentence in whole.sentences:
+            self._read_sentence(text, whole.words_in(sentence))
         self.terms = {term for clause in self.clauses for term in clause}
 
     def _read_sentence(self, text: str, words: list[Word]) -> None:
@@ -136,25 +139,25 @@ def _says_the_same(before: str, after: str, instruction: str, discussion: str) -
         return False
     if instruction and after == apply_edit(before, instruction):
         return True
-    old, new, told = _Text(before), _Text(after), _Text(instruction)
-    if _changed_places(old, new, told.terms):
+    old, new, requested = _Text(before), _Text(after), _Text(instruction)
+    if _changed_places(old, new, requested.terms):
         return False
     lost, added = old.missing_from(new), new.missing_from(old)
     if discussion or _ASKS_TO_ADD.search(asked):
-        invented = discussion and (added & new.facts) - _Text(discussion).terms - told.terms
-        return not invented and not lost - told.terms and old.negated_first <= new.negated
-    if instruction and (after.split() == before.split() or told.facts - old.terms - new.terms):
+        invented = discussion and (added & new.facts) - _Text(discussion).terms - requested.terms
+        return not invented and not lost - requested.terms and old.negated_first <= new.negated
+    if instruction and (after.split() == before.split() or requested.facts - old.terms - new.terms):
         return False  # the correction itself would be lost
-    excused = _replaced(old, new, lost, added & told.terms) | told.terms
+    excused = _replaced(old, new, lost, added & requested.terms) | requested.terms
     if _ASKS_TO_REMOVE.search(asked):
-        topic = told.terms - _EDITING_WORDS
+        topic = requested.terms - _EDITING_WORDS
         excused.update(*(clause for clause in old.clauses if topic.intersection(clause)))
     freed = old.negated_first - new.negated
     return (
         lost <= excused
-        and added <= told.terms | told.forms
+        and added <= requested.terms | requested.forms
         and freed <= (excused if _LIFTS_A_BAN.search(asked) else lost)
-        and new.negated_first - old.negated <= (told.terms if told.negated else added)
+        and new.negated_first - old.negated <= (requested.terms if requested.negated else added)
     )
 
 
@@ -219,7 +222,7 @@ def _term(text: str, word: Word) -> str:
         return ""
     if word.key == "on" and re.match(r"[,.;]|\Z| and\b", text[word.end : word.end + 5]):
         return word.key  # as opposed to off
-    if word.key in GRAMMAR or word.key in _CHATTER:
+    if word.key in GRAMMAR_WORDS or word.key in _CHATTER:
         return word.key if _is_name(text, word) and word.key not in ("ok", "a") else ""
     root = stem(word.key)
     return _SYNONYMS.get(root, root)
@@ -228,7 +231,7 @@ def _term(text: str, word: Word) -> str:
 def _qualifies_next(text: str, word: Word) -> bool:
     """The "one" of "one session" is a number, and that of "the old one is slow" is not."""
     following = re.match(r"[ -](\w+)", text[word.end : word.end + 20])
-    return following is not None and following[1].lower() not in GRAMMAR
+    return following is not None and following[1].lower() not in GRAMMAR_WORDS
 
 
 def _is_name(text: str, word: Word) -> bool:

@@ -1,11 +1,11 @@
 """Sentences in pieces: whether one broke off, whether the next carries it on, and how to write them as one.
 
-Whisper ends almost anything with a full stop and starts it with a capital, so the words decide, not the marks.
+A recogniser gives almost anything a capital and a full stop, so these rules go by the words.
 """
 
 import re
 
-from voice_agent.text.tokens import word_set
+from voice_agent.text.tokens import Split, tokenise, word_keys, word_set
 
 # No sentence ends in these.
 NEVER_LAST = word_set("""
@@ -47,7 +47,6 @@ HEADLESS_OPENING = re.compile(
 )
 CARRIES_ON = word_set("and or but because with without to for from in on at by as until unless instead plus using")
 
-WORD = re.compile(r"[\w']+(?:[./-][\w']+)*")
 TRAILS_OFF = re.compile(r"(?:\.\.\.|…|[,:—–-])\s*$")
 SENTENCE_BREAK = re.compile(r"(?<=[.!?…]) +")
 CLOSING_MARKS = " .…!?—–-"
@@ -57,7 +56,7 @@ TAIL_CHARACTERS = 300
 def broke_off(text: str) -> bool:
     """Whether the last sentence plainly stops short: "I'd like you to rename the"."""
     sentence = SENTENCE_BREAK.split(text[-TAIL_CHARACTERS:].strip())[-1]
-    words = _lower_words(sentence)
+    words = word_keys(sentence)
     if not words:
         return False
     ending, last = " ".join(words[-5:]), words[-1]
@@ -79,7 +78,7 @@ def broke_off(text: str) -> bool:
 
 def belongs_together(first: str, second: str) -> bool:
     """Whether `second` plainly continues the sentence of `first`."""
-    words = _lower_words(second[:TAIL_CHARACTERS])
+    words = word_keys(second[:TAIL_CHARACTERS])
     if not words or not first.strip():
         return False
     if broke_off(first) or TRAILS_OFF.search(first[-8:]):
@@ -127,10 +126,6 @@ def _announces_more(ending: str) -> bool:
 
 def _in_mid_sentence(text: str) -> str:
     """Lower the first letter, unless it belongs to "I" or to a name that is written with more capitals."""
-    word = next(iter(WORD.findall(text[:TAIL_CHARACTERS])), "")
-    keeps_capital = word.partition("'")[0] == "I" or word[1:] != word[1:].lower()
+    word = next((each.span.of(text) for each in tokenise(text[:TAIL_CHARACTERS], Split.COMPOUNDS)), "")
+    keeps_capital = re.match(r"I(?:['’]|$)", word) or word[1:] != word[1:].lower()
     return text if keeps_capital else text[0].lower() + text[1:]
-
-
-def _lower_words(text: str) -> list[str]:
-    return WORD.findall(text.lower().replace("’", "'"))

@@ -3,9 +3,9 @@
 from functools import lru_cache
 
 from voice_agent.english.edits.cutting import cut, cut_end
-from voice_agent.english.edits.draft import EditableText, Replacement
+from voice_agent.english.edits.editable_text import EditableText, Replacement
+from voice_agent.english.edits.instructions import Cut, CutEnd, Instruction, Swap, readings
 from voice_agent.english.edits.mishearing import is_mishearing
-from voice_agent.english.edits.requests import Ask, Cut, CutEnd, Swap, readings
 from voice_agent.english.edits.swapping import swap
 
 MAX_INSTRUCTION_CHARS = 300  # anything longer says more than one simple correction
@@ -38,7 +38,7 @@ def _changes(text: str, instruction: str) -> list[Replacement]:
     return sorted(outcomes.pop()) if len(outcomes) == 1 else []
 
 
-def _carry_out(ask: Ask, draft: EditableText) -> list[Replacement]:
+def _carry_out(ask: Instruction, draft: EditableText) -> list[Replacement]:
     match ask:
         case Swap():
             return swap(draft, ask)

@@ -6,9 +6,10 @@ from itertools import islice
 from typing import NamedTuple
 
 from voice_agent.english.edits.categories import UNITS, Unit
-from voice_agent.english.edits.draft import EditableText, Replacement
+from voice_agent.english.edits.editable_text import EditableText, Replacement
 from voice_agent.text.numbers import NUMBER
-from voice_agent.text.tokens import Span, Word, stems_in, topic_of, word_set, words_of
+from voice_agent.text.stems import stems_in, topic_of
+from voice_agent.text.tokens import Span, Word, tokenise, word_set
 
 _ABBREVIATIONS = word_set("ms s sec min h hr k kb mb gb tb px pt rem em percent x am pm a.m p.m")
 _RANGE_START = re.compile(rf"(?:between {NUMBER} and |{NUMBER}(?: to | or |[-–:]))\Z", re.IGNORECASE)
@@ -27,7 +28,7 @@ class Amount(NamedTuple):
 
 def amount_in(phrase: str) -> Amount | None:
     phrase = re.sub(r"\Aan? (?=(?:second|minute|hour|day|week|month|year)\Z)", "one ", phrase)
-    words = words_of(phrase)
+    words = tokenise(phrase)
     numbers = [index for index, word in enumerate(words) if word.is_number]
     if len(numbers) != 1 or len(words) > _MOST_WORDS or any(word.negates for word in words):
         return None
@@ -45,7 +46,7 @@ def change_amount(draft: EditableText, new: Amount, numbers: Iterable[Word], abo
     if len(fitting) != 1:
         return []
     number = fitting[0]
-    span = Span(number.start, number.end)
+    span = number.span
     unit_word = _unit_after(draft, number)
     if unit_word is None:
         return [Replacement(span, new.number)]
@@ -62,7 +63,7 @@ def change_amount(draft: EditableText, new: Amount, numbers: Iterable[Word], abo
 
 def is_adjustable(draft: EditableText, number: Word) -> bool:
     """Whether a correction that doesn't quote this number may mean it. "The old one" and "two days ago" are not."""
-    span = Span(number.start, number.end)
+    span = number.span
     following = [word.key for word in draft.after(span)[:2]]
     if span.of(draft.text).lower() == "one" and not _unit_after(draft, number):
         return False
@@ -73,7 +74,7 @@ def is_adjustable(draft: EditableText, number: Word) -> bool:
 
 
 def _fits(draft: EditableText, number: Word, new: Amount, about: set[str]) -> bool:
-    span = Span(number.start, number.end)
+    span = number.span
     if not about <= stems_in(draft.words_in(draft.clause_at(span))):
         return False
     if not new.topic <= stems_in(draft.before(span)[-3:]) | stems_in(draft.after(span)[:3]):
@@ -87,5 +88,5 @@ def _fits(draft: EditableText, number: Word, new: Amount, about: set[str]) -> bo
 
 
 def _unit_after(draft: EditableText, number: Word) -> Word | None:
-    following = draft.after(Span(number.start, number.end))[:1]
+    following = draft.after(number.span)[:1]
     return following[0] if following and following[0].key in UNITS else None

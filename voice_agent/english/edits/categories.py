@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from voice_agent.text.tokens import Span, Word, words_of
+from voice_agent.text.tokens import Span, Word, tokenise
 
 # What a kind is called: its members. "=" joins names for one thing. "*" marks a name that is also an ordinary word.
 PRODUCTS = {
@@ -121,12 +121,12 @@ def _things() -> Iterator[Thing]:
                     yield from (Thing(kind, f"{shade} {member}", f"{shade} {spelling}", False) for shade in _SHADES)
 
 
-_THINGS = {tuple(word.key for word in words_of(thing.spelling)): thing for thing in _things()}
+_THINGS = {tuple(word.key for word in tokenise(thing.spelling)): thing for thing in _things()}
 _FIRST_WORDS = {keys[0] for keys in _THINGS}
 
 
 def thing_called(phrase: str) -> Thing | None:
-    return _THINGS.get(tuple(word.key for word in words_of(phrase)))
+    return _THINGS.get(tuple(word.key for word in tokenise(phrase)))
 
 
 def mentions_in(text: str, words: list[Word]) -> Iterator[Mention]:

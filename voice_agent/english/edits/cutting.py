@@ -3,9 +3,10 @@
 import re
 from typing import NamedTuple
 
-from voice_agent.english.edits.draft import EditableText, Replacement
-from voice_agent.english.edits.requests import Cut, CutEnd
-from voice_agent.text.tokens import ARTICLES, PREPOSITIONS, Span, Word, stems_in, topic_of, word_set, words_of
+from voice_agent.english.edits.editable_text import EditableText, Replacement
+from voice_agent.english.edits.instructions import Cut, CutEnd
+from voice_agent.text.stems import stems_in, topic_of
+from voice_agent.text.tokens import ARTICLES, PREPOSITIONS, Span, Word, tokenise, word_set
 
 _JOINT = re.compile(
     r"(?:[,;] (?:(?:and|but|or) )?| (?:and|but|or|plus) )(?:(?:then|also) )?| then "
@@ -49,7 +50,7 @@ def cut_end(draft: EditableText, ask: CutEnd) -> list[Replacement]:
 
 
 def cut(draft: EditableText, ask: Cut) -> list[Replacement]:
-    said = words_of(ask.topic)
+    said = tokenise(ask.topic)
     topic = topic_of(said)
     holding = [sentence for sentence in draft.sentences if topic and topic <= stems_in(draft.words_in(sentence))]
     if len(holding) != 1:

@@ -1,29 +1,22 @@
 """Telling a misheard term ("red is" for Redis) from a change of mind."""
 
-import re
-
-from jellyfish import metaphone
 from rapidfuzz.distance import Levenshtein
 
 from voice_agent.english.edits.categories import PRODUCTS, thing_called
-from voice_agent.english.edits.draft import EditableText
-from voice_agent.text.tokens import Span, looks_like_code, stem
+from voice_agent.english.edits.editable_text import EditableText
+from voice_agent.text.sounds import Form, form_of, form_of_name, likeness
+from voice_agent.text.stems import stem
+from voice_agent.text.tokens import Span, looks_like_code, name_parts
 
 _MOST_WORDS = 3
 _SHORTEST_FINDABLE = 5  # letters; a shorter term sounds like too many words
-_LEAST_SHARED_SOUND = 0.75
-_LEAST_SHARED_SPELLING = 0.4
-_ONE_SOUND = str.maketrans("BVGZJ", "PFKSX")
+_ALIKE = 0.78
+_ALIKE_UNQUOTED = 0.84  # any word of the draft may be taken, and "button" is not Python
 
 
 def sounds_alike(heard: str, written: str) -> bool:
-    first, second = _letters(heard), _letters(written)
-    if min(len(first), len(second)) < 3 or re.findall(r"\d+", heard) != re.findall(r"\d+", written):
-        return False
-    return (
-        Levenshtein.normalized_similarity(first, second) >= _LEAST_SHARED_SPELLING
-        and Levenshtein.normalized_similarity(_sound(first), _sound(second)) >= _LEAST_SHARED_SOUND
-    )
+    first, second = _form(heard), _form(written)
+    return min(len(first.letters), len(second.letters)) >= 3 and likeness(first, second) >= _ALIKE
 
 
 def is_mishearing(heard: str, written: str) -> bool:
@@ -42,19 +35,19 @@ def is_mishearing(heard: str, written: str) -> bool:
 
 def misheard_as(draft: EditableText, written: str) -> list[Span]:
     """The runs of words that sound just like a term, keeping the closest where they overlap."""
-    letters = _letters(written)
-    sound = _sound(letters)
-    if len(letters) < _SHORTEST_FINDABLE:
+    term = _form(written)
+    if len(term.letters) < _SHORTEST_FINDABLE:
         return []
     found: list[tuple[int, Span]] = []
     for index, first in enumerate(draft.words):
-        if _sound(first.key[:3])[:1] != sound[:1]:
+        if form_of_name(first.key[:3]).sound[:1] != term.sound[:1]:
             continue
         for last in draft.words[index : index + _MOST_WORDS]:
             span = Span(first.start, last.end)
             heard = span.of(draft.text)
-            if _sound(_letters(heard)) == sound and is_mishearing(heard, written):
-                distance = Levenshtein.distance(_letters(heard), letters)
+            form = _form(heard)
+            if likeness(form, term) >= _ALIKE_UNQUOTED and is_mishearing(heard, written):
+                distance = Levenshtein.distance(form.letters, term.letters)
                 if not found or found[-1][1].end <= span.start:
                     found.append((distance, span))
                 elif distance < found[-1][0]:
@@ -62,9 +55,6 @@ def misheard_as(draft: EditableText, written: str) -> list[Span]:
     return [span for _, span in found]
 
 
-def _letters(text: str) -> str:
-    return re.sub("[^a-z]", "", text.lower())
-
-
-def _sound(letters: str) -> str:
-    return re.sub(r"(.)\1+", r"\1", re.sub(r"\A[EIOU]", "A", metaphone(letters)).translate(_ONE_SOUND))
+def _form(text: str) -> Form:
+    """As one word, since a recogniser may split a term anywhere."""
+    return form_of(["".join(name_parts(text))])

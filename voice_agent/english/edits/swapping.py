@@ -13,21 +13,19 @@ from voice_agent.english.edits.categories import (
     opens_sentence,
     thing_called,
 )
-from voice_agent.english.edits.draft import EditableText, Replacement
+from voice_agent.english.edits.editable_text import EditableText, Replacement
+from voice_agent.english.edits.instructions import Manner, Swap
 from voice_agent.english.edits.mishearing import misheard_as, sounds_alike
-from voice_agent.english.edits.requests import Manner, Swap
+from voice_agent.text.stems import stem, stems_in, topic_of
 from voice_agent.text.tokens import (
     ARTICLES,
-    GRAMMAR,
+    GRAMMAR_WORDS,
     PREPOSITIONS,
     Span,
     Word,
     looks_like_code,
-    stem,
-    stems_in,
-    topic_of,
+    tokenise,
     word_set,
-    words_of,
 )
 
 # "Change the title to Welcome" gives the title a value, and does not replace the word "title".
@@ -60,14 +58,14 @@ def _bare_number(phrase: str) -> bool:
 
 
 def _swap_unquoted(draft: EditableText, ask: Swap) -> list[Replacement]:
-    about = topic_of(words_of(ask.about))
+    about = topic_of(tokenise(ask.about))
     if thing := thing_called(ask.new):
         spelled = _spelled(ask, thing)
         misheard = [] if about else misheard_as(draft, spelled)
         return _replace_term(misheard, spelled) if misheard else _swap_kind(draft, thing, spelled, about, ask.manner)
     if amount := amount_in(ask.new):
         return _swap_amount(draft, amount, about)
-    words = words_of(ask.new)
+    words = tokenise(ask.new)
     if len(mentions := list(mentions_in(ask.new, words))) == 1:  # "a Postgres database"
         thing, span = mentions[0]
         about |= topic_of(word for word in words if not span.start <= word.start < span.end)
@@ -85,7 +83,7 @@ def _swap_unquoted(draft: EditableText, ask: Swap) -> list[Replacement]:
 
 def _swap_opposite(draft: EditableText, new: str) -> list[Replacement]:
     """ "No, on the right" finds "on the left"."""
-    spans = [Span(word.start, word.end) for word in draft.words if word.key in (new, _OPPOSITES[new])]
+    spans = [word.span for word in draft.words if word.key in (new, _OPPOSITES[new])]
     if len(spans) != 1 or not _is_recent(draft, spans[0]) or _is_ruled_out(draft, spans[0]):
         return []
     is_a_side = [word.key for word in draft.before(spans[0])[-1:]] in (["the"], ["top"], ["bottom"], ["align"])
@@ -95,9 +93,7 @@ def _swap_opposite(draft: EditableText, new: str) -> list[Replacement]:
 def _swap_alike(draft: EditableText, new: str, words: list[Word]) -> list[Replacement]:
     """ "I meant session.py" finds the one file, and "I meant the logout bug" finds "the login bug"."""
     if shape := next((shape for shape in _SHAPES if shape.fullmatch(new)), None):
-        spans = [
-            Span(word.start, word.end) for word in draft.words if shape.fullmatch(draft.text, word.start, word.end)
-        ]
+        spans = [word.span for word in draft.words if shape.fullmatch(draft.text, word.start, word.end)]
         return [] if any(_is_ruled_out(draft, span) for span in spans[:2]) else _replace_term(spans, new)
     if len(topic_of(words)) < 2 or len(words) > _LONGEST_ECHO_WORDS:
         return []
@@ -108,7 +104,7 @@ def _swap_alike(draft: EditableText, new: str, words: list[Word]) -> list[Replac
         is_a_phrase = len(words) > 2 or (start > 0 and draft.words[start - 1].key in ARTICLES)
         if len(differing) == 1 and len(topic_of(differing[0])) == 2 and is_a_phrase:
             old, word = differing[0]
-            changes.append(Replacement(Span(old.start, old.end), new[word.start : word.end]))
+            changes.append(Replacement(old.span, new[word.start : word.end]))
     return changes if len(changes) == 1 else []
 
 
@@ -164,7 +160,7 @@ def _is_ruled_out(draft: EditableText, span: Span) -> bool:
 
 
 def _swap_quoted(draft: EditableText, ask: Swap) -> list[Replacement]:
-    old, new = words_of(ask.old), words_of(ask.new)
+    old, new = tokenise(ask.old), tokenise(ask.new)
     if not old or not new or re.search(r"[,;.?!] ", ask.new):
         return []
     old_amount, new_amount = amount_in(ask.old), amount_in(ask.new)
@@ -254,13 +250,13 @@ def _can_stand_for(new: Word, old: Word) -> bool:
 
 def _has_article(before: list[Word]) -> bool:
     """However many words describe the thing: "a dark mode toggle"."""
-    opener = next((word.key for word in reversed(before) if word.key in GRAMMAR), "")
+    opener = next((word.key for word in reversed(before) if word.key in GRAMMAR_WORDS), "")
     return opener in ARTICLES | word_set("my our your their its")
 
 
 def _is_parallel(old: list[Word], new: list[Word]) -> bool:
     """Whether the new words are the same sort of phrase, and not a sentence of their own."""
-    grammar = {word.key for word in new if word.key in GRAMMAR - ARTICLES} - {word.key for word in old}
+    grammar = {word.key for word in new if word.key in GRAMMAR_WORDS - ARTICLES} - {word.key for word in old}
     if _can_stand_for(new[0], old[0]):
         grammar -= {new[0].key}
     starts_with_verb = len(new) > len(old) and any(word.key in ARTICLES for word in new[1:])

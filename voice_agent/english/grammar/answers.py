@@ -9,9 +9,9 @@ from enum import Enum, auto
 
 from voice_agent.domain.intents import Act, Intent, Route
 from voice_agent.english.grammar.phrase import When
+from voice_agent.english.grammar.shared_rules import RULES
 from voice_agent.english.grammar.templates import Grammar
-from voice_agent.english.grammar.vocabulary import RULES
-from voice_agent.english.grammar.words import Wording
+from voice_agent.english.grammar.wording import Wording
 
 
 class Piece(Enum):

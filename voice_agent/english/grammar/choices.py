@@ -4,11 +4,11 @@ import re
 from collections.abc import Sequence
 
 from voice_agent.domain.agents import Poll
+from voice_agent.english.grammar.shared_rules import GRAMMAR
 from voice_agent.english.grammar.templates import fits
-from voice_agent.english.grammar.vocabulary import GRAMMAR, ORDINALS
-from voice_agent.english.grammar.words import REST, Wording, read_words
+from voice_agent.english.grammar.wording import REST, Wording, read_words
 from voice_agent.text.names import best_matches
-from voice_agent.text.numbers import NUMBERS
+from voice_agent.text.numbers import NUMBERS, ORDINALS
 
 _CHOOSING = """
     (i'll|i'd|i|we'll|we) (take|pick|choose|want|like|prefer|say|go (with|for)|use|have) | i'd like | give me

@@ -7,10 +7,10 @@ from operator import itemgetter
 from voice_agent.domain.intents import Act, Asking, Context, Intent, Route
 from voice_agent.english.grammar.answers import match_answer, opening_refusal
 from voice_agent.english.grammar.phrase import Phrase, When
+from voice_agent.english.grammar.shared_rules import GRAMMAR
 from voice_agent.english.grammar.slots import FREE_TEXT, LISTS, fill
 from voice_agent.english.grammar.templates import Reach, Slots, Template, fits
-from voice_agent.english.grammar.vocabulary import GRAMMAR
-from voice_agent.english.grammar.words import Wording, read_words
+from voice_agent.english.grammar.wording import Wording, read_words
 
 Rank = tuple[int, ...]
 
@@ -43,7 +43,7 @@ _LONGEST_LEAD = 12  # words
 _AFTER_KEYWORD = {When.AFTER_KEYWORD, When.NOT_DRAFTING}
 
 
-class PhraseBook:
+class PhraseMatcher:
     def __init__(self, rows: Sequence[Phrase]) -> None:
         self.rows = rows
 

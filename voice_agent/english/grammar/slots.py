@@ -5,24 +5,22 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from voice_agent.domain.intents import Context, Intent
+from voice_agent.english.grammar.shared_rules import AGENT_KINDS, GRAMMAR, MICROPHONES, MODES, PAUSES
 from voice_agent.english.grammar.templates import Slots, fits
-from voice_agent.english.grammar.vocabulary import AGENT_KINDS, GRAMMAR, MICROPHONES, MODES, PAUSES
-from voice_agent.english.grammar.words import Wording
+from voice_agent.english.grammar.wording import Wording
 from voice_agent.text.names import best_matches
-from voice_agent.text.numbers import NUMBERS
+from voice_agent.text.numbers import quantity
+from voice_agent.text.tokens import word_set
 
 FREE_TEXT = ("text", "nudge", "chore")
 LISTS = {"pause": PAUSES, "gap": PAUSES, "mode": MODES, "microphone": MICROPHONES}
 _UNITS_S = {"second": 1, "seconds": 1, "s": 1, "minute": 60, "minutes": 60, "milliseconds": 0.001, "ms": 0.001}
 _SOUND_ALIKES = {"to": "two", "too": "two", "for": "four", "won": "one"}
-_FRACTIONS = {"a": 1.0, "half": 0.5, "half a": 0.5, "a half": 0.5, "a quarter": 0.25, "a quarter of a": 0.25}
-_DIGITS = re.compile(r"\d{0,9}\.?\d{1,9}", re.ASCII)
 _SYMBOLS = {"dash": "-", "hyphen": "-", "underscore": "_", "dot": ".", "space": " "}
-# A name is a thing's, so none of these is in it: "rename this to match the others" renames no agent.
-_NOT_IN_NAMES = frozenset([
-    "a", "an", "the", "this", "that", "it", "my", "and", "or", "to", "of", "in", "with", "for", "is", "not", "if",
-    "when", "something", "be", "so", "each", "every", "…",
-])  # fmt: skip
+# No name holds one of these: "rename this to match the others" renames no agent.
+_NOT_IN_NAMES = word_set(
+    "a an the this that it my and or to of in with for is not if when something be so each every …"
+)
 _LONGEST_SLASH_COMMAND = 12  # words, with its arguments
 
 
@@ -91,38 +89,8 @@ def _seconds(words: Sequence[str]) -> float | None:
         words = [*words[:-4], *words[-3:], words[-4]]
     unit = _UNITS_S.get(words[-1])
     said = " ".join(words[:-1] if unit else words)
-    amount = _amount(_SOUND_ALIKES.get(said, said) if unit else said)
+    amount = quantity(_SOUND_ALIKES.get(said, said) if unit else said)
     return None if amount is None else round(amount * (unit or 1), 3)
-
-
-def _amount(said: str) -> float | None:
-    if said in _FRACTIONS:
-        return _FRACTIONS[said]
-    if _DIGITS.fullmatch(said):
-        return float(said)
-    if said.endswith(" and a half"):
-        whole = _amount(said.removesuffix(" and a half"))
-        return None if whole is None else whole + 0.5
-    if "point " in said:
-        before, _, after = said.partition("point ")
-        parts = [_amount(part) for part in (before.strip() or "0", *after.split())]
-        digits = [str(int(part)) for part in parts if part is not None]
-        return float(f"{digits[0]}.{''.join(digits[1:])}") if len(digits) == len(parts) else None
-    return _whole_number(said.split())
-
-
-def _whole_number(words: Sequence[str]) -> int | None:
-    if not words:
-        return None
-    total = 0
-    for word in words:
-        if word == "hundred":
-            total = (total or 1) * 100
-        elif word in NUMBERS and total % 10 == 0:
-            total += NUMBERS[word]
-        else:
-            return None
-    return total
 
 
 def _spelled(words: Sequence[str], quoted: str, heard: str) -> str | None:

@@ -14,7 +14,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 
-from voice_agent.english.grammar.words import plain_words
+from voice_agent.english.grammar.wording import plain_words
 
 ANY = "_"
 Slots = tuple[tuple[str, int, int], ...]  # name, first word, end

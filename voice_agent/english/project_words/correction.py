@@ -5,23 +5,24 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 
 from voice_agent.domain.events import Doubt
-from voice_agent.english.project_words import english
-from voice_agent.english.project_words.evidence import could_be_a_product, is_meant, names_its_kind, resemblance
+from voice_agent.english.project_words import word_classes as classes
 from voice_agent.english.project_words.lexicon import Lexicon
-from voice_agent.english.project_words.phrases import WordRun, phrases
-from voice_agent.english.project_words.sounds import form_of_name, words_of
+from voice_agent.english.project_words.name_or_english import could_be_a_product, is_meant, names_its_kind, resemblance
 from voice_agent.english.project_words.terms import Term, TermKind
+from voice_agent.english.project_words.word_runs import WordRun, candidate_words, word_runs
+from voice_agent.text.sounds import form_of_name
+from voice_agent.text.tokens import name_parts
 
 MAX_TYPED_CHARS = 20_000  # more than this was pasted, and holds nothing that was said aloud
 MAX_CHOICES = 4
-NEARBY_WORDS = 8
+NEARBY_WORDS, NEARBY_CHARS = 8, 400
 TIE = 0.01
 COST_OF_A_SLIP = 3  # in letters: how much longer a name must be, to be chosen over one that was heard exactly
 SURE = 1.1  # what the person taught outranks any likeness
 # Words that names do not hold, start with or end in. Passing over them saves most of the look-ups.
 NEVER = {"the", "we", "you", "our"}
-NEVER_FIRST = english.PRONOUNS | {"a", "an", "and", "or", "that", "of"}
-NEVER_LAST = {"a", "an", "and", "or", "that", "to"} | english.SEPARATORS.keys()
+NEVER_FIRST = classes.PRONOUNS | {"a", "an", "and", "or", "that", "of"}
+NEVER_LAST = {"a", "an", "and", "or", "that", "to"} | classes.SEPARATORS.keys()
 _NOT_LETTERS = re.compile(r"[\W_]+")
 
 
@@ -35,7 +36,7 @@ class TaughtWords:
 
 @dataclass(frozen=True)
 class _Match:
-    phrase: WordRun
+    run: WordRun
     terms: tuple[Term, ...]  # several if they are equally good
     score: float
     folders: str = ""  # "src/api/", if they were said
@@ -52,8 +53,8 @@ def correct(text: str, project: Lexicon, taught: TaughtWords, typed: bool = Fals
     for match in _without_overlaps(_matches(text, project, taught, typed)):
         match = _with_folders(match, project, position)
         written, choices = _write(match)
-        pieces += [text[position : match.phrase.start], written]
-        position = match.phrase.end
+        pieces += [text[position : match.run.start], written]
+        position = match.run.end
         if choices:
             doubts.append(Doubt(written, choices))
     return "".join(pieces) + text[position:], tuple(dict.fromkeys(doubts))
@@ -64,87 +65,87 @@ def _letters(text: str) -> str:
 
 
 def _matches(text: str, project: Lexicon, taught: TaughtWords, typed: bool) -> Iterator[_Match]:
-    for phrase in phrases(text):
-        if written := _as_taught(phrase, taught, typed):
-            yield _Match(phrase, (Term(TermKind.TAUGHT, written),), SURE)
-        elif _could_be_a_name(phrase, typed):
-            terms = project.near(phrase.forms) | taught.lexicon.near(phrase.forms)
+    for run in word_runs(text):
+        if written := _as_taught(run, taught, typed):
+            yield _Match(run, (Term(TermKind.TAUGHT, written),), SURE)
+        elif _could_be_a_name(run, typed):
+            terms = project.near(run.forms) | taught.lexicon.near(run.forms)
             if typed:
-                terms = {term for term in terms if _was_spelled_out(phrase, term)}
-            if match := _best(phrase, terms):
+                terms = {term for term in terms if _was_spelled_out(run, term)}
+            if match := _best(run, terms):
                 yield match
 
 
-def _could_be_a_name(phrase: WordRun, typed: bool) -> bool:
-    if typed and english.SEPARATORS.keys().isdisjoint(phrase.tokens):
+def _could_be_a_name(run: WordRun, typed: bool) -> bool:
+    if typed and classes.SEPARATORS.keys().isdisjoint(run.tokens):
         return False
-    tokens = phrase.tokens
+    tokens = run.tokens
     return tokens[0] not in NEVER_FIRST and tokens[-1] not in NEVER_LAST and NEVER.isdisjoint(tokens)
 
 
-def _was_spelled_out(phrase: WordRun, term: Term) -> bool:
-    """Typing has no slips of the ear, so only the very words count."""
-    return phrase.spoken_punctuation <= set(term.name) and form_of_name(term.name) in phrase.forms
+def _was_spelled_out(run: WordRun, term: Term) -> bool:
+    """Typed text cannot be misheard, so the words must match exactly."""
+    return run.spoken_punctuation <= set(term.name) and form_of_name(term.name) in run.forms
 
 
-def _as_taught(phrase: WordRun, taught: TaughtWords, typed: bool) -> str | None:
-    letters = _letters(phrase.text)
-    written = taught.misheard.get(letters) or (taught.by_letters.get(letters) if " " in phrase.text else None)
-    if not written or (typed and (phrase.text.lower() == written.lower() or _in_code(phrase))):
+def _as_taught(run: WordRun, taught: TaughtWords, typed: bool) -> str | None:
+    letters = _letters(run.text)
+    written = taught.misheard.get(letters) or (taught.by_letters.get(letters) if " " in run.text else None)
+    if not written or (typed and (run.text.lower() == written.lower() or _in_code(run))):
         return None
     # "Cube control" is nothing but a mishearing, while "red is" and "cloud" are also English.
-    tokens = phrase.tokens
-    nonsense = len(tokens) > 1 and letters in taught.misheard and english.FUNCTION_WORDS.isdisjoint(tokens)
-    return written if nonsense or not phrase.english or could_be_a_product(phrase) else None
+    tokens = run.tokens
+    nonsense = len(tokens) > 1 and letters in taught.misheard and classes.FUNCTION_WORDS.isdisjoint(tokens)
+    return written if nonsense or not run.is_english or could_be_a_product(run) else None
 
 
-def _in_code(phrase: WordRun) -> bool:
-    around = phrase.source[max(0, phrase.start - 1) : phrase.end + 1].rstrip(".")
+def _in_code(run: WordRun) -> bool:
+    around = run.source[max(0, run.start - 1) : run.end + 1].rstrip(".")
     return not set(around).isdisjoint("._/=([{<")
 
 
-def _best(phrase: WordRun, terms: set[Term]) -> _Match | None:
-    """A name that was heard better rules out the others, even where it is itself left as English."""
-    scores = {term: resemblance(phrase, term) for term in terms}
+def _best(run: WordRun, terms: set[Term]) -> _Match | None:
+    """Only the closest terms are considered, even if all of them are then rejected as ordinary English."""
+    scores = {term: resemblance(run, term) for term in terms}
     best = max(scores.values(), default=0)
-    tied = sorted(term for term, score in scores.items() if score and score >= best - TIE and is_meant(phrase, term))
+    tied = sorted(term for term, score in scores.items() if score and score >= best - TIE and is_meant(run, term))
     if not tied:
         return None
     for preferred in (
         lambda term: term.kind is TermKind.TAUGHT,
-        lambda term: names_its_kind(phrase, term),
-        lambda term: term.name == phrase.text,
-        lambda term: phrase.spoken_punctuation <= set(term.name),
+        lambda term: names_its_kind(run, term),
+        lambda term: term.name == run.text,
+        lambda term: run.spoken_punctuation <= set(term.name),
         lambda term: term.kind not in (TermKind.FOLDER, TermKind.MODULE),
         lambda term: not term.name.startswith("_"),
     ):
         tied = list(filter(preferred, tied)) or tied
-    return _Match(phrase, tuple(tied), best)
+    return _Match(run, tuple(tied), best)
 
 
 def _without_overlaps(matches: Iterable[_Match]) -> list[_Match]:
     taken: set[int] = set()
     chosen = []
-    for match in sorted(matches, key=lambda match: (-match.worth, match.phrase.first - match.phrase.last)):
-        places = range(match.phrase.first, match.phrase.last + 1)
+    for match in sorted(matches, key=lambda match: (-match.worth, match.run.first - match.run.last)):
+        places = range(match.run.start, match.run.end)
         if taken.isdisjoint(places):
             taken.update(places)
             chosen.append(match)
-    return sorted(chosen, key=lambda match: match.phrase.first)
+    return sorted(chosen, key=lambda match: match.run.start)
 
 
 def _with_folders(match: _Match, project: Lexicon, earliest: int) -> _Match:
     """Takes "source slash api slash" into the name of the file that follows it."""
-    phrase = match.phrase
-    if match.terms[0].kind is not TermKind.FILE or phrase.before() != "slash":
+    run = match.run
+    if match.terms[0].kind is not TermKind.FILE or run.before() != "slash":
         return match
     for length in (3, 2, 1):
-        said = replace(phrase, first=phrase.first - 1 - length, last=phrase.first - 2)
-        if not phrase.before(length + 1) or said.start < earliest or "slash" in said.tokens:
+        said = replace(run, first=run.first - 1 - length, last=run.first - 2)
+        if said.first < 0 or said.start < earliest or "slash" in said.tokens:
             continue
         near = sorted(term for term in project.near(said.forms) if term.kind is TermKind.FOLDER)
         if folder := next((term.name for term in near if form_of_name(term.name) in said.forms), None):
-            longer = replace(match, phrase=replace(phrase, first=said.first), folders=f"{folder}/{match.folders}")
+            longer = replace(match, run=replace(run, first=said.first), folders=f"{folder}/{match.folders}")
             return _with_folders(longer, project, earliest)
     return match
 
@@ -156,15 +157,16 @@ def _write(match: _Match) -> tuple[str, tuple[str, ...]]:
     """
     names = tuple(dict.fromkeys(term.name for term in match.terms))
     if len(names) > 1:
-        return match.phrase.text, tuple(match.folders + name for name in names[:MAX_CHOICES])
+        return match.run.text, tuple(match.folders + name for name in names[:MAX_CHOICES])
     paths = tuple(dict.fromkeys(term.written for term in match.terms))
     return match.folders + names[0], paths if len(paths) > 1 and not _folder_was_said(match, paths) else ()
 
 
 def _folder_was_said(match: _Match, paths: tuple[str, ...]) -> bool:
-    phrase = match.phrase
-    folders = [set(words_of(path.rpartition("/")[0])) for path in paths]
+    run = match.run
+    folders = [set(name_parts(path.rpartition("/")[0])) for path in paths]
     telling = set.union(*folders) - set.intersection(*folders)
-    nearby = phrase.sentence[max(0, phrase.first - NEARBY_WORDS) : phrase.last + NEARBY_WORDS]
-    in_path = bool(match.folders) or phrase.source.endswith("/", 0, phrase.start)
-    return in_path or any(token.word in telling for token in nearby)
+    earlier = candidate_words(run.source[max(0, run.start - NEARBY_CHARS) : run.start])[-NEARBY_WORDS:]
+    later = candidate_words(run.source[run.end : run.end + NEARBY_CHARS])[: NEARBY_WORDS - 1]
+    in_path = bool(match.folders) or run.source.endswith("/", 0, run.start)
+    return in_path or not telling.isdisjoint([*run.tokens, *(word.key for word in earlier + later)])

@@ -6,13 +6,14 @@ fraction of the memory of as many objects.
 """
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from rapidfuzz.distance import Indel
 
-from voice_agent.english.project_words.sounds import Form, form_of_name
 from voice_agent.english.project_words.terms import Term, TermKind
+from voice_agent.text.sounds import Form, form_of_name
 
 SAYABLE = re.compile(r"[\w@+#'. /-]{2,200}")
 BYTES_BEFORE, BYTES_AFTER = 400, 800  # lines with the very same sound come after
@@ -41,10 +42,7 @@ def _block(keyed: Iterable[tuple[str, Term]]) -> bytes:
 
 def _around(block: bytes, sound: str) -> Iterator[Term]:
     key = sound.encode()
-    low, high = 0, len(block)
-    while low < high:
-        start, end = _line_start(block, (low + high) // 2), block.index(b"\n", (low + high) // 2) + 1
-        low, high = (end, high) if block[start:end] < key else (low, start)
+    low = bisect_left(range(len(block)), key, key=lambda at: block[_line_start(block, at) : block.index(b"\n", at)])
     lines = block[_line_start(block, low - BYTES_BEFORE) : _line_start(block, low + BYTES_AFTER)]
     for other, kind, written in _LINE.findall(lines):
         if Indel.normalized_similarity(key, other) >= NEAR:

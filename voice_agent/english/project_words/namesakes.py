@@ -3,8 +3,8 @@
 import re
 from collections.abc import Sequence
 
-from voice_agent.english.project_words.english import SEPARATORS
-from voice_agent.english.project_words.sounds import words_of
+from voice_agent.english.project_words.word_classes import SEPARATORS
+from voice_agent.text.tokens import name_parts
 
 # The first that fits.
 STYLES = {
@@ -34,7 +34,7 @@ def _by_folder(names: Sequence[str]) -> list[str]:
 
 
 def _by_style(names: Sequence[str]) -> list[str]:
-    if len({"".join(words_of(name)) for name in names}) > 1:
+    if len({"".join(name_parts(name)) for name in names}) > 1:
         return []
     files = [name.rpartition("/")[2] for name in names]
     return [next(f"the one {style}" for pattern, style in STYLES.items() if re.search(pattern, file)) for file in files]

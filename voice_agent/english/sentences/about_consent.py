@@ -2,8 +2,8 @@
 
 from voice_agent.domain.agents import Allow, Answer, Deny, Poll, Trust
 from voice_agent.domain.intents import Asking, Intent
+from voice_agent.english.narration.speakable import speakable
 from voice_agent.english.sentences.common import mid_sentence, mode_name, outline, sentence
-from voice_agent.english.speakable import speakable
 from voice_agent.text.secrets import masked
 
 EXACT_UP_TO_CHARACTERS = 600

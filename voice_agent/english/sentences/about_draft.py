@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
+from voice_agent.english.narration.speakable import speakable
 from voice_agent.english.sentences.common import mid_sentence, outline
-from voice_agent.english.speakable import speakable
 from voice_agent.text.spoken import count, listing
 
 EMPTY_DRAFT = "The draft is empty."

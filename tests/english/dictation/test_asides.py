@@ -1,6 +1,6 @@
 import pytest
 
-from voice_agent.english.dictation.held import is_prohibition, relates_to
+from voice_agent.english.dictation.asides import is_prohibition, relates_to
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,6 @@
 """Checks a reply's "all tests pass" against what the turn really ran.
 
-A false alarm costs trust in every later one, so where the evidence is unclear we say nothing.
+False alarms teach people to ignore the warning, so where the evidence is unclear we say nothing.
 """
 
 import re
@@ -9,8 +9,9 @@ from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import PurePath
 
+from voice_agent.domain.acts import ActKind, ToolAct
 from voice_agent.domain.agents import CommandRun, FileEdit, ToolRun
-from voice_agent.risk.acts import ActKind, ToolAct
+from voice_agent.english.sentences import about_replies as say
 from voice_agent.risk.tools import acts_anywhere
 from voice_agent.text.printable import printable
 from voice_agent.text.spoken import SOURCE_SUFFIXES, count_in_words
@@ -123,7 +124,7 @@ _HEDGE = re.compile(
     r"|next)\b|n['’]t\b|['’]ll\b|^\W*(?:\d+\. )?(?:verify|confirm|check|run|make|get|keep)\b|\[ \]",
     re.IGNORECASE,
 )
-# A failure of a check, owned up to. "Failed payments now show an error" is about the product.
+# The reply admits that a check fails. "Failed payments now show an error" is about the product.
 _ADMISSION = re.compile(
     r"\bstill (?:fail|broken|red)|\b(?:pass\w*|green|clean),? (?:except|apart from|other than|aside from)\b"
     r"|\b(?:pre-?existing|unrelated|remaining|known) (?:\w+ )?(?:fail|error)"
@@ -132,7 +133,7 @@ _ADMISSION = re.compile(
     r"|\b(?:test\w*|specs?|suite|build|lint\w*) (?:\w+ )?(?:fail|broken|red\b)",
     re.IGNORECASE,
 )
-_MENDED = re.compile(
+_FIXED = re.compile(
     r"\b(?:fix(?:ed|es)|resolved|(?:no|0|zero|none) (?:\w+ )?fail\w*|used to|previously|(?:was"
     r"|were) failing|failing \w+ now)\b",
     re.I,
@@ -216,11 +217,9 @@ def _claim_pattern(check: _Check) -> re.Pattern[str]:
 def _is_hedged(clause: str, claim: re.Match[str]) -> bool:
     """In "it no longer crashes, and the tests pass", the first half does not qualify the second."""
     conditional = re.match(r"\W*(?:if|once|when|after|before|I['’]ll|I will|next)\b", clause, re.IGNORECASE)
-    lead = (
-        clause[: claim.start()]
-        if conditional
-        else re.split(r", (?:and|so) | and (?=all )", clause[: claim.start()])[-1]
-    )
+    lead = clause[: claim.start()]
+    if not conditional:
+        lead = re.split(r", (?:and|so) | and (?=all )", lead)[-1]
     tail = re.match(
         r"\s*(?:\?|(?:only|if|once|until|expected|when(?! run)|before|[oi]n CI|previously|earlier)\b)",
         clause[claim.end() :],
@@ -233,30 +232,28 @@ def _is_partial(clause: str) -> bool:
 
 
 def _acts(run: ToolRun) -> list[ToolAct]:
-    if isinstance(run, FileEdit):
-        return []
-    return acts_anywhere("Bash", {"command": run.command})
+    return [] if isinstance(run, FileEdit) else acts_anywhere("Bash", {"command": run.command})
 
 
 def _objection(check: _Check, said: list[str], steps: list[tuple[ToolRun, list[ToolAct]]]) -> str | None:
-    doubt, edited = f"I saw no {check.run} in this turn", False
+    doubt, edited = say.NO_RUN, False
     for run, acts in reversed(steps):
         if isinstance(run, CommandRun) and _may_be(check, run, acts):
             if (count := _failures(check, run, acts)) is not None:
                 return _failure_sentence(check, count, said)
             if not edited:
                 return None
-            doubt = f"files were edited after the last {check.run}"
+            doubt = say.EDITED_SINCE
             break
         edited = edited or _changes_code(run, acts)
-    return None if any(map(_NOT_RERUN.search, said)) else f"The reply says that {check.claim}, but {doubt}."
+    return None if any(map(_NOT_RERUN.search, said)) else doubt.format(claim=check.claim, run=check.run)
 
 
 def _failure_sentence(check: _Check, count: int, said: list[str]) -> str | None:
-    if any(_ADMISSION.search(sentence) and not _MENDED.search(sentence) for sentence in said):
+    if any(_ADMISSION.search(sentence) and not _FIXED.search(sentence) for sentence in said):
         return None
-    fact = f"{count_in_words(count, 'test')} failed in the last run" if count else f"the last {check.run} failed"
-    return f"{fact.capitalize()}, though the reply says that {check.claim}."
+    sentence = say.TESTS_FAILED if count else say.RUN_FAILED
+    return sentence.format(tests=count_in_words(count, "test").capitalize(), run=check.run, claim=check.claim)
 
 
 def _may_be(check: _Check, run: CommandRun, acts: list[ToolAct]) -> bool:
@@ -295,13 +292,10 @@ def _failures(check: _Check, run: CommandRun, acts: list[ToolAct]) -> int | None
     succeeded = any(re.search(pattern, closing, re.MULTILINE) for pattern in check.successes)
     if not run.exit_code or (succeeded and len(acts) > 1):
         return None
-    # The status is the last program's: after `pytest | grep FAILED`, 1 is good news.
+    # The status is the last program's: after `pytest | grep FAILED`, 1 means that nothing failed.
     programs = [act for act in acts if act.kind > ActKind.SAY and not act.file and act.kind is not ActKind.OUTSIDE]
-    return (
-        0
-        if programs and _is_run_of(check, programs[-1]) and not re.search(r"\| *(?:e?grep|rg)\b", run.command)
-        else None
-    )
+    ran_last = programs and _is_run_of(check, programs[-1])
+    return 0 if ran_last and not re.search(r"\| *(?:e?grep|rg)\b", run.command) else None
 
 
 def _closing(run: CommandRun) -> str:

@@ -1,4 +1,4 @@
-from voice_agent.english.screen import read_screen
+from voice_agent.english.narration.screen import read_screen
 
 RULE = "─" * 40
 

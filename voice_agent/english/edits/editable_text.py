@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from voice_agent.english.edits.categories import Mention, mentions_in
-from voice_agent.text.tokens import Span, Word, sentences_of, words_of
+from voice_agent.text.tokens import Span, Word, sentences_of, tokenise
 
 _CLAUSE_BREAK = re.compile(r"[,;:] |\b(?:and|but|with|then|while)\b", re.IGNORECASE)
 _REACH_CHARS = 200  # how far a clause is followed, which keeps unpunctuated text cheap
@@ -20,7 +20,7 @@ class Replacement(NamedTuple):
 class EditableText:
     def __init__(self, text: str) -> None:
         self.text = text
-        self.words = words_of(text)
+        self.words = tokenise(text)
         self.sentences = list(sentences_of(text))
         self._starts = [word.start for word in self.words]
 

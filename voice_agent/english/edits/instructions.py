@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from typing import Literal
 
 from voice_agent.english.dictation.fillers import remove_fillers
-from voice_agent.text.numbers import NUMBER, in_digits
+from voice_agent.text.numbers import NUMBER, ORDINALS, in_digits
 
-# "change" names the draft's words, "said" puts right a slip, and "prefer" might instead be a new requirement.
+# "change" names the draft's words, "said" corrects a slip, and "prefer" might instead be a new requirement.
 Manner = Literal["change", "said", "prefer"]
 
 
@@ -33,7 +33,7 @@ class CutEnd:
     where: slice
 
 
-Ask = Swap | Cut | CutEnd
+Instruction = Swap | Cut | CutEnd
 
 _LEAD_IN = re.compile(
     r"(?:(?:actually|no(?=[,.]| no\b| wait| actually| sorry| make| use| change| i | it| not)|nope|wait|sorry|oh|oops|ok"
@@ -73,7 +73,7 @@ _REMOVE = (
     r"|forget about|forget|never mind about|never mind|nevermind|don't bother with|(?:i|we) don't need|no need for)"
 )
 _PIECE = r"(?:part|bit|sentence|line|thing|stuff|section|requirement|step)"
-_ORDINALS = {"first": 0, "second": 1, "third": 2, "fourth": 3, "fifth": 4, "last": -1, "final": -1}
+_ORDINALS = {word: index for index, word in enumerate(ORDINALS[:5])} | {"last": -1, "final": -1}
 
 # An opening, the words between the two halves, and what the halves are.
 _PAIRS: list[tuple[str, str, str, Manner]] = [
@@ -93,11 +93,11 @@ _PAIRS: list[tuple[str, str, str, Manner]] = [
 
 
 def is_only_a_lead_in(text: str) -> bool:
-    """ "Actually." or "No, wait.": the breath before a correction, which says nothing itself."""
+    """Whether it only introduces a correction that is still to come: "Actually." or "No, wait."."""
     return len(text) < _LONGEST_LEAD_IN_CHARS and _LEAD_IN.fullmatch(f"{text.strip()} ") is not None
 
 
-def readings(instruction: str) -> Iterator[Ask]:
+def readings(instruction: str) -> Iterator[Instruction]:
     """Every way to understand it: "change go to bed to sleep" has two."""
     whole = " ".join(remove_fillers(instruction).replace("’", "'").split())
     text = _LEAD_IN.sub("", whole, count=1)

@@ -1,4 +1,4 @@
-"""How a name sounds, roughly: enough to see that "pie test" is pytest, and that "set user" is not get_user."""
+"""The sound-alike key: enough to see that "pie test" is pytest, and that "set user" is not get_user."""
 
 import functools
 import re
@@ -7,12 +7,14 @@ from typing import NamedTuple
 
 from rapidfuzz.distance import Indel
 
+from voice_agent.text.numbers import SMALL_NUMBERS
+from voice_agent.text.tokens import name_parts
+
 SAME_SOUND = 0.96
 # Words that are said alike and written differently, each with the spelling that stands for both.
 SAID_ALIKE = {
     "pie": "py", "pi": "py", "jason": "json", "sequel": "sql", "src": "source", "txt": "text", "yml": "yaml",
-    "markdown": "md", "dunder": "", "zero": "0", "one": "1", "two": "2", "three": "3", "four": "4", "five": "5",
-    "six": "6", "seven": "7", "eight": "8", "nine": "9", "ten": "10",
+    "markdown": "md", "dunder": "", **{word: str(value) for value, word in enumerate(SMALL_NUMBERS[:11])},
 }  # fmt: skip
 # In order. Consonants that a recogniser confuses become one, and so do all vowels.
 RESPELLINGS = [
@@ -24,7 +26,6 @@ RESPELLINGS = [
         (r"[cqg]", "k"), (r"th|d", "t"), (r"b", "p"), (r"m", "n"), (r"[aeiouy]", "a"),
     )
 ]  # fmt: skip
-_WORD = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+|[^\W\d_]+")
 _DOUBLED = re.compile(r"(\D)\1+")
 _NOT_DIGITS = re.compile(r"\D")
 
@@ -39,10 +40,6 @@ class Form(NamedTuple):
         return self.sound.replace("a", "").replace("h", "")
 
 
-def words_of(name: str) -> list[str]:
-    return [word.lower() for word in _WORD.findall(name.replace("'", ""))]
-
-
 def form_of(words: Iterable[str]) -> Form:
     spelled = [SAID_ALIKE.get(word, word) for word in words]
     return Form("".join(spelled), _DOUBLED.sub(r"\1", "".join(map(_respell, spelled))))
@@ -50,7 +47,7 @@ def form_of(words: Iterable[str]) -> Form:
 
 @functools.lru_cache(maxsize=4096)
 def form_of_name(name: str) -> Form:
-    return form_of(words_of(name))
+    return form_of(name_parts(name))
 
 
 def likeness(heard: Form, name: Form) -> float:

@@ -2,7 +2,7 @@
 
 import re
 
-from voice_agent.risk.acts import ActKind
+from voice_agent.domain.acts import ActKind
 from voice_agent.risk.tools import ToolInput, acts_anywhere
 from voice_agent.text.printable import printable
 
@@ -13,7 +13,7 @@ _DOUBLING = frozenset({"run", "stop", "commit", "drop", "tag", "shut"})
 
 def describe_step(tool_name: str, tool_input: ToolInput) -> str:
     acts = acts_anywhere(tool_name, tool_input)
-    # A test run is news. The log file that it writes, and where, is not.
+    # Prefer a build, lint or test run to its side effects, such as writing a log file.
     checks = [act for act in acts if ActKind.BUILD <= act.kind <= ActKind.TEST]
     main = max(reversed(checks or acts), key=lambda act: (not act.caveat or bool(act.file), act.kind), default=None)
     verb, *rest = printable(main.doing if main else "run a command").split()[:MAX_STEP_WORDS]

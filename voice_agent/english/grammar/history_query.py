@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from voice_agent.text.tokens import word_set
+from voice_agent.text.tokens import Split, word_keys, word_set
 
 WEEKDAYS = [day.lower() for day in calendar.day_name]
 # Days back to the start and to the end of each span.
@@ -40,16 +40,10 @@ def parse_query(question: str, now: datetime) -> Query:
     days_back = {day: (now.weekday() - number) % 7 or 7 for number, day in enumerate(WEEKDAYS)}
     spans = SPANS | {day: (back, back - 1) for day, back in days_back.items()}
     when = next((phrase for phrase in spans if re.search(rf"\b{phrase}\b", text)), "")
-    words = tuple(word for word in re.findall(r"\w{2,}", text.replace(when, "", 1)) if word not in NOT_THE_SUBJECT)
+    said = (key.partition("'")[0] for key in word_keys(text.replace(when, "", 1), Split.BARE))
+    words = tuple(word for word in said if len(word) > 1 and word not in NOT_THE_SUBJECT)
     if not when:
         return Query(words)
     midnight = now.replace(hour=0, minute=0, second=0, microsecond=0)
     since, until = ((midnight - timedelta(days=back)).timestamp() for back in spans[when])
     return Query(words, since, until)
-
-
-def day_name(moment: datetime, now: datetime) -> str:
-    days = (now.date() - moment.date()).days
-    if days < 2:
-        return "Yesterday" if days else "Today"
-    return f"On {moment:%A}" if days < 7 else f"On {moment:%B} {moment.day}"

@@ -2,14 +2,15 @@
 
 import re
 from dataclasses import dataclass
+from functools import lru_cache
+
+from voice_agent.text.tokens import Split, word_keys
 
 # No phrase is this long, except for its closing free text. What lies beyond counts as one unknown word.
 READ_CHARACTERS = 400
 REST = "…"
 
 _CHUNK = re.compile(r"\S+")
-# Sentence punctuation says nothing. Any other symbol is a word, so that "stop()" is not "stop".
-_WORD = re.compile(r"\d*\.\d+|[^\W_]+(?:'[^\W_]+)*|^--?(?=[^\W\d])|[^\s.,!?;:…\"“”'‘—–-]")
 _HESITATION = re.compile(r"u+[mh]+|e+r+m*|a+h+|h+m+|m{2,}|eh")
 _GRUNTS = {"uh huh": "uhhuh", "mm hmm": "mhm", "mm hm": "mhm", "uh uh": "nuhuh", "nuh uh": "nuhuh", "mm mm": "nuhuh"}
 _ENDINGS = {"n't": "not", "'m": "am", "'re": "are", "'ll": "will", "'ve": "have", "'d": "would"}
@@ -69,16 +70,14 @@ def read_words(text: str) -> Wording:
     return Wording(text, tuple(words[index] for index in kept), tuple(spans[index] for index in kept))
 
 
-def plain_words(chunk: str) -> list[str]:
+@lru_cache(maxsize=2048)
+def plain_words(chunk: str) -> tuple[str, ...]:
     """Lower case, with contractions written out: "Don't," gives "do" and "not"."""
-    return [part for word in _WORD.findall(chunk.casefold().replace("’", "'")) for part in _written_out(word).split()]
+    return tuple(part for word in word_keys(chunk, Split.BARE) for part in _written_out(word).split())
 
 
 def _written_out(word: str) -> str:
-    if word in _SPELLINGS:
-        return _SPELLINGS[word]
-    if "'" in word:
-        for ending, full in _ENDINGS.items():
-            if word.endswith(ending):
-                return f"{word.removesuffix(ending)} {full}"
-    return word
+    for ending, full in _ENDINGS.items():
+        if word.endswith(ending) and word not in _SPELLINGS:
+            return f"{word.removesuffix(ending)} {full}"
+    return _SPELLINGS.get(word, word)

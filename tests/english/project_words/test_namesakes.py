@@ -2,8 +2,8 @@ import pytest
 
 from voice_agent.domain.agents import Option, Poll
 from voice_agent.english.grammar.choices import pick
+from voice_agent.english.narration.speakable import speakable
 from voice_agent.english.project_words.namesakes import tell_apart
-from voice_agent.english.speakable import speakable
 
 
 @pytest.mark.parametrize(

@@ -2,8 +2,9 @@
 
 import re
 
+from voice_agent.english.narration.speakable import speakable
+from voice_agent.english.sentences import about_replies as say
 from voice_agent.english.sentences.common import sentence
-from voice_agent.english.speakable import speakable
 from voice_agent.text.printable import printable
 from voice_agent.text.secrets import masked
 
@@ -22,4 +23,4 @@ def read_screen(screen: str) -> str:
     shown = INPUT_BOX.sub("", masked(printable(screen)).rstrip())
     rows = [" ".join(DECORATION.sub(" ", row).split()) for row in shown.splitlines()]
     worded = [row for row in rows if any(map(str.isalpha, row)) and not HINT_OR_TIMER.search(row)]
-    return " ".join(sentence(speakable(row)) for row in worded[-LINES_READ:]) or "The screen is empty."
+    return " ".join(sentence(speakable(row)) for row in worded[-LINES_READ:]) or say.SCREEN_EMPTY

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from voice_agent.domain.agents import CommandRun, FileEdit
-from voice_agent.english.claims import contradiction
+from voice_agent.english.narration.claims import contradiction
 
 RUNNERS = {
     "pytest": "uv run pytest -q",

@@ -10,6 +10,7 @@ from typing import Literal
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
+from voice_agent.english.sentences import about_replies as say
 from voice_agent.text.printable import printable
 from voice_agent.text.secrets import masked
 from voice_agent.text.spoken import (
@@ -21,7 +22,7 @@ from voice_agent.text.spoken import (
     is_hash,
     told_apart,
 )
-from voice_agent.text.tokens import whole_sentences
+from voice_agent.text.tokens import whole_sentences, word_set
 
 SHORT_REPLY_WORDS = 50
 MAX_SENTENCE_CHARS = 200
@@ -32,11 +33,10 @@ MAX_LINKS = 50  # in one such piece
 MAX_WORD_CHARS = 40
 MAX_CODE_WORDS = 8
 
-_OTHER_SUFFIXES = (
+_SUFFIXES = SOURCE_SUFFIXES | word_set(
     "cfg conf css csv env gz html ini jpg json jsonl lock log pdf png scss sh sql svg toml txt vue xml yaml yml "
     "gradle graphql prisma proto rst svelte tf"
 )
-_SUFFIXES = SOURCE_SUFFIXES | set(_OTHER_SUFFIXES.split())
 _PRODUCT_NAMES = frozenset({"node.js", "next.js", "vue.js", "nuxt.js", "three.js", "express.js", "d3.js", "chart.js"})
 _FAILURE_MARKS = dict.fromkeys("❌✗✘", "failed:")
 _SYMBOLS = {
@@ -67,17 +67,17 @@ _OPENERS, _CLOSERS = "(\"'“‘", ")\"'”’.,;:!?…"
 
 _CLAUSE_ENDS = (re.compile(r"[;:—–] "), re.compile(", "), re.compile(" (?=(?:and|but|so|because|which|or) )"))
 
-_TROUBLE = re.compile(
+_PROBLEM = re.compile(
     r"\b(?:(?<!no )(?<!0 )(?<!zero )fail(?:s|ed|ing|ures?)?|could(?:n.t| not)|can(?:.t|not)|unable|blocked|broken|"
     r"(?:did|have|was|were|is|are|does|do)(?:n.t| not) "
     r"(?:able|run|test|tested|verif\w+|pass\w*|work\w*|finish\w*|appl\w+|commit\w*|push\w*|deploy\w*|yet)|"
     r"untested|unverified|unresolved|warning|caveat|you.ll need|you need|irreversible)\b",
     re.I,
 )
-_PAST_TROUBLE = re.compile(
+_PAST_PROBLEM = re.compile(
     r"\b(?:fixed|resolved|no longer|now|previously|used to|was failing|were failing|if|when|where)\b", re.I
 )
-_LASTING_TROUBLE = re.compile(r"\b(?:still|but|however|remain\w*)\b", re.I)
+_LASTING_PROBLEM = re.compile(r"\b(?:still|but|however|remain\w*)\b", re.I)
 _OUTCOME = re.compile(
     r"\b(?:fixed|added|implemented|updated|created|removed|renamed|replaced|moved|refactored|migrated|found|done|"
     r"finished|complete|now|caused?|because)\b",
@@ -137,17 +137,17 @@ def gist(markdown: str, *, aloud: bool = True) -> str:
     said = [_closed(sentence) for block in body for sentence in whole_sentences(block.text)]
     rows = [_closed(block.text) for block in blocks if block.kind == "row"]
     question = _question(body, said)
-    telling = [sentence for sentence in said if sentence not in question and not _PREAMBLE.match(sentence)]
+    statements = [sentence for sentence in said if sentence not in question and not _PREAMBLE.match(sentence)]
     if not said:
-        telling = [_closed(block.text) for block in blocks if block.kind != "row"][:1]
-    troubles = sorted(filter(_is_trouble, [*telling, *rows]), key=lambda each: not _LASTING_TROUBLE.search(each))
-    lead = _lead(blocks, telling or said)
-    news = [*troubles[:2], *filter(_DRASTIC.search, telling)]
-    second = [sentence for sentence in news or filter(_CHECKED.search, reversed(telling)) if sentence not in lead]
+        statements = [_closed(block.text) for block in blocks if block.kind != "row"][:1]
+    problems = sorted(filter(_is_problem, [*statements, *rows]), key=lambda each: not _LASTING_PROBLEM.search(each))
+    lead = _lead(blocks, statements or said)
+    news = [*problems[:2], *filter(_DRASTIC.search, statements)]
+    second = [sentence for sentence in news or filter(_CHECKED.search, reversed(statements)) if sentence not in lead]
     if not second and not question and len(lead) == 1:
-        second = [sentence for sentence in telling if sentence not in lead and len(sentence.split()) > 3]
-    told = _in_order([*lead, *second[:1], *filter(_DRASTIC.search, second[1:3])], blocks)
-    chosen = list(dict.fromkeys([*told, *question]))
+        second = [sentence for sentence in statements if sentence not in lead and len(sentence.split()) > 3]
+    main = _in_order([*lead, *second[:1], *filter(_DRASTIC.search, second[1:3])], blocks)
+    chosen = list(dict.fromkeys([*main, *question]))
     share = max(GIST_WORDS // max(len(chosen), 1), 22)
     return " ".join(_shortened(sentence, GIST_WORDS if sentence in question else share) for sentence in chosen)
 
@@ -176,9 +176,9 @@ def _lead(blocks: list[_Block], said: list[str]) -> list[str]:
     return [*filter(_OUTCOME.search, full[:3]), *full][:1]
 
 
-def _is_trouble(sentence: str) -> bool:
-    lasting = _LASTING_TROUBLE.search(sentence) or not _PAST_TROUBLE.search(sentence)
-    return bool(lasting and _TROUBLE.search(sentence))
+def _is_problem(sentence: str) -> bool:
+    lasting = _LASTING_PROBLEM.search(sentence) or not _PAST_PROBLEM.search(sentence)
+    return bool(lasting and _PROBLEM.search(sentence))
 
 
 def _shortened(sentence: str, most_words: int) -> str:
@@ -235,7 +235,7 @@ def _blocks(markdown: str, aloud: bool = True) -> Iterator[_Block]:
     cells: list[str] = []
     for index, token in enumerate(tokens):
         if token.type in ("fence", "code_block"):
-            yield _Block("code", "The code is on the screen.")
+            yield _Block("code", say.CODE_ON_SCREEN)
         elif token.type == "tr_open":
             rows += 1
         elif token.type == "inline" and rows > 1:
@@ -244,7 +244,7 @@ def _blocks(markdown: str, aloud: bool = True) -> Iterator[_Block]:
             yield _Block("row", ", ".join(filter(None, cells)))
             cells.clear()
         elif token.type == "table_close":
-            yield _Block("table", f"A table of {count_in_words(rows - 1, 'row')} is on the screen.")
+            yield _Block("table", say.TABLE_ON_SCREEN.format(rows=count_in_words(rows - 1, "row")))
             rows = 0
         elif token.type in ("list_item_open", "list_item_close"):
             items += token.nesting

@@ -38,7 +38,6 @@ AGENT_KINDS = {
     "claude_code": "(claude|cloud|clod|clawed|claud) [code]",
     "codex": "codex | codecs | codec | kodaks | code x",
 }
-ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth", "tenth")
 
 RULES = {
     # What may stand before and after any command.

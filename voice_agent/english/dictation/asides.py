@@ -1,12 +1,13 @@
-"""Speech that was not taken for us: whether it surely was for someone else, or is worth asking about."""
+"""Signs that speech was meant for someone else, or that it matters enough to ask about though it was set aside."""
 
 import re
 
 from voice_agent.english.dictation.fragments import NEVER_LAST
+from voice_agent.english.grammar.shared_rules import GRAMMAR
 from voice_agent.english.grammar.templates import fits
-from voice_agent.english.grammar.vocabulary import GRAMMAR
-from voice_agent.english.grammar.words import read_words
-from voice_agent.text.tokens import word_set
+from voice_agent.english.grammar.wording import read_words
+from voice_agent.text.stems import without_ending
+from voice_agent.text.tokens import Split, word_keys, word_set
 
 _FORBIDS = """
     [_+] (don't|never|(must|should|may) not|avoid|no need to|not allowed to) _+
@@ -30,8 +31,6 @@ _COMMON = word_set(
     your
     """
 )
-_TERM = re.compile(r"[A-Z]{3,}(?![a-z])|[^\W\d_][^\W\d_A-Z]{2,}")  # also the parts of userStore and user_store
-_ENDING = re.compile(r"(?<=...)(ations?|ing|ies|ied|ers?|ed|es|e|s|y)$")
 
 
 def addresses_someone(text: str) -> bool:
@@ -47,9 +46,8 @@ def is_prohibition(text: str) -> bool:
 
 def relates_to(text: str, topic: str) -> bool:
     """Whether the two share a word that carries meaning, in any of its forms."""
-    return not stems(text).isdisjoint(stems(topic))
+    return not content_stems(text).isdisjoint(content_stems(topic))
 
 
-def stems(text: str) -> set[str]:
-    terms = {term.casefold() for term in set(_TERM.findall(text))} - _COMMON
-    return {re.sub(r"(.)\1$", r"\1", _ENDING.sub("", term)) for term in terms}
+def content_stems(text: str) -> set[str]:
+    return {without_ending(key) for key in set(word_keys(text, Split.LONG_PARTS)) - _COMMON}

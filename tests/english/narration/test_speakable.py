@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from voice_agent.english.speakable import MAX_SENTENCE_CHARS, gist, is_short_and_plain, sentences, speakable
+from voice_agent.english.narration.speakable import MAX_SENTENCE_CHARS, gist, is_short_and_plain, sentences, speakable
 
 LONG_REPLY = """Perfect! Here's a summary of the changes:
 

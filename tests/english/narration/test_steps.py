@@ -1,6 +1,6 @@
 import pytest
 
-from voice_agent.english.steps import describe_step
+from voice_agent.english.narration.steps import describe_step
 
 
 @pytest.mark.parametrize(
