@@ -9,10 +9,9 @@ import os
 import time
 from collections import Counter
 
-from voice_agent.llm.agent_processes import AgentProcesses, receive, send
+from voice_agent.llm.agent_provider import AgentProvider, receive, send
 from voice_agent.llm.errors import Cause, ProviderError, http_error, money_cause
 from voice_agent.llm.provider import MAX_ROUNDS, OVERAGE_S, SEARCHING, Json, ModelTask, Observer, use_tool
-from voice_agent.llm.selection import ProviderConfig
 from voice_agent.llm.tools import TOOLS
 from voice_agent.storage.usage import Tokens, cost_usd
 from voice_agent.system.child import Child
@@ -47,30 +46,21 @@ _USAGE_FIELDS = ("input_tokens", "output_tokens", "cache_read_input_tokens", "ca
 _TOTAL_FIELDS = ("inputTokens", "outputTokens", "cacheReadInputTokens", "cacheCreationInputTokens", "webSearchRequests")
 
 
-class ClaudeCodeProvider:
-    def __init__(self, choice: ProviderConfig) -> None:
-        assert choice.folder
-        self._command, self._processes = choice.command, AgentProcesses(choice.folder, _INTERRUPT)
-        self._overage_until = 0.0  # a plan that is past its limit bills each call
+class ClaudeCodeProvider(AgentProvider):
+    _interrupt = _INTERRUPT
 
     async def answer(self, task: ModelTask, observer: Observer) -> None:
-        command = [*self._command, *_FLAGS.split(), *(_TOOL_FLAGS if task.toolbox else ["--tools="])]
-        command += [f"--model={task.model}", f"--system-prompt={task.instructions}"]
-        command += [f"--settings={json.dumps(_SETTINGS)}"]
+        arguments = [*_FLAGS.split(), *(_TOOL_FLAGS if task.toolbox else ["--tools="])]
+        arguments += [f"--model={task.model}", f"--system-prompt={task.instructions}"]
+        arguments += [f"--settings={json.dumps(_SETTINGS)}"]
         effort = {"CLAUDE_CODE_EFFORT_LEVEL": "low" if task.effort == "none" else task.effort}  # outranks --effort
         thinking = {"MAX_THINKING_TOKENS": "0"} if task.effort == "none" and "haiku" in task.model else {}
-        async with self._processes.running(command, {**os.environ, **_ENVIRONMENT, **effort, **thinking}) as child:
+        async with self._running(arguments, {**os.environ, **_ENVIRONMENT, **effort, **thinking}) as child:
             on_plan = _is_plan(await _account(child, task, observer))
             if self._is_paid(on_plan):
                 observer.about_to_pay()
             await send(child, {"type": "user", "message": {"role": "user", "content": task.message}})
             await self._follow(child, task, observer, on_plan)
-
-    async def close(self) -> None:
-        await self._processes.close()
-
-    def _is_paid(self, on_plan: bool) -> bool:
-        return not on_plan or time.time() < self._overage_until
 
     async def _follow(self, child: Child, task: ModelTask, observer: Observer, on_plan: bool) -> None:
         counted = Counter[str]()  # in case the totals never come

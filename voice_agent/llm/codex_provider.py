@@ -7,10 +7,9 @@ import os
 import time
 from functools import partial
 
-from voice_agent.llm.agent_processes import AgentProcesses, receive, send
+from voice_agent.llm.agent_provider import AgentProvider, receive, send
 from voice_agent.llm.errors import Cause, ProviderError, http_error, money_cause
 from voice_agent.llm.provider import OVERAGE_S, SEARCHING, Json, ModelTask, Observer, use_tool
-from voice_agent.llm.selection import ProviderConfig
 from voice_agent.llm.tools import TOOLS
 from voice_agent.storage.usage import Tokens, cost_usd
 from voice_agent.system.child import Child
@@ -44,44 +43,30 @@ _CAUSES_BY_WORDS = {"content_filter": Cause.DECLINED, "high demand": Cause.DOWN}
 _WORTH_A_RETRY = (Cause.GARBLED, Cause.UNREACHABLE)  # once; left alone, it goes on reconnecting for minutes
 
 
-class CodexProvider:
-    def __init__(self, choice: ProviderConfig) -> None:
-        assert choice.folder
-        self._command, self._processes = choice.command, AgentProcesses(choice.folder)
-        self._overage_until = 0.0  # a plan that is past its limit spends credits
-
+class CodexProvider(AgentProvider):
     async def answer(self, task: ModelTask, observer: Observer) -> None:
-        command = [*self._command, "app-server", *(f"--disable={feature}" for feature in _FEATURES_OFF.split())]
-        async with self._processes.running(command, os.environ) as child:
+        arguments = ["app-server", *(f"--disable={feature}" for feature in _FEATURES_OFF.split())]
+        async with self._running(arguments, os.environ) as child:
+            server = CodexRpc(partial(send, child), partial(receive, child, task.patience_s))
             try:
-                await self._run_turn(child, task, observer)
+                await server.initialize()
+                on_plan = _is_plan(await server.call("account/read"))
+                if self._is_paid(on_plan):
+                    observer.about_to_pay()
+                config = (await server.call("config/read"))["config"]
+                thread = (await server.call("thread/start", **_thread(task, config)))["thread"]
             except RpcError as refusal:
                 raise ProviderError(Cause.REJECTED, refusal.error) from refusal
-
-    async def close(self) -> None:
-        await self._processes.close()
-
-    def _is_paid(self, on_plan: bool) -> bool:
-        return not on_plan or time.time() < self._overage_until
-
-    async def _run_turn(self, child: Child, task: ModelTask, observer: Observer) -> None:
-        server = CodexRpc(partial(send, child), partial(receive, child, task.patience_s))
-        await server.initialize()
-        on_plan = _is_plan(await server.call("account/read"))
-        if self._is_paid(on_plan):
-            observer.about_to_pay()
-        config = (await server.call("config/read"))["config"]
-        thread = (await server.call("thread/start", **_thread(task, config)))["thread"]
-        turn = {"threadId": thread["id"], "input": [{"type": "text", "text": task.message}]}
-        effort = "low" if task.effort == "none" else task.effort
-        # Not as a call, which would drop the turn's notifications if they came before its reply.
-        await send(child, {"id": "turn/start", "method": "turn/start", "params": turn | {"effort": effort}})
-        rounds: list[Tokens] = []  # recorded last, since the state of the plan comes after a round's tokens
-        try:
-            await self._follow(child, task, observer, on_plan, rounds)
-        finally:
-            for tokens in rounds:
-                observer.used(task.model, tokens, self._is_paid(on_plan))
+            turn = {"threadId": thread["id"], "input": [{"type": "text", "text": task.message}]}
+            effort = "low" if task.effort == "none" else task.effort
+            # Not as a call, which would drop the turn's notifications if they came before its reply.
+            await send(child, {"id": "turn/start", "method": "turn/start", "params": turn | {"effort": effort}})
+            rounds: list[Tokens] = []  # recorded last, since the state of the plan comes after a round's tokens
+            try:
+                await self._follow(child, task, observer, on_plan, rounds)
+            finally:
+                for tokens in rounds:
+                    observer.used(task.model, tokens, self._is_paid(on_plan))
 
     async def _follow(
         self, child: Child, task: ModelTask, observer: Observer, on_plan: bool, rounds: list[Tokens]

@@ -9,7 +9,7 @@ import os
 import signal
 import tempfile
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
-from contextlib import ExitStack, asynccontextmanager, suppress
+from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from subprocess import PIPE
@@ -74,7 +74,6 @@ class Child:
                 await self._drain(_LAST_WAIT_S)
         finally:
             self._signal(signal.SIGKILL)
-            self.errors.close()
             await self._drain(_LAST_WAIT_S)
 
     def _signal(self, number: int) -> None:
@@ -93,8 +92,7 @@ async def piped(
     environment: Mapping[str, str],
     end: Callable[[Child], Awaitable[None]] = Child.end,
 ) -> AsyncIterator[Child]:
-    with ExitStack() as until_started:
-        errors = until_started.enter_context(tempfile.TemporaryFile())
+    with tempfile.TemporaryFile() as errors:
         process = await asyncio.create_subprocess_exec(
             *command,
             cwd=folder,
@@ -105,10 +103,9 @@ async def piped(
             start_new_session=True,
             limit=_MAX_LINE_BYTES,
         )
-        until_started.pop_all()
-    assert process.stdin and process.stdout
-    child = Child(process, process.stdin, process.stdout, errors)
-    try:
-        yield child
-    finally:
-        await end(child)
+        assert process.stdin and process.stdout
+        child = Child(process, process.stdin, process.stdout, errors)
+        try:
+            yield child
+        finally:
+            await end(child)

@@ -126,3 +126,10 @@ async def test_a_stop_is_reported_only_if_it_happened(start):
     await run.until(lambda: "sleep 0.1" in run.command_lines())
     with pytest.raises(Failure, match="has not stopped"):
         await run.agent.interrupt()
+
+
+async def test_reading_the_screen_leaves_the_programs_terminal_non_blocking(start):
+    program = "import os, time\nos.set_blocking(0, False)\nprint('> ')\nwhile not os.get_blocking(0): time.sleep(0.01)"
+    run = await start("terminal", command=[sys.executable, "-c", program])
+    assert await run.agent.screen() == ">"
+    assert await run.agent.state() == AgentState.READY

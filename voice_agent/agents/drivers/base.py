@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any
 
 from voice_agent.agents.drivers.pane import TERMINAL, Pane, detach_stdin
-from voice_agent.agents.drivers.requests import new_id as new_id
 from voice_agent.agents.files import Launch
 from voice_agent.agents.host.guard import Guard
 from voice_agent.agents.host.state import HostState

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from voice_agent.agents.host.state import HostState
 from voice_agent.agents.protocol import Json
-from voice_agent.domain.agents import Answer, Permission, Request
+from voice_agent.domain.agents import Answer, Choice, Option, Permission, Poll, Request
 from voice_agent.risk import assess
 from voice_agent.text.spoken import count_in_words
 
@@ -24,6 +24,16 @@ def permission(calls: list[tuple[str, Json]], project: Path, cwd: str | None = N
     acts = tuple(act for verdict in verdicts for act in verdict.acts)
     exact = "\n".join(verdict.exact for verdict in verdicts)
     return Permission(new_id(), effect, exact, worst.destructive, tool, arguments, acts)
+
+
+def choice(questions: list[Json]) -> Choice:
+    """From the questions of Claude Code's or Codex's tool for asking, which have one shape."""
+
+    def poll(asked: Json) -> Poll:
+        options = tuple(Option(each["label"], each.get("description", "")) for each in asked.get("options") or ())
+        return Poll(asked["question"], options, bool(asked.get("multiSelect")))
+
+    return Choice(new_id(), tuple(map(poll, questions)))
 
 
 class AwaitedRequests:

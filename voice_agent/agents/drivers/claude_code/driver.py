@@ -224,7 +224,7 @@ class ClaudeCode(Driver):
     async def _follow(self) -> None:
         await until_started(self, self._has_started, self._opening_question, self._why_not_started)
         if opening.auto_mode_offer_is_due():  # it can come after the input box, and a prompt's Enter would accept it
-            await self._decline_auto_mode(await self.pane.text_when(opening.offers_auto_mode, wait_s=HOOK_LAG_S) or "")
+            await self._decline_auto_mode(await self.pane.text_when(screen.offers_auto_mode, wait_s=HOOK_LAG_S) or "")
         self._started, checked_at = True, 0.0
         while True:
             await self.refresh()
@@ -247,7 +247,7 @@ class ClaudeCode(Driver):
 
     async def _decline_auto_mode(self, shown: str) -> None:
         """Declining leaves the person's settings as they are."""
-        if opening.offers_auto_mode(shown) and await self._keyboard.answer_menu(opening.offers_auto_mode, None):
+        if screen.offers_auto_mode(shown) and await self._keyboard.answer_menu(screen.offers_auto_mode, None):
             await self._until_menu_has_closed()
 
     async def _until_menu_has_closed(self) -> None:

@@ -11,7 +11,7 @@ from voice_agent.agents.drivers.claude_code import tools
 from voice_agent.agents.drivers.claude_code.dialogs import Dialog, Dialogs
 from voice_agent.agents.drivers.claude_code.turns import TurnTracker
 from voice_agent.agents.drivers.hooks import check_call, pre_tool_use
-from voice_agent.agents.drivers.requests import new_id, permission
+from voice_agent.agents.drivers.requests import choice, new_id, permission
 from voice_agent.agents.protocol import Json
 from voice_agent.domain.agents import Permission, Plan, Request
 from voice_agent.system.json_lines import JsonConnection
@@ -67,7 +67,7 @@ class HookHandler:
     def _request(self, payload: Json) -> Request:
         tool, given = payload["tool_name"], payload["tool_input"]
         if tool == tools.QUESTION_TOOL:
-            return tools.choice(given)
+            return choice(given["questions"])
         if tool == tools.PLAN_TOOL:
             return Plan(new_id(), given.get("plan", ""))
         for call, asked in self._guarded:

@@ -14,7 +14,6 @@ from voice_agent.agents.drivers.startup import StartupQuestion
 from voice_agent.domain.agents import Allow, Permission, Request, Trust
 from voice_agent.text.spoken import listing
 
-AUTO_MODE_OFFER = "Make auto mode your default permission mode?"
 ALL_TICKED = "Enable selected"
 TICKED_ROW = re.compile(r"^ *(?:❯ )?(?:\[✔\]|\d+\.) (.+?) *$", re.MULTILINE)
 
@@ -78,7 +77,3 @@ def auto_mode_offer_is_due() -> bool:
         mode = json.loads((claude_home() / "settings.json").read_bytes())["permissions"]["defaultMode"]
         return mode != "auto" and not state.get("hasSeenAutoDefaultNudge")
     return False
-
-
-def offers_auto_mode(shown: str) -> bool:
-    return AUTO_MODE_OFFER in shown and screen.input_box(shown) is None

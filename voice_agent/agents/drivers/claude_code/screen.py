@@ -1,6 +1,7 @@
 """Reading Claude Code's screen, as tmux captures it with styles."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 
 STYLE = re.compile(r"\x1b\[[0-9;:]*m|\x1b\].*?(?:\x1b\\|\x07)")
@@ -92,18 +93,21 @@ def takes_prompts(screen: str) -> bool:
     return input_box(screen) is not None and not re.search("[●◯]|VISUAL", cover(screen))
 
 
-def is_suspended(screen: str) -> bool:
-    return "Claude Code is suspended" in plain(screen) and input_box(screen) is None
+def in_place_of_box(text: str) -> Callable[[str], bool]:
+    """A test for a screen that shows `text` and no input box. With a box, the text is only part of the conversation."""
+    return lambda screen: text in plain(screen) and input_box(screen) is None
+
+
+is_suspended = in_place_of_box("Claude Code is suspended")
+asks_for_trust = in_place_of_box(TRUST_YES)
+offers_auto_mode = in_place_of_box("Make auto mode your default permission mode?")
+offers_limit_options = in_place_of_box("Stop and wait for limit to reset")
 
 
 def works_without_transcript(screen: str) -> bool:
     """Whether the transcript is turned off, and no hook is holding up the prompt."""
     box = input_box(screen)
     return box is not None and "Transcript saving is off" in box.footer and not RUNNING_HOOKS.search(screen)
-
-
-def offers_limit_options(screen: str) -> bool:
-    return "Stop and wait for limit to reset" in plain(screen) and input_box(screen) is None
 
 
 def restart_time(screen: str) -> str:
@@ -118,10 +122,6 @@ def completed_command(screen: str, typed: str) -> str:
         if typed.lower().lstrip("/") not in (name.lower(), *aliases.split(", ")):
             return f"/{name}"
     return ""
-
-
-def asks_for_trust(screen: str) -> bool:
-    return TRUST_YES in plain(screen) and input_box(screen) is None
 
 
 def keys_to_pick(screen: str, label: str) -> list[str]:

@@ -3,22 +3,13 @@
 import re
 from pathlib import Path
 
-from voice_agent.agents.drivers.requests import new_id
 from voice_agent.agents.protocol import Json
-from voice_agent.domain.agents import Allow, Answer, Choice, CommandRun, Deny, FileEdit, Option, Picks, Poll, ToolRun
+from voice_agent.domain.agents import Allow, Answer, CommandRun, Deny, FileEdit, Picks, ToolRun
 
 EDITING_TOOLS = {"Write": "file_path", "Edit": "file_path", "MultiEdit": "file_path", "NotebookEdit": "notebook_path"}
 # For these two, a plain "allow" leaves the dialog open.
 QUESTION_TOOL, PLAN_TOOL = "AskUserQuestion", "ExitPlanMode"
 DENIED = "The user said no to this. Do not try it another way; ask what they want instead."
-
-
-def choice(tool_input: Json) -> Choice:
-    def poll(asked: Json) -> Poll:
-        options = tuple(Option(each["label"], each.get("description", "")) for each in asked.get("options", []))
-        return Poll(asked["question"], options, bool(asked.get("multiSelect")))
-
-    return Choice(new_id(), tuple(map(poll, tool_input["questions"])))
 
 
 def decision(payload: Json, answer: Answer) -> Json:

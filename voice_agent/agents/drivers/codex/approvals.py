@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from voice_agent.agents.drivers.codex import items
-from voice_agent.agents.drivers.requests import new_id, permission
+from voice_agent.agents.drivers.requests import choice, new_id, permission
 from voice_agent.agents.protocol import Json
 from voice_agent.domain.agents import Allow, Answer, Choice, Option, Permission, Picks, Poll, Request
 
@@ -34,7 +34,7 @@ def approval(method: str, params: Json, item: Json | None, project: Path) -> App
             return _questions(params["questions"])
         case "mcpServer/elicitation/request" if params.get("requestedSchema", {}).get("properties") == {}:
             return Approval(
-                Permission(new_id(), f"use a tool of {params['serverName']}", params["message"], destructive=True),
+                _unclassified(f"use a tool of {params['serverName']}", params["message"]),
                 lambda answer: {"action": _decision(answer)["decision"], "content": {}},
             )
     return None
@@ -84,13 +84,8 @@ def _unclassified(effect: str, detail: object) -> Permission:
 
 
 def _questions(questions: list[Json]) -> Approval:
-    def poll(asked: Json) -> Poll:
-        return Poll(
-            asked["question"], tuple(Option(each["label"], each["description"]) for each in asked["options"] or ())
-        )
-
     def result(answer: Answer) -> Json:
         picks = answer.answers if isinstance(answer, Picks) else [()] * len(questions)
         return {"answers": {asked["id"]: {"answers": each} for asked, each in zip(questions, picks, strict=True)}}
 
-    return Approval(Choice(new_id(), tuple(map(poll, questions))), result)
+    return Approval(choice(questions), result)

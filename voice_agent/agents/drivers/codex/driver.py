@@ -72,7 +72,7 @@ class Codex(Driver):
         async with contextlib.AsyncExitStack() as exits:
             await exits.enter_async_context(serving(self._hook_socket, self._held.on_hook))
             exits.callback(self._turns.drop)
-            flags = await hook_setup.server_flags(self._hook, self._list_hooks)
+            flags = await hook_setup.server_flags(self._hook, self.launch)
             self._server = await exits.enter_async_context(app_server(self.launch.command, flags))
             self._proxy = ScreenProxy(self._server)
             exits.callback(self._held.requests.withdraw_all)
@@ -149,10 +149,6 @@ class Codex(Driver):
         if screen.offers(shown, opening.TRUST_HOOKS):
             return opening.hook_review(self.pane, await self._server.hooks(cwds=[self.launch.folder]))
         return opening.model_offer(self.pane, shown) if screen.offers(shown, opening.SAME_MODEL) else None
-
-    async def _list_hooks(self, flags: list[str]) -> list[Json]:
-        async with app_server(self.launch.command, flags) as server:
-            return await server.hooks(cwds=[self.launch.folder])
 
     async def _follow(self, limits: Json) -> None:
         async with self._tasks:

@@ -1,18 +1,22 @@
 """The app server's flags that attach the guard's hook, and trust that hook alone, for one run and in no file."""
 
-from collections.abc import Awaitable, Callable
-
 import tomlkit
 
+from voice_agent.agents.drivers.codex.server import app_server
 from voice_agent.agents.drivers.hooks import ANSWER_TIMEOUT_S, hook_setting
+from voice_agent.agents.files import Launch
 from voice_agent.agents.protocol import Json
 
 # No hook sees what Codex types into a running command. Without a terminal, a command's input is closed.
 NO_TERMINALS = ["--disable", "unified_exec_tty"]
 
 
-async def server_flags(command: str, list_hooks: Callable[[list[str]], Awaitable[list[Json]]]) -> list[str]:
-    """`list_hooks` asks a server that is started with the given flags, since only Codex knows how it hashes a hook."""
+async def server_flags(command: str, launch: Launch) -> list[str]:
+    async def list_hooks(flags: list[str]) -> list[Json]:
+        """From a server that is started with these flags, since only Codex knows how it hashes a hook."""
+        async with app_server(launch.command, flags) as server:
+            return await server.hooks(cwds=[launch.folder])
+
     hook = hook_setting(command, ANSWER_TIMEOUT_S, onFailure="block")
     flags = [*NO_TERMINALS, *_override("hooks.PreToolUse", [hook])]
     state: Json = {}

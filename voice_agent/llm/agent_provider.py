@@ -2,12 +2,13 @@
 
 import asyncio
 import json
+import time
 from collections.abc import Mapping, Sequence
 from contextlib import AbstractAsyncContextManager, suppress
-from pathlib import Path
 
 from voice_agent.llm.errors import Cause, ProviderError
 from voice_agent.llm.provider import Json
+from voice_agent.llm.selection import ProviderConfig
 from voice_agent.storage.paths import private_folder
 from voice_agent.system.child import Child, piped
 
@@ -28,22 +29,29 @@ async def receive(child: Child, patience_s: float) -> Json:
     raise ProviderError(Cause.CRASHED, child.error_tail())
 
 
-class AgentProcesses:
-    """Agents end by themselves, in the background so that no answer waits for it.
+class AgentProvider:
+    """Its processes end by themselves, in the background so that no answer waits for it.
 
     One that is killed while it renews its sign-in loses the new token after the old one is spent, and is signed out.
     """
 
-    def __init__(self, folder: Path, interrupt: Json | None = None) -> None:
-        """`interrupt` is for an agent that would finish its turn, at a cost, before it noticed the end of its input."""
-        self._folder, self._interrupt = folder, interrupt
-        self._ending: set[asyncio.Task[None]] = set()
+    # For an agent that would finish its turn, at a cost, before it noticed the end of its input.
+    _interrupt: Json | None = None
 
-    def running(self, command: Sequence[str], environment: Mapping[str, str]) -> AbstractAsyncContextManager[Child]:
-        return piped(command, private_folder(self._folder), environment, self._begin_to_end)
+    def __init__(self, config: ProviderConfig) -> None:
+        assert config.folder
+        self._command, self._folder = config.command, config.folder
+        self._ending: set[asyncio.Task[None]] = set()
+        self._overage_until = 0.0  # a plan that is past its limit bills each call, or spends credits
 
     async def close(self) -> None:
         await asyncio.gather(*self._ending)
+
+    def _is_paid(self, on_plan: bool) -> bool:
+        return not on_plan or time.time() < self._overage_until
+
+    def _running(self, arguments: Sequence[str], environment: Mapping[str, str]) -> AbstractAsyncContextManager[Child]:
+        return piped([*self._command, *arguments], private_folder(self._folder), environment, self._begin_to_end)
 
     async def _begin_to_end(self, child: Child) -> None:
         if self._interrupt:
