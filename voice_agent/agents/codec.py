@@ -11,8 +11,6 @@ from functools import cache
 from pathlib import Path
 from typing import Annotated, Any, Union, get_args, get_type_hints
 
-from pydantic import Discriminator, Tag, TypeAdapter
-
 from voice_agent.domain.acts import ActKind
 from voice_agent.domain.agents import Answer
 from voice_agent.domain.events import AgentEvent
@@ -33,21 +31,23 @@ def encode(value: object) -> object:
 
 
 def decode_event(data: object) -> AgentEvent:
-    event: AgentEvent = _adapter(AgentEvent).validate_python(_unwrapped(data))
+    event: AgentEvent = _validator(AgentEvent)(_unwrapped(data))
     return event
 
 
 def decode_for(call: Callable[..., object], name: str, data: object) -> Any:
     """The argument of this name, or for "return" the result, as the type that `call` declares."""
-    return _adapter(get_type_hints(call)[name]).validate_python(_unwrapped(data))
+    return _validator(get_type_hints(call)[name])(_unwrapped(data))
 
 
 @cache
-def _adapter(kind: Any) -> TypeAdapter[Any]:
+def _validator(kind: Any) -> Callable[[object], Any]:
+    from pydantic import Discriminator, Tag, TypeAdapter  # slow to import, and a host does not need it to start
+
     if kind in (Answer, AgentEvent):  # their fields do not tell them apart: any object would pass for `Allow`
         members = tuple(Annotated[member, Tag(member.__name__)] for member in get_args(kind))
         kind = Annotated[Union[members], Discriminator(lambda data: data["type"])]  # noqa: UP007
-    return TypeAdapter(kind)
+    return TypeAdapter(kind).validate_python
 
 
 def _unwrapped(data: object) -> object:

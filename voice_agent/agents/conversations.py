@@ -111,7 +111,7 @@ def _entries(file: Path, marker: bytes) -> Iterator[Json]:
         return
     for row in rows:
         if marker in row:
-            with contextlib.suppress(ValueError):  # cut by the gap, or still being written
+            with contextlib.suppress(ValueError):  # cut where the two ends meet, or still being written
                 yield json.loads(row)
 
 

@@ -7,8 +7,6 @@ from collections.abc import Callable
 from typing import Any, Final, Literal, NotRequired, Protocol, TypedDict
 
 from voice_agent.domain.agents import AgentState, Answer, Interruption, Request
-from voice_agent.system.json_lines import MAX_LINE_BYTES as MAX_LINE_BYTES
-from voice_agent.system.json_lines import line as line
 from voice_agent.system.marks import own_limit
 
 Json = dict[str, Any]

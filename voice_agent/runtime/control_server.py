@@ -41,10 +41,10 @@ def sole_listener(paths: Paths) -> Iterator[bool]:
 
 
 class ControlServer:
-    def __init__(self, paths: Paths, obey: Callable[[ControlMessage, bool], Awaitable[None]], echo: bool) -> None:
-        """`obey` also learns whether an agent started the caller. With `echo`, events go to standard output too."""
+    def __init__(self, paths: Paths, on_message: Callable[[ControlMessage, bool], Awaitable[None]], echo: bool) -> None:
+        """`on_message` is also told whether an agent started the caller. `echo` prints the events too."""
         self._callers = Callers(paths.state)
-        self._path, self._obey, self._echo = paths.socket(SOCKET), obey, echo
+        self._path, self._on_message, self._echo = paths.socket(SOCKET), on_message, echo
         self._followers: set[asyncio.StreamWriter] = set()
         self._ready_line = b""
 
@@ -86,7 +86,9 @@ class ControlServer:
                 self._followers.add(writer)
                 return await writer.wait_closed()
             try:
-                await self._obey(message, self._callers.is_agent(peer_pid(writer), message.get("limit", UNLIMITED)))
+                await self._on_message(
+                    message, self._callers.is_agent(peer_pid(writer), message.get("limit", UNLIMITED))
+                )
                 writer.write(b"ok\n")
             except Failure as refusal:
                 writer.write(f"{refusal}\n".encode())

@@ -20,7 +20,7 @@ def peer_pid(connection: StreamWriter | BaseTransport) -> int:
 
 
 class Callers:
-    """Create it before `mark_as_agent`: this process's limit then stands for the person's."""
+    """Create it before `mark_as_agent`: it takes this process's limit to be the unmarked one."""
 
     def __init__(self, state: Path) -> None:
         self._state, self._persons_limit = str(state), own_limit()

@@ -109,7 +109,7 @@ class AgentHandle:
         return True
 
     async def is_outdated(self) -> bool:
-        """Whether its host is from an earlier release, and has run ever since."""
+        """Whether an earlier release started its host."""
         with contextlib.suppress(HostGone):
             return (await reply_to(self.files.socket, call_line(HostCalls.state))).get("revision", 1) < REVISION
         return False

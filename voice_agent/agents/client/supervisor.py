@@ -112,7 +112,7 @@ class AgentSupervisor:
             return await self._relaunch(agent, folder, kind, flags, conversation)
 
     async def renew(self, agent: AgentHandle) -> None:
-        """A host from an earlier release lacks this one's guards, so it is restarted once that loses nothing."""
+        """Restart a host from an earlier release, which lacks this one's guards, if that would lose no work."""
         if await agent.is_outdated() and await agent.is_at_rest():
             await self.restart(agent.info.id)
             while await agent.state() == AgentState.STARTING:

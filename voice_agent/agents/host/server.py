@@ -1,6 +1,7 @@
 """The process that runs one agent, in its tmux pane, and serves the clients that call it.
 
-It shares the pane's terminal with the agent, so it never reads from it and writes its own errors to a log.
+It shares the pane's terminal with the agent, so it never reads from it and writes its own errors to a log. Its
+standard output must stay the pane, which the driver gives to the agent's program.
 """
 
 import asyncio
@@ -16,7 +17,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from voice_agent.agents.codec import decode_for, encode
-from voice_agent.agents.drivers.base import Driver, new_id
+from voice_agent.agents.drivers.base import Driver
+from voice_agent.agents.drivers.requests import new_id
 from voice_agent.agents.files import AgentFiles, Launch
 from voice_agent.agents.host.model_rank import is_weaker
 from voice_agent.agents.host.state import HostState
@@ -87,7 +89,7 @@ class Host(HostCalls):
         await self._driver.refresh()
         return self._state.requests()
 
-    async def send(self, text: str, floor: str) -> str:
+    async def send(self, *, text: str, floor: str) -> str:
         async with self._acting:
             await self._require_ready()
             notice = ""
@@ -100,11 +102,11 @@ class Host(HostCalls):
             await self._driver.send(text)
             return notice
 
-    async def took(self, text: str, since: float) -> bool:
+    async def took(self, *, text: str, since: float) -> bool:
         async with self._acting:  # a send goes on here even if its sender crashed
             return self._state.files.took(text, since)
 
-    async def answer(self, request: str, answer: Answer) -> bool:
+    async def answer(self, *, request: str, answer: Answer) -> bool:
         async with self._acting:
             asked = next((each for each in await self.requests() if each.id == request), None)
             if asked is None:
@@ -115,7 +117,7 @@ class Host(HostCalls):
             return taken
 
     async def interrupt(self) -> Interruption:
-        self._driver.stop_is_waiting = True  # a send that waits on the person's own hooks gives way
+        self._driver.stop_is_waiting = True  # a send that waits on the person's own hooks is abandoned
         async with self._acting:
             self._driver.stop_is_waiting = False
             await self._driver.refresh()
@@ -127,7 +129,7 @@ class Host(HostCalls):
         await self._state.until(lambda: self._state.state != AgentState.STARTING, RESTART_S)
         return await self._driver.mode()
 
-    async def set_mode(self, mode: str) -> None:
+    async def set_mode(self, *, mode: str) -> None:
         async with self._acting:
             if await self.mode() == mode:
                 return
@@ -138,7 +140,7 @@ class Host(HostCalls):
     async def screen(self) -> str:
         return "\n".join(row.rstrip() for row in (await self._driver.pane.text()).splitlines()).strip("\n")
 
-    async def run_slash_command(self, command: str) -> None:
+    async def run_slash_command(self, *, command: str) -> None:
         async with self._acting:
             await self._require_ready()
             await self._driver.run_slash_command(command)
@@ -250,8 +252,9 @@ class Host(HostCalls):
         if message["version"] != VERSION and name not in IN_EVERY_VERSION:
             return {"failure": about_hosts.OTHER_VERSION}
         try:
-            arguments = {key: decode_for(CALLS[name], key, value) for key, value in message["arguments"].items()}
-            result = await getattr(self, CALLS[name].__name__)(**arguments)
+            call = CALLS[name]
+            arguments = {key: decode_for(call, key, value) for key, value in message["arguments"].items()}
+            result = await getattr(self, call.__name__)(**arguments)
             return {"value": result if isinstance(result, AgentState) else encode(result)}  # bare, for `fast_state`
         except Failure as problem:
             return {"failure": str(problem).replace("{agent}", THE_AGENT, 1), "busy": isinstance(problem, AgentBusy)}

@@ -117,7 +117,7 @@ async def test_the_default_root_is_the_first_projects_parent_but_never_home(open
 
 
 @pytest.mark.parametrize(("content", "problem"), [("{", "damaged"), ('{"version": 99}', "newer")])
-def test_an_unreadable_register_is_named_and_left_as_it_is(paths, content, problem):
+def test_an_unreadable_registry_is_named_and_left_as_it_is(paths, content, problem):
     (paths.state / "agents.json").write_text(content)
     with pytest.raises(Failure, match=problem):
         AgentSupervisor(paths, default_settings()).agents()
