@@ -32,6 +32,7 @@ from voice_agent.system import clock
 MAX_BACKLOG = 32  # jobs; only a pipe that runs far ahead of real time gets there, and it is made to wait
 MIN_ANTICIPATED_S = 0.9  # shorter speech is most likely a command, which is never settled
 ECHO_FRAMES = 3
+ONSET_FRAMES = endpoints.TRUST_FRAMES + 2  # how far back an onset can lie
 METER_RANGE_DB = (-65, -15)
 
 log = logging.getLogger(__name__)
@@ -50,9 +51,7 @@ class SpeechInput:
         self._unframed: Samples = np.zeros(0, np.float32)
         self._level_db: float = METER_RANGE_DB[0]
         self._latest = 0
-        self._arrivals: deque[float] = deque(
-            maxlen=endpoints.TRUST_FRAMES + 2
-        )  # of the frames that an onset can lie in
+        self._arrivals: deque[float] = deque(maxlen=ONSET_FRAMES)  # when each of the latest frames came
         self._speaking: UtteranceRecorder | None = None
         self._ended: dict[int, UtteranceRecorder] = {}
         self._last_settled: tuple[int, ...] = ()
@@ -162,10 +161,8 @@ class SpeechInput:
         if earlier and (utterance.onset - earlier[-1].end) * FRAME_S > self._settings.pauses.continuation_s:
             earlier = []
         segments = earlier + utterance.segments
-        if (
-            utterance.early_verdict is not Speaker.OTHER
-            and sum(each.voiced_s for each in segments) >= MIN_ANTICIPATED_S
-        ):
+        long_enough = sum(each.voiced_s for each in segments) >= MIN_ANTICIPATED_S
+        if long_enough and utterance.early_verdict is not Speaker.OTHER:
             self._final.anticipate(segments)
 
     def _known(self, utterances: Iterable[int]) -> list[UtteranceRecorder]:

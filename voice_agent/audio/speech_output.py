@@ -1,13 +1,12 @@
 """Sentences and cues in, orders for an `AudioOutput` out. It tells echo cancellation what is played, and when."""
 
 import threading
-from dataclasses import dataclass
 
 import numpy as np
 
 from voice_agent.audio.echo.canceller import Echo
 from voice_agent.audio.tts.cues import cue_sound
-from voice_agent.audio.tts.sentence_player import SentencePlayer
+from voice_agent.audio.tts.sentence_player import Sentence, SentencePlayer
 from voice_agent.domain.audio import AudioOutput, Chime, Lower, Mark, PlaybackBegan, PlaybackObserver, Samples
 from voice_agent.domain.effects import Cue
 from voice_agent.domain.events import VoiceFinished, VoiceStarted
@@ -16,20 +15,14 @@ from voice_agent.domain.settings import Settings
 from voice_agent.storage.models import ModelStore
 
 
-@dataclass
-class Speaking:
-    speech: int
-    sentence: str
-    started: bool = False
-
-
 class SpeechOutput(PlaybackObserver):
     """Only `load` and `close` block."""
 
     def __init__(self, settings: Settings, models: ModelStore, post: Post, output: AudioOutput, echo: Echo) -> None:
         self._settings, self._post, self._output, self._echo = settings, post, output, echo
         self._player = SentencePlayer(settings.tts, models, post, output.order)
-        self._speaking: Speaking | None = None
+        self._speaking: Sentence | None = None
+        self._started = False  # a sentence that starts again is not announced again
         self._lowered = False
         self._lock = threading.RLock()  # a sentence that was cut must not finish
         output.open(self, post)
@@ -39,7 +32,7 @@ class SpeechOutput(PlaybackObserver):
 
     def speak(self, speech: int, sentence: str) -> None:
         with self._lock:
-            self._speaking = Speaking(speech, sentence)
+            self._speaking, self._started = Sentence(speech, sentence), False
             self._player.play(speech, sentence)
 
     def cut(self) -> None:
@@ -77,9 +70,9 @@ class SpeechOutput(PlaybackObserver):
             if not speaking or speaking.speech != mark.speech:
                 return
             if isinstance(mark, PlaybackBegan):
-                self._echo.sentence_began(speaking.sentence)
-                if not speaking.started:
-                    speaking.started = True
+                self._echo.sentence_began(speaking.text)
+                if not self._started:
+                    self._started = True
                     self._post(VoiceStarted(mark.speech))
             else:
                 self._speaking = None
@@ -93,4 +86,4 @@ class SpeechOutput(PlaybackObserver):
             if suspended:
                 self.cut()
             elif self._speaking:
-                self._player.play(self._speaking.speech, self._speaking.sentence)
+                self._player.play(self._speaking.speech, self._speaking.text)

@@ -163,7 +163,7 @@ def _decisions(settings: Settings, paths: Paths) -> str:
 def _relay(paths: Paths) -> str:
     async def ask(account: Account) -> str:
         async with RelayClient(account.url, account.token) as client:
-            await client.standing()
+            await client.status()
         return f"{account.email} at {account.url}"
 
     account = load_account(paths)

@@ -1,6 +1,7 @@
 """`vybespk enroll` and `vybespk whois`: learning voices, and seeing who the listener takes a voice for."""
 
 import json
+import logging
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -35,7 +36,6 @@ def enroll(
     Recordings enrol the microphone that `listen --input` uses.
     """
     from voice_agent.runtime.control import request
-    from voice_agent.storage.settings import load_settings
 
     if (show and arguments) or (as_json and not show):
         raise typer.BadParameter("--list takes no name or file, and --json goes with --list.")
@@ -43,8 +43,7 @@ def enroll(
     if show:
         _list_profiles(paths, as_json)
         return
-    settings = load_settings(paths.settings_file)
-    speakers = _speakers(settings, paths, lambda _: None)
+    settings, speakers = _open(paths, lambda _: None)
     files = arguments or []
     named = bool(files) and not _is_a_file(files[0])
     name, files = speakers.check_name(files[0] if named else ""), files[named:]
@@ -62,13 +61,11 @@ def whois(
     """Say who is speaking: one line for each recording, ending in me, other or unsure."""
     from voice_agent.audio.io.devices.once import record
     from voice_agent.domain.events import EnrolmentChanged, Event, Problem
-    from voice_agent.storage.settings import load_settings
 
     seconds = _seconds(arguments or [str(WHOIS_S)])
     paths = Paths.from_environment()
-    settings = load_settings(paths.settings_file)
     events: list[Event] = []
-    speakers = _speakers(settings, paths, events.append)
+    settings, speakers = _open(paths, events.append)
     speakers.load()
     problems = " ".join(event.text for event in events if isinstance(event, Problem))
     if EnrolmentChanged("enrolled") not in events:
@@ -86,13 +83,13 @@ def whois(
             _print_verdict(file, _read([file])[0], speakers)
 
 
-def _speakers(settings: "Settings", paths: Paths, post: "Post") -> "Speakers":
-    import logging
-
+def _open(paths: Paths, post: "Post") -> "tuple[Settings, Speakers]":
     from voice_agent.audio.speaker_id.speakers import Speakers
+    from voice_agent.storage.settings import load_settings
 
+    settings = load_settings(paths.settings_file)
     logging.getLogger("voice_agent").addHandler(logging.NullHandler())  # or tracebacks would go to the terminal
-    return Speakers(settings, paths, ModelStore(paths.models, progress=True), post)
+    return settings, Speakers(settings, paths, ModelStore(paths.models, progress=True), post)
 
 
 def _is_a_file(argument: str) -> bool:

@@ -96,9 +96,8 @@ class ModelStore:
                     fetched.rename(model)
                     shutil.rmtree(unfinished / name)
         except OSError as error:
-            raise Failure(
-                say.SAVE_FAILED.format(what=what, folder=self.folder, reason=error.strerror or error)
-            ) from error
+            reason = error.strerror or error
+            raise Failure(say.SAVE_FAILED.format(what=what, folder=self.folder, reason=reason)) from error
         return model
 
     def _fetch_first(self, what: str, sources: Sequence[Source], workplace: Path) -> Path:
@@ -123,9 +122,9 @@ class ModelStore:
             if not (folder / name).exists():
                 large = name.endswith((".bin", ".onnx", ".safetensors"))
                 download(remote, folder / name, f"Downloading {what}", self._progress and large)
-        return (
-            _convert(what, source.converter, folder) if isinstance(source, HubSource) and source.converter else folder
-        )
+        if isinstance(source, HubSource) and source.converter:
+            return _convert(what, source.converter, folder)
+        return folder
 
 
 def _convert(what: str, converter: str, original: Path) -> Path:

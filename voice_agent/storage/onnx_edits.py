@@ -17,12 +17,13 @@ from voice_agent.storage.paths import private_folder
 @contextmanager
 def edited_model(model: Path, cache: Path, editor: str) -> Iterator[str]:
     """The path of a copy to load, written by `python -m EDITOR MODEL COPY`. Raises ValueError if the editor fails."""
-    source = model.stat()
-    made_from = hashlib.sha256(repr((editor, model.resolve(), source.st_size, source.st_mtime_ns)).encode())
-    copy = cache / f"edited-{made_from.hexdigest()[:16]}.onnx"
+    source, owner = model.stat(), hashlib.sha256(f"{editor} {model.resolve()}".encode()).hexdigest()[:12]
+    copy = cache / f"edited-{owner}-{source.st_size}-{source.st_mtime_ns}.onnx"
     with ExitStack() as stack:
         if not copy.exists():
             try:
+                for stale in cache.glob(f"edited-{owner}-*"):
+                    stale.unlink(missing_ok=True)
                 folder = stack.enter_context(tempfile.TemporaryDirectory(dir=private_folder(cache)))
             except OSError:  # a read-only models folder costs the edit at every start, and nothing else
                 folder = stack.enter_context(tempfile.TemporaryDirectory())

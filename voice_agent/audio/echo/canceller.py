@@ -70,9 +70,8 @@ class Echo:
         if start > self._last_sound + RINGING:
             return False
         content = self._content.span(start, end)
-        return bool(
-            content.max(initial=0) == Content.ECHO and (content[-1] or 2 * np.count_nonzero(content) > len(content))
-        )
+        only_echo = content.max(initial=0) == Content.ECHO
+        return bool(only_echo and (content[-1] or 2 * np.count_nonzero(content) > len(content)))
 
     def said(self, text: str, start: int, end: int) -> bool:
         """People answer in our words ("allow it"), so a few of them are ours only if the sound was ours too."""
@@ -86,9 +85,8 @@ class Echo:
             return False  # our echo is in the microphone, but it was saying something else
         end = min(end, start + LONGEST_COMPARED)
         played = self._played.span(start - REPLAYED_WITHIN, end)
-        return (
-            end - start >= SPECTRUM_WINDOW and path.likeness(self._cleaned.span(start, end), played) > path.SAME_SOUND
-        )
+        cleaned = self._cleaned.span(start, end)
+        return end - start >= SPECTRUM_WINDOW and path.likeness(cleaned, played) > path.SAME_SOUND
 
     def _remove(self, heard: Samples) -> Samples:
         played = self._reference.take(len(heard))

@@ -23,7 +23,7 @@ WEBRTC_DELAY = 128
 OVERLAP_GAIN = float(TAPER @ TAPER) / FRAME
 
 LOUDER = 4  # than expected, in power: someone else is making a sound
-BANDS_LOUDER, FRAMES_LOUDER = 4, 3  # a cue's pure note or one unlucky moment can be louder in fewer
+BANDS_LOUDER, FRAMES_LOUDER = 4, 3  # a cue's pure note, or a brief fluctuation, can be louder in fewer
 HOLD_FRAMES = 25  # the quiet parts of a word hide under the echo
 FRAMES_TO_LEARN = 80  # from the first echo; until then, every sound may be echo
 ECHO_ARRIVES = 10  # times the room's noise
@@ -32,7 +32,7 @@ RESIDUAL_MARGIN, RESIDUAL_FADE, WORST_RESIDUAL = 4, 0.997, 4.0  # so it counts o
 RESIDUAL_DELAY_FRAMES = 20
 AUDIBLE_RESIDUAL = 50  # times the noise
 LEAK_SMOOTHING = 0.98
-HARMLESS_LEAK, LEAST_GAIN = 0.05, 0.1  # recognisers mind a faint echo less than the holes left by removing it
+HARMLESS_LEAK, LEAST_GAIN = 0.05, 0.1  # a faint echo costs fewer words than the gaps left by removing it
 
 
 class Content(IntEnum):
@@ -48,7 +48,7 @@ class EchoFilter:
         self._webrtc, self._linear, self._model = EchoCanceller(SAMPLE_RATE), LinearCanceller(), EchoModel()
         self._recent = np.zeros((4, SPECTRUM_WINDOW), np.float32)  # played, heard, and what each canceller left
         self._unfinished = np.zeros(LOOK_AHEAD)
-        self._echo_before_and_after = np.full((2, BANDS), 1e-3)  # the linear canceller, of late
+        self._echo_before_and_after = np.full((2, BANDS), 1e-3)  # smoothed, around the linear canceller
         self._louder: deque[bool] = deque([False], maxlen=FRAMES_LOUDER)
         self._residuals: deque[float] = deque()
         self._worst_residual = WORST_RESIDUAL
@@ -92,9 +92,9 @@ class EchoFilter:
         return Content.ECHO_AND_MORE if self._hold else Content.ECHO
 
     def _survives(self, heard: Powers, left: Powers, echoes: Powers) -> bool:
-        """Whether the linear canceller is doing its job, and still leaves far more than at its worst of late.
+        """Whether the linear canceller is removing echo, yet its residual is far above its recent worst.
 
-        Its job is judged band by band, because a voice swamps the total but leaves some bands to the echo.
+        Removal is judged band by band, because a voice swamps the total but leaves some bands to the echo.
         """
         totals = echoes.sum(axis=1) + AUDIBLE_RESIDUAL * self._model.noise.sum()
         subtracted = np.log(left / heard).mean() < np.log(SUBTRACTED)

@@ -42,14 +42,14 @@ class LinearCanceller:
         self._harmful_for = self._harmful_for + 1 if after > 1.1 * before + QUIET else 0
         if not self._harmful_for:
             self._adapt(left)
-        elif self._harmful_for > FRAMES_BEFORE_FORGETTING:  # we keep adding sound, so the room is not what it was
+        elif self._harmful_for > FRAMES_BEFORE_FORGETTING:  # the filter keeps adding energy, so the room has changed
             self._taps, self._variance = np.zeros_like(self._taps), FIRST_VARIANCE
         if after > before / 2 + QUIET and self._frames % LOOK_EVERY == 0:
             self._follow_the_delay()
         return left
 
     def _follow_the_delay(self) -> None:
-        """A stream that rested or ran dry comes back with another delay, and is otherwise as it was."""
+        """After a stop or an underrun, a stream has a new delay but the same room response, so shift the taps."""
         response = np.fft.irfft(self._taps)[:, :FRAME].ravel()
         played, heard = np.diff(self._history, prepend=np.float32(0))  # low notes match at every period of the voice
         size = 1 << (HISTORY + LONGEST_JUMP).bit_length()

@@ -24,7 +24,7 @@ BAND_OF_BIN = (np.searchsorted(BAND_EDGES, np.arange(BINS), "right") - 1).clip(0
 MEMORY = 200  # frames
 DELAY_EDGES = (*range(0, 66, 3), 76, 90, 110, 135, 165, MEMORY)
 DELAYS = np.array([[a <= age < b for age in range(MEMORY)] for a, b in itertools.pairwise(DELAY_EDGES)], float)
-SLIPS = np.arange(-12, 13, 2)  # frames by which the delay may change at any moment, when a stream runs dry
+SLIPS = np.arange(-12, 13, 2)  # frames by which the delay may change at any moment, after an underrun
 
 EXAMPLES_KEPT, EXAMPLE_EVERY = 256, 3
 FIT_EVERY, FIT_EVERY_AT_FIRST = 30, 6  # frames
@@ -79,7 +79,7 @@ class EchoModel:
 
     def learn(self, heard: Powers, ceiling: Powers | None) -> None:
         """What is above the ceiling is probably a person, and must not be learnt as echo."""
-        if ceiling is not None and not self._remembers_speech():
+        if ceiling is not None and not self._played_speech():
             return  # silence and cues would crowd out the examples that matter
         example, between_examples = divmod(self._frames, EXAMPLE_EVERY)
         self._frames += 1
@@ -91,28 +91,25 @@ class EchoModel:
                 self._fit(self._inputs[: example + 1], self._targets[: example + 1])
             self._by_age = self._weights @ DELAYS
 
-    def _remembers_speech(self) -> bool:
-        """A cue's notes fill few bands, except as they are struck."""
+    def _played_speech(self) -> bool:
+        """Whether speech was played recently. A cue's notes fill few bands, except at their attack."""
         filled = np.count_nonzero(self._played_bands > PLAYING, axis=1)
         return int(np.count_nonzero(filled > BANDS // 2)) >= SPEECH_FRAMES
 
     def _fit(self, inputs: Powers, targets: Powers) -> None:
         """One multiplicative step down the Itakura-Saito distance, which weighs quiet moments as much as loud ones."""
-        up, down = (
-            np.einsum("ldb,plb->pd", inputs, self._gradient_terms(self._weights @ inputs, targets) * self._gains)
-            + FAINT
-        )
+        up, down = np.einsum("ldb,plb->pd", inputs, self._terms(self._weights @ inputs, targets) * self._gains) + FAINT
         self._weights = np.maximum(self._weights * up / down, 1e-5 * self._weights.max() + FAINT**2)
 
         echoes = self._weights @ inputs
-        terms = self._gradient_terms(echoes, targets)
+        terms = self._terms(echoes, targets)
         up, down = (terms * echoes).sum(axis=1) + FAINT
         gains = self._gains * (up / down) ** 0.5
         self._weights, self._gains = self._weights * gains.max(), np.maximum(gains / gains.max(), 1e-4)
         up, down = terms.sum(axis=1)
         self.noise = np.clip(self.noise * (up / down) ** 0.5, self._least_noise, NOISE_RANGE * self._least_noise)
 
-    def _gradient_terms(self, echoes: Powers, targets: Powers) -> Powers:
+    def _terms(self, echoes: Powers, targets: Powers) -> Powers:
         """For each example, the numerator and denominator terms of the multiplicative update."""
         inverse = 1 / (echoes * self._gains + self.noise)
         return np.stack([targets * inverse**2, inverse])

@@ -8,19 +8,8 @@ from collections import deque
 
 import numpy as np
 
-from voice_agent.domain.audio import (
-    PLAY_RATE,
-    Chime,
-    CutPlayback,
-    End,
-    Lower,
-    Mark,
-    Order,
-    PlaybackBegan,
-    PlaybackEnded,
-    Samples,
-    Say,
-)
+from voice_agent.domain import audio
+from voice_agent.domain.audio import PLAY_RATE, End, Mark, Order, Samples, Say
 
 BLOCK = PLAY_RATE // 50
 DUCKED_GAIN = 0.2
@@ -59,13 +48,13 @@ class Mixer:
         match order:
             case Say() | End():
                 self._parts.append(order)
-            case Chime(samples):
+            case audio.Chime(samples):
                 self._lay_over(samples)
-            case Lower(lowered):
+            case audio.Lower(lowered):
                 self._wanted_gain = DUCKED_GAIN if lowered else 1.0
                 if self._speech is None:
                     self._gain = self._wanted_gain
-            case CutPlayback():
+            case audio.CutPlayback():
                 if self._speech is not None:
                     self._lay_over(self._next_speech(RAMP, []) * np.linspace(self._gain, 0, RAMP, dtype=np.float32))
                 self._parts.clear()
@@ -84,10 +73,10 @@ class Mixer:
             part = self._parts.popleft()
             if part.speech != self._speech:
                 self._speech = part.speech
-                marks.append(PlaybackBegan(part.speech))
+                marks.append(audio.PlaybackBegan(part.speech))
             if isinstance(part, End):
                 self._speech, self._gap = None, SENTENCE_GAP
-                marks.append(PlaybackEnded(part.speech))
+                marks.append(audio.PlaybackEnded(part.speech))
                 break
             now, later = np.split(part.samples, [count - filled])
             block[filled : filled + len(now)] = now

@@ -23,7 +23,6 @@ class StreamPlan:
 
     listen: bool
     play: bool
-    microphone_rate_hz: int
     route: StreamTarget
 
 

@@ -18,9 +18,9 @@ import numpy as np
 from voice_agent.audio.io.mixer import BLOCK, Mixer
 from voice_agent.audio.io.pinned_output import PinnedOutput
 from voice_agent.audio.io.stream_messages import NO_PORTAUDIO, Exchanged, Opened, StreamPlan
-from voice_agent.domain.audio import PLAY_RATE, Mark
+from voice_agent.domain.audio import PLAY_RATE, SAMPLE_RATE, Mark
 
-MICROPHONE_BLOCK_S = 0.032  # one frame of voice activity detection
+FRAME = 512  # samples of the microphone, as voice activity detection takes them
 OUTPUT_BUFFER_S = 0.06
 REST_AFTER_S = 4
 BATCH_AFTER_BLOCKS, BATCH_BLOCKS = 80, 8
@@ -81,10 +81,9 @@ class PortAudioStreams:
                 self._output.stop()
 
     def _open_microphone(self, sounddevice: Any) -> Any:
-        route, rate = self._plan.route, self._plan.microphone_rate_hz
+        route = self._plan.route
         device = device_number(sounddevice, route.microphone, "input")
-        block = round(rate * MICROPHONE_BLOCK_S)
-        return _start(sounddevice.RawInputStream, device, rate, block, route.microphone_buffer_s, self._capture)
+        return _start(sounddevice.RawInputStream, device, SAMPLE_RATE, FRAME, route.microphone_buffer_s, self._capture)
 
     def _open_output(self, sounddevice: Any) -> Any:
         if sink := self._plan.route.pinned_output:

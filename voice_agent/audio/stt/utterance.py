@@ -67,9 +67,8 @@ class UtteranceRecorder:
 
     def add(self, segment: Segment) -> None:
         self._live.cancel()
-        self._voice_jobs.append(
-            Job(self._shared.speaker_worker, lambda _: self._shared.speakers.judge(segment.samples))
-        )
+        speakers = self._shared.speakers
+        self._voice_jobs.append(Job(self._shared.speaker_worker, lambda _: speakers.judge(segment.samples)))
         self.segments.append(segment)
         self._jobs.append(Job(self._shared.words_worker, lambda checkpoint: self._recognise(segment, checkpoint)))
 

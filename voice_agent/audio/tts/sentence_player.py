@@ -5,7 +5,6 @@ Every sentence that is not cut ends in `End`, even if no voice works, so nobody 
 
 import logging
 import threading
-from collections import OrderedDict
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -35,11 +34,11 @@ class SentencePlayer:
     def __init__(self, settings: TtsSettings, models: ModelStore, post: Post, order: Callable[[Order], None]) -> None:
         self._settings, self._models, self._post, self._order = settings, models, post, order
         self._voice: Voice = SystemVoice()
-        self._cache: OrderedDict[tuple[Voice, float, str], list[Samples]] = OrderedDict()
+        self._cache: dict[tuple[Voice, float, str], list[Samples]] = {}  # least recently used first
         self._current: Sentence | None = None
         self._lock = threading.Lock()  # no part of a sentence may follow its cut
         self._worker = ThreadPoolExecutor(1, "synthesis")
-        self._complained = False
+        self._failure_reported = False
 
     def load(self) -> None:
         name = self._settings.voice
@@ -81,8 +80,8 @@ class SentencePlayer:
                 self._order_for(sentence, Say(sentence.speech, part))
         except Exception:  # whatever a voice does, the conversation goes on
             log.exception("Synthesis failed")
-            if not self._complained:  # the complaint is spoken too, and may fail in turn
-                self._complained = True
+            if not self._failure_reported:  # the report is spoken too, and may fail in turn
+                self._failure_reported = True
                 self._post(Problem(say.VOICE_FAILED))
         self._order_for(sentence, End(sentence.speech))
 
@@ -95,7 +94,7 @@ class SentencePlayer:
         voice, rate = self._voice, self._settings.rate
         key = (voice, rate, text)
         if key in self._cache:
-            self._cache.move_to_end(key)
+            self._cache[key] = self._cache.pop(key)
             yield from self._cache[key]
             return
         parts = []
@@ -105,4 +104,4 @@ class SentencePlayer:
         if len(text) <= LONGEST_CACHED_CHARS:
             self._cache[key] = parts
         if len(self._cache) > CACHED_SENTENCES:
-            self._cache.popitem(last=False)
+            del self._cache[next(iter(self._cache))]

@@ -92,7 +92,7 @@ def load_voice(models: ModelStore, name: str) -> Voice:
 
 
 def parts(text: str) -> Iterator[str]:
-    """Pieces to synthesise one by one, split where a speaker would pause. Only those with something to say."""
+    """Parts to synthesise one by one, split where a speaker would pause. Only those with something to say."""
     # Both Piper and `say` take what is in double brackets as instructions.
     text = " ".join("".join(c if c.isprintable() and c not in "[]" else " " for c in text).split())
     start, limit = 0, FIRST_PART_CHARS

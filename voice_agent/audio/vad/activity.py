@@ -33,7 +33,7 @@ class VoiceActivity:
         self._open_for = 0
         self._quiet_for = 0
         self._gain_db: float = MAX_GAIN_DB
-        self._lstm_state: dict[str, Samples] = {}
+        self._lstm: dict[str, Samples] = {}
 
     def probability(self, frame: Samples, level_db: float) -> float:
         self._gain_db = max(0, min(self._gain_db + GAIN_RECOVERY_DB, MAX_GAIN_DB, TARGET_LEVEL_DB - level_db))
@@ -48,7 +48,7 @@ class VoiceActivity:
         # Recurrent state from an earlier voice makes Silero miss the next, so it is reset and run on recent frames.
         afresh = not was_open or self._quiet_for >= STALE_AFTER_FRAMES
         if afresh:
-            self._lstm_state = {name: np.zeros((1, 1, 128), np.float32) for name in "hc"}
+            self._lstm = {name: np.zeros((1, 1, 128), np.float32) for name in "hc"}
         probability = self._confirm(frames=WARM_UP_FRAMES if afresh else 1)
         self._quiet_for = 0 if afresh or probability >= POSSIBLE_ONSET else self._quiet_for + 1
         if probability > 0.5:
@@ -58,9 +58,7 @@ class VoiceActivity:
     def _confirm(self, frames: int) -> float:
         recent = np.stack(list(self._recent)[-frames - 1 :])
         batch = np.concatenate([recent[:-1, -SILERO_CONTEXT:], recent[1:]], axis=1)
-        probabilities, self._lstm_state["h"], self._lstm_state["c"] = self._silero.run(
-            None, {"input": batch, **self._lstm_state}
-        )
+        probabilities, self._lstm["h"], self._lstm["c"] = self._silero.run(None, {"input": batch, **self._lstm})
         return float(probabilities.flat[-1])
 
 

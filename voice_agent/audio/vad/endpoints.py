@@ -139,7 +139,7 @@ class Endpoints:
             self._sound_until = self._frames
 
     def _note_hint(self, probability: float, level_db: float) -> None:
-        """Silero can take half a second to be sure of a far voice. Note the first rise that might have been its onset."""
+        """Silero can take half a second to be sure of a far voice. Note the first rise that may be its onset."""
         self._standing_out_db = min(self._levels) + STANDS_OUT_DB
         stale = self._hinted_at is not None and self._frames - self._hinted_at > TRUST_FRAMES
         if stale or level_db <= self._standing_out_db:

@@ -21,6 +21,7 @@ from voice_agent.runtime.fetching import TOUR_VOICE
 from voice_agent.storage.models import ModelStore
 
 BLOCK_SAMPLES = SAMPLE_RATE // 20
+SILENCE = np.zeros(BLOCK_SAMPLES, np.float32)
 BETWEEN_LINES_S = 1.7
 PATIENCE_S = 60
 
@@ -57,11 +58,7 @@ class ScriptedInput(AudioInput):
         while time.monotonic() - since < BETWEEN_LINES_S:
             if time.monotonic() - began > PATIENCE_S:
                 raise Failure("The tour stalled, as if a line was misheard. Run vybespk doctor to check the models.")
-            await (
-                asyncio.sleep(0.05)
-                if self._view.loading
-                else self._feed_in_real_time(np.zeros(BLOCK_SAMPLES, np.float32))
-            )
+            await (asyncio.sleep(0.05) if self._view.loading else self._feed_in_real_time(SILENCE))
             since = since if condition(self._view) else time.monotonic()
 
     async def _feed_in_real_time(self, samples: Samples) -> None:

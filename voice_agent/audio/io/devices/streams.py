@@ -13,7 +13,7 @@ from queue import SimpleQueue
 from voice_agent.audio.io.devices.choice import Device
 from voice_agent.audio.io.devices.system import SoundSystem
 from voice_agent.audio.io.stream_messages import Exchanged, Opened, StreamPlan
-from voice_agent.domain.audio import SAMPLE_RATE, Mark, Order
+from voice_agent.domain.audio import Mark, Order
 
 OPEN_TIMEOUT_S = 20
 NO_ANSWER = "it did not answer"
@@ -39,7 +39,7 @@ class Streams:
         self._orders: SimpleQueue[Order | None] = SimpleQueue()
         self._threads: list[threading.Thread] = []
         self._killed = False
-        self.opened = self._open(StreamPlan(bool(microphone), bool(output), SAMPLE_RATE, route))
+        self.opened = self._open(StreamPlan(bool(microphone), bool(output), route))
         self.microphone = None if self.opened.microphone_error else microphone
         self.output = None if self.opened.output_error else output
         self._in_background(self._send_all)
