@@ -39,6 +39,3 @@ def http_error(status: int, detail: object) -> ProviderError:
 
 def money_cause(detail: object) -> Cause | None:
     return Cause.SPEND_LIMIT if is_spend_limit(detail) else Cause.CREDIT if is_out_of_credit(detail) else None
-
-
-http_trouble = http_error

@@ -38,7 +38,7 @@ class ModelCall:
     version: Literal[1] = 1
 
 
-UNKNOWN_PRICED_AS = "gpt-6-astra"  # the dearest of our tiers, so that the cap errs on the safe side
+UNKNOWN_PRICED_AS = "gpt-6-astra"  # the costliest of our tiers, so that the cap errs on the safe side
 SEARCH_USD = 0.01
 # Without what clouds and gateways put around it: "us.anthropic.claude-haiku-4-5-20251001-v1:0", "claude-opus-5-5[1m]".
 _VENDORS_NAME = re.compile(r"\b(?:claude|gpt|jev)-[\w.-]+?(?=-v\d+:|[^\w.-]|$)|^o\d[\w-]*")

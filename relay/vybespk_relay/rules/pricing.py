@@ -41,7 +41,7 @@ class Usage:
 
 @dataclass(frozen=True, slots=True)
 class Size:
-    """How large a call may get, as far as can be told before it is made."""
+    """How large a call may get, as far as is known before it is made."""
 
     prompt: int
     output: int = 0
@@ -83,6 +83,6 @@ class Tariff:
         return replace(size, output=output) if output >= min(size.output, LEAST_USEFUL_OUTPUT) else None
 
     def _most_output(self, size: Size, balance: int) -> int:
-        """-1 if even the prompt is too dear."""
+        """-1 if even the prompt costs too much."""
         outputs = range(size.output + 1)
         return bisect_right(outputs, balance, key=lambda output: self.reservation(replace(size, output=output))) - 1

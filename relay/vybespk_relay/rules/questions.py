@@ -1,4 +1,4 @@
-"""Which research question a request belongs to, told from its messages alone.
+"""Which research question a request belongs to, judged from its messages alone.
 
 A question is everything up to the person's last words. The requests that carry its tool results repeat those
 messages, and so have the same fingerprint. A client that disguises new words as a tool result gains nothing,

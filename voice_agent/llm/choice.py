@@ -1,3 +1,0 @@
-from voice_agent.llm.selection import ProviderConfig as ProviderChoice  # noqa
-
-__all__ = ["ProviderChoice"]
