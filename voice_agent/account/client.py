@@ -148,8 +148,6 @@ class RelayClient:
     async def status(self) -> AccountStatus:
         return await self._ask("GET", "/v1/account", AccountStatus)
 
-    standing = status
-
     async def checkout(self, offer: str) -> Checkout:
         return await self._ask("POST", "/v1/checkouts", Checkout, {"offer": offer})
 

@@ -77,12 +77,12 @@ class AccountSteps:
     def show_plan(self, as_json: bool) -> None:
         account = self._signed_in()
         status = _ask_as(account, RelayClient.status)
-        if note_plan(self._paths, account.token, status.own_keys):  # it was changed on the billing page
-            self._reload_listener()
         if as_json:
             typer.echo(json.dumps({"relay": account.url, **status.model_dump()}))
         else:
             _say(f"{status.email} on {account.url}", *account_text.overview(status))
+        if note_plan(self._paths, account.token, status.own_keys):  # it was changed on the billing page
+            self._reload_listener()
 
     def buy(self, offer: str | None, browser: bool, wait_s: float) -> None:
         account = self._signed_in()
