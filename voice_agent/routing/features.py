@@ -12,13 +12,36 @@ import numpy as np
 from voice_agent.domain.intents import Asking, Context
 from voice_agent.english.dictation.asides import content_stems
 from voice_agent.english.dictation.fragments import broke_off
+from voice_agent.english.grammar.shared_rules import GRAMMAR
 from voice_agent.english.grammar.wording import READ_CHARACTERS, Wording, read_words
 from voice_agent.routing.encoder import Vectors
-from voice_agent.routing.signs import signs
 from voice_agent.text.numbers import NUMBERS
 
 _LEAD_INS = frozenset(["okay", "so", "oh", "well", "all", "right", "like", "hey", "and", "yeah", "please"])
 _ASKING_WORDS = frozenset(["what", "why", "how", "which", "where", "when", "who", "is", "are", "does", "do", "should"])
+
+# Kinds of wording that hint at a route. The examples show each word too rarely to learn it, but each kind often.
+_KNOWING = """
+    explain | describe | clarify | define | compare | recommend | suggest | research | google | elaborate | summarize
+    (tell|remind|teach|walk|talk) me | look up | find out | dig | help me (understand|decide|think)
+    search (online|the web)
+"""
+_OPENINGS = (
+    "(can|could|would|will) (you|we) | why don't (you|we) | how about",
+    f"[(can|could|would) you [please]] ({_KNOWING}) | do you (know|think) | i wonder",
+    "[actually|wait|but|then] (what|why|how|which|where|when|who) (is|are|do|does|did|would|should|was|many|much|long)",
+    "is | are | does | do (i|we) | did | has | should | was",
+    "<endearment> | alexa | siri | google",
+    "actually | wait | sorry | oops | no | or | (hang|hold) on | correction",
+)
+_ANYWHERE = (
+    "<endearment> | your | my <relative> | him | her | she | he",
+    "(the|my) (draft|prompt) | sentence | wording | (part|bit|thing|line) (about|where) | (that|last|the _) (part|bit)",
+    "i (said|meant|mean|mentioned|gave) | where it says | you (wrote|misheard) | changed my mind | second thought",
+    "instead | rather | after all | actually | (make|change|swap) (it|that) | never mind | scratch | scrap | forget",
+    "also | too | as well | and then | make sure",
+    "should | must | (needs|has|have) to",
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,14 +63,17 @@ def describe(text: str, context: Context, encode: Callable[[str], Vectors]) -> F
 
 
 def _shape(wording: Wording) -> list[float]:
-    count = len(wording.words)
+    words, places = wording.words, range(len(wording.words))
     return [
         wording.text.endswith("?"),
-        count <= 2,
-        count <= 4,
-        min(count, 24),
+        len(words) <= 2,
+        len(words) <= 4,
+        min(len(words), 24),
         broke_off(wording.text),
-        *signs(wording.words),
+        *(bool(GRAMMAR[sign].reach(words, 0)) for sign in _OPENINGS),
+        *(any(GRAMMAR[sign].reach(words, at) for at in places) for sign in _ANYWHERE),
+        any(GRAMMAR["<endearment>"].reach(words, at) for at in places[-1:]),
+        "not" in words[-4:-1] and "do" not in words,  # "per user, not per IP"
     ]
 
 

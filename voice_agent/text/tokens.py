@@ -78,19 +78,24 @@ class Word(NamedTuple):
 
 
 def tokenise(text: str, split: Split = Split.PROSE) -> list[Word]:
-    return [
-        Word(in_digits(match[0]) if match.lastgroup else match[0].casefold(), *match.span())
-        for match in split.pattern.finditer(text.replace("’", "'"))
-    ]
+    return [Word(_key(match), *match.span()) for match in _matches(text, split)]
 
 
 def word_keys(text: str, split: Split = Split.COMPOUNDS) -> list[str]:
-    return [word.key for word in tokenise(text, split)]
+    return list(map(_key, _matches(text, split)))
 
 
 def name_parts(name: str) -> list[str]:
     """`getUserIDs` is "get", "user" and "ids"."""
     return word_keys(name.replace("'", ""), Split.PARTS)
+
+
+def _matches(text: str, split: Split) -> Iterator[re.Match[str]]:
+    return split.pattern.finditer(text.replace("’", "'"))
+
+
+def _key(match: re.Match[str]) -> str:
+    return in_digits(match[0]) if match.lastgroup == "number" else match[0].casefold()
 
 
 def sentences_of(text: str) -> Iterator[Span]:

@@ -50,15 +50,14 @@ def change_amount(draft: EditableText, new: Amount, numbers: Iterable[Word], abo
     unit_word = _unit_after(draft, number)
     if unit_word is None:
         return [Replacement(span, new.number)]
+    with_unit = Span(number.start, unit_word.end)
     if (new.unit and new.unit != UNITS[unit_word.key]) or draft.text[number.end] not in " -":
-        return [
-            Replacement(Span(number.start, unit_word.end), new.with_unit) if new.unit else Replacement(span, new.key)
-        ]
+        return [Replacement(with_unit, new.with_unit) if new.unit else Replacement(span, new.key)]
     unit = draft.text[number.end : unit_word.end]
     describes_a_noun = unit[0] == "-" or any(word.key in ("a", "an") for word in draft.before(span)[-1:])
     if unit_word.key not in _ABBREVIATIONS and not describes_a_noun and (number.key == "1") != (new.key == "1"):
         unit = re.sub(r"s\Z", "", unit.replace("ies", "y")) if new.key == "1" else f"{unit}s".replace("rys", "ries")
-    return [Replacement(Span(number.start, unit_word.end), new.number + unit)]
+    return [Replacement(with_unit, new.number + unit)]
 
 
 def is_adjustable(draft: EditableText, number: Word) -> bool:
@@ -81,10 +80,10 @@ def _fits(draft: EditableText, number: Word, new: Amount, about: set[str]) -> bo
         return False
     if new.unit is None:
         return True
-    if unit_word := _unit_after(draft, number):
-        old = UNITS[unit_word.key]
-        return old.dimension == new.unit.dimension and (bool(about) or abs(old.rank - new.unit.rank) <= 2)
-    return False
+    if (unit_word := _unit_after(draft, number)) is None:
+        return False
+    old = UNITS[unit_word.key]
+    return old.dimension == new.unit.dimension and (bool(about) or abs(old.rank - new.unit.rank) <= 2)
 
 
 def _unit_after(draft: EditableText, number: Word) -> Word | None:

@@ -13,10 +13,7 @@ SPANS = {
     "day before yesterday": (2, 1),
     "yesterday": (1, 0),
     "last night": (1, -1),
-    "today": (0, -1),
-    "this morning": (0, -1),
-    "this afternoon": (0, -1),
-    "this evening": (0, -1),
+    **dict.fromkeys(["today", "this morning", "this afternoon", "this evening"], (0, -1)),
     "this week": (7, -1),
     "last week": (14, -1),
 }

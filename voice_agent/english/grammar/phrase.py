@@ -1,12 +1,12 @@
 """An intent, the ways of saying it, and when they mean it."""
 
 from dataclasses import dataclass
-from enum import Enum, auto
+from enum import IntEnum, auto
 
 from voice_agent.domain.intents import Act, Route
 
 
-class When(Enum):
+class When(IntEnum):  # an int hashes faster, and the matcher looks one up for every phrase
     ALWAYS = auto()
     AFTER_KEYWORD = auto()  # without "command", these words could be meant for the prompt
     NOT_DRAFTING = auto()  # the draft is empty, or "command" was said

@@ -38,11 +38,8 @@ class Row:
     def __init__(self, parts: list["Template"]) -> None:
         self.parts = parts
         self.optional: bool = all(part.optional for part in parts)
-
-    @cached_property
-    def openers(self) -> frozenset[str]:
-        needed = next((index for index, part in enumerate(self.parts) if not part.optional), len(self.parts))
-        return frozenset().union(*(part.openers for part in self.parts[: needed + 1]))
+        needed = next((index for index, part in enumerate(parts) if not part.optional), len(parts))
+        self.openers: frozenset[str] = frozenset().union(*(part.openers for part in parts[: needed + 1]))
 
     def reach(self, words: Sequence[str], at: int) -> Reach:
         reached: Reach = [(at, ())]
@@ -59,10 +56,7 @@ class Either:
     def __init__(self, options: list["Template"]) -> None:
         self.options = options
         self.optional: bool = any(option.optional for option in options)
-
-    @cached_property
-    def openers(self) -> frozenset[str]:
-        return frozenset().union(*(option.openers for option in self.options))
+        self.openers: frozenset[str] = frozenset().union(*(option.openers for option in options))
 
     @cached_property
     def _by_opener(self) -> dict[str, list["Template"]]:
