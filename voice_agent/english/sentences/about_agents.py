@@ -2,13 +2,11 @@
 
 from collections.abc import Sequence
 
-from voice_agent.domain.agents import AgentState, Allow, Answer, Deny, Interruption, Permission, Request
+from voice_agent.domain.agents import AgentState, Interruption
 from voice_agent.english.sentences.about_draft import DRAFT_IS_KEPT
 from voice_agent.english.sentences.common import about, mid_sentence, mode_name, outline
 from voice_agent.text.spoken import count, listing
 
-ORDER_REFUSED = "was given an answer or an order by a program that an agent started. I refused it"
-HOME_FOLDER_ON_SCREEN = "This is your whole home folder. To start the agent here, run: vybespk answer yes --sure"
 NO_AGENT = "No agent is running. Start one with vybespk start."
 CARRY_ON_PROMPT = "Carry on from where you were interrupted."
 FOLLOW_UP_NOT_SENT = "I didn't send the follow-up, and put it in the draft."
@@ -82,20 +80,6 @@ def follow_ups(waiting: Sequence[tuple[str, str]]) -> str:
 
 def follow_ups_cancelled(number: int) -> str:
     return f"Cancelled {count(number, 'follow-up')}." if number else "Nothing is waiting."
-
-
-def answered_by_script(request: Request, answer: Answer) -> str:
-    """Completes "Claude ..."."""
-    match request, answer:
-        case Permission(effect=effect), Allow():
-            return f"was allowed, from the command line, to {effect}"
-        case _, Deny():
-            return "was told no from the command line"
-    return "was told yes from the command line" if isinstance(answer, Allow) else "was answered from the command line"
-
-
-def switched_by_script(mode: str) -> str:
-    return f"was switched to {mode_name(mode)} mode from the command line"
 
 
 def idle_mid_turn(title: str) -> str:
