@@ -64,11 +64,11 @@ class AgentFiles:
     def discard_launch(self) -> None:
         (self.folder / "launch.json").unlink(missing_ok=True)
 
-    def session(self) -> ResumePoint:
+    def resume_point(self) -> ResumePoint:
         return ResumePoint(**self._read("session.json"))
 
-    def save_session(self, session: ResumePoint) -> None:
-        self._write("session.json", asdict(session))
+    def save_resume_point(self, resume_point: ResumePoint) -> None:
+        self._write("session.json", asdict(resume_point))
 
     def note_prompt(self, text: str) -> None:
         prompts = [*self._read("prompts.json").get("taken", []), (time.time(), fingerprint(text))]

@@ -70,7 +70,7 @@ async def test_an_old_host_is_used_until_it_is_idle_and_then_replaced(start, sta
     async with first.listening():
         await first.turn("MOCK_SAY Hello.")
     agent, supervisor = first.agent, supervisor_of(first.sandbox)
-    conversation = agent.files.session().conversation
+    conversation = agent.files.resume_point().conversation
     first.host().terminate()
     await first.until(lambda: not agent.files.socket.exists() and not first.sandbox.processes())
     list(agent.files.collect_results())
@@ -96,7 +96,7 @@ async def test_an_old_host_is_used_until_it_is_idle_and_then_replaced(start, sta
     assert "stop" in old.calls and not await agent.is_outdated()
     async with Supervised(first.sandbox, agent).listening() as run:
         assert (await run.next(TurnEnded)).reply == "Again."
-    assert agent.files.session().conversation == conversation
+    assert agent.files.resume_point().conversation == conversation
 
 
 async def test_the_hook_that_an_old_claude_code_was_given_outlasts_the_upgrade(paths):

@@ -75,9 +75,9 @@ async def test_half_typed_text_and_copy_mode_do_not_disturb_a_prompt(start, kind
         await run.agent.run_slash_command("model sonnet")
     with pytest.raises(Failure, match="/cle"):  # Enter would complete it
         await run.agent.run_slash_command("cle")
-    first = run.agent.files.session().conversation
+    first = run.agent.files.resume_point().conversation
     await run.agent.run_slash_command("clear")
-    await run.until(lambda: run.agent.files.session().conversation != first)
+    await run.until(lambda: run.agent.files.resume_point().conversation != first)
     await run.turn("Afresh.")
     assert "half typed" not in json.dumps(last_call(run)["body"])
 

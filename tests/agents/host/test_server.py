@@ -84,7 +84,7 @@ async def test_a_full_disk_leaves_reports_true_and_the_screen_clean(start):
     run.host().rlimit(psutil.RLIMIT_FSIZE, limits)
     assert (await run.turn("MOCK_SAY Second.")).reply == "Second."
     assert run.sandbox.api.prompts() == ["MOCK_SAY First.", "MOCK_SAY Second."]
-    assert run.agent.files.session().conversation
+    assert run.agent.files.resume_point().conversation
     assert "Traceback" not in run.screen()
 
 
@@ -109,7 +109,7 @@ async def test_resuming_makes_no_second_copy_and_stops_no_other_agent(start, sta
     shop = await start(kind)
     sandbox, supervisor = shop.sandbox, supervisor_of(shop.sandbox)
     await shop.turn("MOCK_SAY Hello.")
-    conversation = shop.agent.files.session().conversation
+    conversation = shop.agent.files.resume_point().conversation
     await supervisor.close(shop.agent.info.id)
     billing = await supervisor.start(sandbox.add_project("billing"))
     await Supervised(sandbox, billing).reaches(AgentState.READY)

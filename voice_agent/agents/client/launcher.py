@@ -50,7 +50,7 @@ def prepare(kind: AgentKind, folder: Path, flags: Sequence[str], settings: Agent
 async def start_host(files: AgentFiles, launch: Launch) -> None:
     """Returns once the host answers. The agent itself is still starting."""
     state_folder = private_folder(files.folder.parent).parent
-    files.save_session(ResumePoint(launch.conversation))
+    files.save_resume_point(ResumePoint(launch.conversation))
     files.leave_launch(launch)
     write_private(files.log, "")
     # -P keeps the project's own modules from shadowing ours.

@@ -133,7 +133,7 @@ class AgentSupervisor:
         """
         async with self._launching():
             live = [agent for agent in self.agents() if await agent.state() != AgentState.STOPPED]
-            holders = {agent.files.session().conversation: agent for agent in live}
+            holders = {agent.files.resume_point().conversation: agent for agent in live}
             conversations, open_now = await asyncio.to_thread(lambda: (past_conversations(), open_conversations()))
             past = _choose(conversations, query.strip(), skip={*holders, *open_now})
             if past.id in holders:
@@ -234,7 +234,7 @@ class AgentSupervisor:
 
 def _resumable(agent: AgentHandle) -> str:
     """An agent exits at once if told to resume a conversation that has been deleted."""
-    conversation = agent.files.session().conversation
+    conversation = agent.files.resume_point().conversation
     return conversation if conversation and is_recorded(agent.info.kind, conversation) else ""
 
 

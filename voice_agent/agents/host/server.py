@@ -94,8 +94,8 @@ class Host(HostCalls):
             await self._require_ready()
             notice = ""
             # A restart would end its background tasks, so it waits for a later send.
-            if is_weaker(self._state.session.model, floor) and await self.is_at_rest():
-                notice = about_hosts.MODEL_RAISED.format(model=self._state.session.model, floor=floor)
+            if is_weaker(self._state.resume_point.model, floor) and await self.is_at_rest():
+                notice = about_hosts.MODEL_RAISED.format(model=self._state.resume_point.model, floor=floor)
                 await self._restart(mode=await self._driver.mode(), model=floor)
                 self._state.notice(notice)
                 await self._require_ready()
@@ -204,14 +204,14 @@ class Host(HostCalls):
         if not await self.is_at_rest():
             raise Failure(about_hosts.MODE_NEEDS_RESTART)
         self._driver.launch = replace(self._driver.launch, mode_is_default=False)
-        await self._restart(mode=mode, model=self._state.session.model)
+        await self._restart(mode=mode, model=self._state.resume_point.model)
         if self._state.state != AgentState.READY or await self._driver.mode() != mode:
             raise Failure(about_hosts.MODE_NOT_TAKEN)
 
     async def _restart(self, mode: str, model: str) -> None:
         """On the same conversation, in the same pane. The new mode and model replace any in the person's flags."""
         launch, kind = self._driver.launch, KINDS[self._driver.launch.kind]
-        conversation = self._state.session.conversation
+        conversation = self._state.resume_point.conversation
         await self._end_program()
         self._state.show(AgentState.STARTING)
         self._state.close_all()

@@ -48,7 +48,7 @@ class HostState:
         self.turn: RunningTurn | None = None
         self.turns_started = 0
         self.obstacle = ""  # why only the keyboard can move the agent on
-        self.session = files.session()
+        self.resume_point = files.resume_point()
         self.write_intervals = WriteIntervals(files)
         self._activity = AgentState.STARTING
         self._open: dict[str, tuple[Request, Responder]] = {}
@@ -93,10 +93,10 @@ class HostState:
             self.notice(obstacle)
             self._update_state()
 
-    def remember(self, session: ResumePoint) -> None:
-        if session != self.session:
-            self.session = session
-            self.files.save_session(session)
+    def remember(self, resume_point: ResumePoint) -> None:
+        if resume_point != self.resume_point:
+            self.resume_point = resume_point
+            self.files.save_resume_point(resume_point)
             self._wake()
 
     def notice(self, text: str) -> None:

@@ -126,7 +126,7 @@ class TurnTracker:
             self._host.notice(about_drivers.CLAUDE_INTERIM_REPLY.format(tasks=running, gist=gist(self._held[0])))
 
     def _note_session(self, payload: Json) -> None:
-        session, event = self._host.session, payload["hook_event_name"]
+        session, event = self._host.resume_point, payload["hook_event_name"]
         if event == "SessionStart":
             self.hooks_work = True
             transcript = Path(payload["transcript_path"])

@@ -258,7 +258,7 @@ class Codex(Driver):
 
     def _note_settings(self, settings: Json) -> None:
         self._mode = modes.mode_of(settings)
-        self.host.remember(replace(self.host.session, model=settings["model"]))
+        self.host.remember(replace(self.host.resume_point, model=settings["model"]))
 
     def _update_state(self) -> None:
         if None in self._asked.values():

@@ -80,7 +80,7 @@ class ThreadTracker:
         self._retries = 0
         is_prompt = item["type"] == "userMessage"
         if ours and not self._host.turn and (is_prompt or self.goal):
-            self._host.remember(replace(self._host.session, conversation=self.thread))
+            self._host.remember(replace(self._host.resume_point, conversation=self.thread))
             self._host.start_turn(items.text_of(item) if is_prompt else self.goal)
         if call := items.tool_call(item):
             self.steps[item["id"]] = item
