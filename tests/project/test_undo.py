@@ -202,7 +202,7 @@ async def test_review_tells_the_riskiest_first(project):
     await project.turn("""echo Hello > README.md; rm run.sh; printf 'def refund(): pass\n' > src/app.py
         mkdir migrations; echo 'DROP TABLE orders;' > migrations/two.sql; mv poem.txt verse.txt""")
     review = await project.snapshots.review(project.agent)
-    told = [
+    expected = [
         "changed 5 files",
         "deletes stored data",
         "It deleted run",
@@ -210,8 +210,8 @@ async def test_review_tells_the_riskiest_first(project):
         "moved poem",
         "readme",
     ]
-    assert [words for words in told if words not in review] == []
-    assert sorted(told, key=review.index) == told
+    assert [words for words in expected if words not in review] == []
+    assert sorted(expected, key=review.index) == expected
 
 
 async def test_old_snapshots_are_pruned(project, monkeypatch):

@@ -18,7 +18,7 @@ def project(project):
 
 
 @pytest.mark.parametrize(
-    ("script", "told"),
+    ("script", "expected"),
     [
         ("rm -rf data .env", "dot env and the data folder were deleted"),
         ("echo KEY=2 > .env", "dot env changed"),
@@ -34,11 +34,11 @@ def project(project):
         ("chmod 600 poem.txt", "the permissions of poem dot txt changed"),
     ],
 )
-async def test_what_undo_cannot_restore_is_named(project, script, told):
+async def test_what_undo_cannot_restore_is_named(project, script, expected):
     await project.turn(script)
     review = await project.review()
-    assert told in review and "changed no files" not in review
-    with pytest.raises(Failure, match=told):
+    assert expected in review and "changed no files" not in review
+    with pytest.raises(Failure, match=expected):
         await project.undo()
 
 

@@ -10,5 +10,5 @@ class WriteInterval(NamedTuple):
     began: float
     ended: float
     edited: str = ""  # the file of an edit tool; empty for a command
-    writes: Sequence[str] = ()  # patterns for the files that the command's own words say it writes
+    writes: Sequence[str] = ()  # patterns for the files that the command names as ones that it writes
     removes: Sequence[str] = ()  # and for those that it deletes or moves away

@@ -132,9 +132,8 @@ class TurnHistory:
     def _plan_undo(self, agent: str, whole: bool, done: bool = False) -> tuple[SavedTurn, TreeChange, str]:
         """With the step to reverse, and what there is to say about the rest."""
         turn = self._last(agent)
-        step = TreeChange(
-            before=turn.start if whole else turn.before, after=turn.undone_to or turn.after, modes=turn.modes
-        )
+        before = turn.start if whole else turn.before
+        step = TreeChange(before=before, after=turn.undone_to or turn.after, modes=turn.modes)
         left = self._names(turn.start, step.before)
         if turn.undone_to in (turn.start, step.before):
             raise Failure(about_changes.ALREADY_UNDONE)

@@ -43,7 +43,7 @@ def note_changes(call: Call, acts: Sequence[ToolAct]) -> None:
 
 
 def _unknown_wrapper(call: Call) -> None:
-    """`flock x.lock rm a` and `parallel rm` run the rest, perhaps on names of their own choosing."""
+    """`flock x.lock rm a` and `parallel rm` run the rest, perhaps on names that they add."""
     for index, word in enumerate(call.words):
         is_script = call.program == "trap" or call.words[index - 1] == "-c"
         if is_script and is_listed(word.partition(" ")[0], "guard.wrapped") and not re.search(f"[${UNKNOWN}]", word):
@@ -65,9 +65,8 @@ def _transfer(call: Call) -> None:
     if program == "rsync" and arguments.has("-n", "--dry-run"):
         return
     moves = program == "mv" or arguments.has("--remove-source-files")
-    keeps = arguments.has("-n", "--no-clobber", "--ignore-existing") or (
-        program == "ln" and not arguments.has("-f", "--force")
-    )
+    keeps = arguments.has("-n", "--no-clobber", "--ignore-existing")
+    keeps |= program == "ln" and not arguments.has("-f", "--force")
     into = (folders or target.endswith("/") or cwd.is_folder(target)) and not arguments.has("-T")
     for source in (each for word in sources for each in [*map(str, cwd.matches(word)[1:])] or [word]):
         contents = source.endswith("/.") or program == "ditto" or (source.endswith("/") and program == "rsync")
@@ -80,9 +79,8 @@ def _transfer(call: Call) -> None:
             if arguments.has("--del*"):
                 cwd.note(ChangeKind.REMOVE, landing)
             taken = keeps and (not moves or cwd.is_file(landing))
-            cwd.note(
-                ChangeKind.NAME if taken else ChangeKind.MOVE if moves else ChangeKind.COPY, landing, source=source
-            )
+            kind = ChangeKind.MOVE if moves else ChangeKind.COPY
+            cwd.note(ChangeKind.NAME if taken else kind, landing, source=source)
 
 
 def _git(call: Call) -> None:
@@ -153,7 +151,7 @@ def _new_folders(call: Call) -> None:
 
 
 def _database(call: Call) -> None:
-    """A database in a file is within the agent's reach as a server is not."""
+    """Only for a database that is a file. The guard does not cover servers."""
     if re.search(r"\b(?:drop\s+table|delete\s+from)\b", " ".join([*call.words, call.document or ""]), re.IGNORECASE):
         call.cwd.note(ChangeKind.OVERWRITE, "".join(call.arguments.operands[:1]))
 

@@ -28,8 +28,8 @@ class PathChange:
 @dataclass(eq=False, slots=True)
 class ChangeLog:
     changes: list[PathChange] = field(default_factory=list)
-    folders: set[Path] = field(default_factory=set)  # that earlier steps of the request create
-    texts: dict[Path, str] = field(default_factory=dict)  # that earlier steps write
+    folders: set[Path] = field(default_factory=set)  # folders that earlier steps of the request create
+    texts: dict[Path, str] = field(default_factory=dict)  # what earlier steps write to files
     script: Path | None = None
     branches: bool = False  # a step may run although an earlier one did not
     unread: frozenset[str] = frozenset()  # "shell" or "code", if some of the request's own could not be followed

@@ -33,7 +33,7 @@ _REDIRECT = re.compile(r"(?<![-=>])>[|!]?+\s*+(?![&=>]|/dev/)")
 @dataclass(slots=True)
 class Forecast:
     losses: list[ToolAct] = field(default_factory=list)  # `file` is what an act's wording must hold to cover the loss
-    named: set[Path] = field(default_factory=set)  # whatever it may create or edit
+    named: set[Path] = field(default_factory=set)  # whatever the request may create or edit
     removed: set[Path] = field(default_factory=set)
     moved_in: set[Path] = field(default_factory=set)  # where it puts files that are not the agent's own
 

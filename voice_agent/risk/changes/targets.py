@@ -1,4 +1,4 @@
-"""The files that a shell command says, in its own words, that it changes. What a build or script writes is unknown."""
+"""The files that a shell command itself names as changed. What a build or script writes is unknown."""
 
 import os
 import re
@@ -39,10 +39,8 @@ def targets(script: str) -> tuple[list[str], list[str]]:
         elif kinds & WRITING and kinds <= QUICK and words[0] not in ("find", "mkdir"):  # these only name folders
             written += operands
     exact = [name for name in written if name and not re.search(r"[*?]", name)]
-    writes = [
-        *(_with_contents(written) if kinds_seen <= QUICK else exact),
-        *MANIFESTS * (ActKind.INSTALL in kinds_seen),
-    ]
+    writes = _with_contents(written) if kinds_seen <= QUICK else exact
+    writes += MANIFESTS if ActKind.INSTALL in kinds_seen else ()
     return writes[:MAX_NAMES], _with_contents(removed)[:MAX_NAMES]
 
 

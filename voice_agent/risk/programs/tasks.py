@@ -64,7 +64,7 @@ def script_file(call: Call) -> Iterator[ToolAct]:
 
 
 def _evident_harm(script: str, call: Call, cwd: WorkingDir) -> list[ToolAct]:
-    """What a script certainly does wrong. Its name vouches for what can't be checked, and for clearing old output."""
+    """What a script certainly does wrong. Steps that can't be checked, or that clear old output, pass on its name."""
     try:
         with cwd.log.within(cwd.project) if cwd.log else nullcontext():
             acts = call.judge_script(script, cwd, ())
