@@ -12,6 +12,7 @@ from voice_agent.audio.stt import final_transcriber as final_transcriber
 from voice_agent.domain.audio import SAMPLE_RATE
 from voice_agent.domain.events import Problem, Silence, SpeechEnded, SpeechStarted, VoiceChecked, WordsGuessed
 from voice_agent.domain.intents import Speaker
+from voice_agent.english.sentences.about_speech_models import ACCURATE_FAILED
 
 SENTENCE = "Please add a test for the login page and run it."
 STORY = (
@@ -137,7 +138,7 @@ def test_words_show_while_the_person_speaks():
         assert plain_words(hearing.of(WordsGuessed)[0].text)[:2] == ["remove", "all"]
 
 
-def test_a_missing_accurate_model_is_one_problem_and_the_quick_words_stand(tmp_path):
+def test_a_missing_accurate_model_is_one_problem_and_the_fast_words_stand(tmp_path):
     with Hearing(accurate_model=str(tmp_path)) as hearing:
         heard = hearing.hear(synthesise("Open the window."))
         assert hearing.settle(heard).text == "Open the window."
@@ -145,14 +146,14 @@ def test_a_missing_accurate_model_is_one_problem_and_the_quick_words_stand(tmp_p
         assert "model.bin" in problem.text
 
 
-def test_a_failure_while_settling_is_spoken_once_and_the_quick_words_stand(hearing, monkeypatch):
+def test_a_failure_while_settling_is_spoken_once_and_the_fast_words_stand(hearing, monkeypatch):
     monkeypatch.setattr(final_transcriber, "final_pass", lambda *_: 1 / 0)
     problems = []
     for _ in range(2):
         assert hearing.settle(hearing.hear(synthesise("Open the window."))).text == "Open the window."
         hearing.collect()
         problems += hearing.of(Problem)
-    assert problems == [Problem(final_transcriber.ACCURATE_FAILED)]
+    assert problems == [Problem(ACCURATE_FAILED)]
 
 
 class Verdicts:

@@ -49,7 +49,7 @@ def test_two_models_that_agree_on_a_plain_voice_are_believed():
     assert second_opinion(decoded("Yes.", 0.7), decoded("Yes.", 0.35), PLAIN) == Transcription("Yes.")
 
 
-def test_the_accurate_model_corrects_the_quick_one():
+def test_the_accurate_model_corrects_the_fast_one():
     assert second_opinion(decoded("Step.", 0.5, stop=0.2), decoded("Stop."), PLAIN) == Transcription("Stop.")
 
 
