@@ -9,7 +9,7 @@ from voice_agent.domain import events as ev
 from voice_agent.domain.agents import Permission
 from voice_agent.domain.intents import Act, Speaker
 from voice_agent.english.sentences.about_agents import CARRY_ON_PROMPT
-from voice_agent.english.sentences.about_enrolment import SENTENCES, SENTENCES_FOR_OTHERS
+from voice_agent.english.sentences.about_voices import SENTENCES, SENTENCES_FOR_OTHERS
 
 RETRY = "Add a retry to the upload client."
 LOGGING = "Log each failure with the request id."

@@ -21,7 +21,7 @@ from tests.support.speech import synthesise
 from tests.support.waiting import until
 from voice_agent.audio.io.recordings import to_pcm
 from voice_agent.domain.audio import SAMPLE_RATE
-from voice_agent.english.sentences.about_enrolment import SENTENCES
+from voice_agent.english.sentences.about_voices import SENTENCES
 
 SETTLE_S = 25
 SPEAK_EVERY_S = 180

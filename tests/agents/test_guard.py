@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.support.supervision import Supervised, roster_of
+from tests.support.supervision import Supervised, supervisor_of
 from voice_agent.domain.agents import AgentState, Allow, Deny
 from voice_agent.domain.events import RequestOpened, TurnEnded
 
@@ -37,8 +37,8 @@ async def test_the_default_modes_destroy_nothing_unasked(start, kind):
         await other_ways_to_destroy_are_asked_about(run, kind)
         await ordinary_work_goes_ahead(run, kind)
 
-    await roster_of(run.sandbox).restart(run.agent.info.id)
-    async with Supervised(run.sandbox, roster_of(run.sandbox).agents()[0]).listening() as later:
+    await supervisor_of(run.sandbox).restart(run.agent.info.id)
+    async with Supervised(run.sandbox, supervisor_of(run.sandbox).agents()[0]).listening() as later:
         await later.turn(shell(kind, "rm -r scratch new.txt"))
         assert not (project / "scratch").exists() and not (project / "new.txt").exists()
         await refuse(later, await later.request(shell(kind, "rm -r box")))

@@ -128,7 +128,7 @@ def _read(files: list[str]) -> list[Samples]:
 
 def _read_aloud(name: str, speakers: "Speakers", settings: "Settings", paths: Paths) -> list[Samples]:
     from voice_agent.audio.io.devices.once import record
-    from voice_agent.english.sentences.about_enrolment import SENTENCES, SENTENCES_FOR_OTHERS
+    from voice_agent.english.sentences.about_voices import SENTENCES, SENTENCES_FOR_OTHERS
     from voice_agent.storage.voice_profiles import ME
 
     speakers.model()  # any download comes first, so that nobody reads for nothing

@@ -4,7 +4,7 @@ from datetime import datetime
 
 from voice_agent.english.grammar.history_query import parse_query
 from voice_agent.english.narration.speakable import gist, sentences, speakable
-from voice_agent.english.sentences import about_history as say
+from voice_agent.english.sentences import about_project as say
 from voice_agent.english.sentences.common import outline
 from voice_agent.storage.history import History, HistoryRecord
 from voice_agent.text.stems import stem

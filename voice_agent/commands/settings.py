@@ -8,7 +8,7 @@ from voice_agent.core.speech.queue import Priority
 from voice_agent.domain.effects import LearnWord
 from voice_agent.domain.intents import Act, Route
 from voice_agent.english.grammar import When
-from voice_agent.english.sentences import about_enrolment, about_settings
+from voice_agent.english.sentences import about_settings, about_voices
 
 PAUSE_STEP = 1.4
 RATE_STEP = 0.15
@@ -152,7 +152,7 @@ ROWS = (
             {_VOICE} [my|our] {{person}} voice | {_VOICE} the voice of [my] {{person}}
         """,
         When.AFTER_KEYWORD: "calibrate | enroll | enrol",
-    }, action=about_enrolment.ENROL_ACTION),
+    }, action=about_voices.ENROL_ACTION),
     Command(Route.SETTING, Act.TEACH_WORD, teach_word, Consent.NONE, {
         When.ALWAYS: "spell [the word] [{heard}] [as|like|it] {letters} | {heard} is (spelled|spelt) {letters}",
         When.AFTER_KEYWORD: """

@@ -8,7 +8,7 @@ from tests.support.cache import MODELS
 from tests.support.speech import JOHN, synthesise
 from voice_agent.audio.speaker_id.speakers import Speakers
 from voice_agent.domain.failure import Failure
-from voice_agent.english.sentences.about_enrolment import SENTENCES
+from voice_agent.english.sentences.about_voices import SENTENCES
 from voice_agent.storage.models import ModelStore
 from voice_agent.storage.paths import Paths
 from voice_agent.storage.settings import default_settings

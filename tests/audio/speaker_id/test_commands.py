@@ -15,7 +15,7 @@ from tests.support.sandbox import Sandbox
 from tests.support.speech import JOHN, LJSPEECH, synthesise
 from voice_agent.audio.io.recordings import write_recording
 from voice_agent.cli.main import build_app
-from voice_agent.english.sentences.about_enrolment import SENTENCES_FOR_OTHERS
+from voice_agent.english.sentences.about_voices import SENTENCES_FOR_OTHERS
 from voice_agent.storage.settings import save_setting
 
 REQUEST = "Please add a retry to the upload and run the tests again."

@@ -7,7 +7,7 @@ from voice_agent.audio.speaker_id.enrolment import usable_speech
 from voice_agent.commands import match_phrase
 from voice_agent.domain.failure import Failure
 from voice_agent.domain.intents import Asking, Context
-from voice_agent.english.sentences.about_enrolment import SENTENCES, SENTENCES_FOR_OTHERS
+from voice_agent.english.sentences.about_voices import SENTENCES, SENTENCES_FOR_OTHERS
 from voice_agent.storage.voice_profiles import load_profiles
 
 

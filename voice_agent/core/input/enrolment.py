@@ -10,8 +10,8 @@ from voice_agent.core.speech.queue import Priority, QueuedSpeech, SpeechQueue
 from voice_agent.domain.effects import Enroll, Forget
 from voice_agent.domain.events import JobDone, JobEvent, JobFailed
 from voice_agent.domain.intents import Act, Intent, Route
-from voice_agent.english.sentences import about_enrolment
-from voice_agent.english.sentences.about_enrolment import SENTENCES, SENTENCES_FOR_OTHERS
+from voice_agent.english.sentences import about_voices
+from voice_agent.english.sentences.about_voices import SENTENCES, SENTENCES_FOR_OTHERS
 
 GIVE_UP_AFTER_S = 30
 
@@ -42,7 +42,7 @@ class Enrolment:
 
     def begin(self, name: str) -> None:
         first, *rest = SENTENCES_FOR_OTHERS if name else SENTENCES
-        prompt = self._speech.say(about_enrolment.enrolment_opening(name, first), Priority.REPLY)
+        prompt = self._speech.say(about_voices.enrolment_opening(name, first), Priority.REPLY)
         self._session = EnrolmentSession(name, rest, prompt, self._env.clock.now)
 
     def hear(self, utterance: Utterance, intent: Intent) -> None:
@@ -69,7 +69,7 @@ class Enrolment:
             self._session = None
             self._speech.drop(session.prompt)
             self._env.effects.emit(Forget(tuple(session.clips)))
-            self._speech.say(about_enrolment.ENROLMENT_STOPPED)
+            self._speech.say(about_voices.ENROLMENT_STOPPED)
 
     def advance(self) -> None:
         session = self._session
@@ -91,7 +91,7 @@ class Enrolment:
             return
         self._speech.drop(session.prompt)
         self._session, clips = None, tuple(session.clips)
-        self._speech.say(about_enrolment.LEARNING_VOICE)
+        self._speech.say(about_voices.LEARNING_VOICE)
         self._env.jobs.start(lambda job: Enroll(job, session.name, clips), partial(self._enrolled, clips))
 
     def _enrolled(self, clips: tuple[int, ...], event: JobEvent) -> None:
