@@ -64,8 +64,8 @@ class OldHost:
             client.write({"value": self.values[name]} if name in self.values else UNKNOWN_CALL)
 
 
-@pytest.mark.parametrize("kind", ["claude_code", "codex"])
-async def test_an_old_host_is_used_until_it_is_idle_and_then_replaced(start, stack, kind):
+@pytest.mark.parametrize(("kind", "mode"), [("claude_code", "plan"), ("codex", "read_only")])
+async def test_an_old_host_is_used_until_it_is_idle_and_then_replaced_in_the_same_mode(start, stack, kind, mode):
     first = await start(kind, listen=False)
     async with first.listening():
         await first.turn("MOCK_SAY Hello.")
@@ -91,12 +91,12 @@ async def test_an_old_host_is_used_until_it_is_idle_and_then_replaced(start, sta
     await supervisor.renew(agent)
     assert "stop" not in old.calls
 
-    old.values |= {"state": "ready", "is_at_rest": True}
+    old.values |= {"state": "ready", "is_at_rest": True, "mode": mode}
     await agent.send("MOCK_SAY Again.")
     assert "stop" in old.calls and not await agent.is_outdated()
     async with Supervised(first.sandbox, agent).listening() as run:
         assert (await run.next(TurnEnded)).reply == "Again."
-    assert agent.files.resume_point().conversation == conversation
+    assert (agent.files.resume_point().conversation, await agent.mode()) == (conversation, mode)
 
 
 async def test_the_hook_that_an_old_claude_code_was_given_outlasts_the_upgrade(paths):

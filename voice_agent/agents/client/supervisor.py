@@ -17,7 +17,7 @@ from voice_agent.agents.client.registry import Registry, RegistryEntry
 from voice_agent.agents.conversations import PastConversation, is_recorded, open_conversations, past_conversations
 from voice_agent.agents.files import AgentFiles, Launch
 from voice_agent.agents.kinds import KINDS
-from voice_agent.domain.agents import UNGUARDED_MODES, AgentInfo, AgentKind, AgentState
+from voice_agent.domain.agents import MODES, UNGUARDED_MODES, AgentInfo, AgentKind, AgentState
 from voice_agent.domain.failure import Failure
 from voice_agent.domain.settings import Settings
 from voice_agent.english.sentences import about_launching
@@ -114,9 +114,13 @@ class AgentSupervisor:
     async def renew(self, agent: AgentHandle) -> None:
         """Restart a host from an earlier release, which lacks this one's guards, if that would lose no work."""
         if await agent.is_outdated() and await agent.is_at_rest():
+            modes = MODES[agent.info.kind]
+            mode = await agent.mode() if modes else ""
             await self.restart(agent.info.id)
             while await agent.state() == AgentState.STARTING:
                 await asyncio.sleep(POLL_S)
+            if mode in modes:  # it has started in the default mode, which may allow more
+                await agent.set_mode(mode)
 
     def rename(self, agent_id: str, name: str) -> None:
         entry = self._registry.entry(agent_id)
