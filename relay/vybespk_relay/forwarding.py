@@ -176,8 +176,8 @@ def _refusal_for(status: int, body: bytes) -> Refusal:
         message = ""
     if status in (400, 413, 422) and ABOUT_THE_REQUEST.search(message):
         return Refusal("upstream_refused", problem=quoted(message, 200))
-    if trouble := ABOUT_THE_ACCOUNT.search(body):
-        log.error("A provider turned this relay's account away, mentioning %r.", trouble[0].decode())
+    if mention := ABOUT_THE_ACCOUNT.search(body):
+        log.error("A provider turned this relay's account away, mentioning %r.", mention[0].decode())
         return Refusal("upstream_denied")
     if status in (400, 413, 422):
         return Refusal("upstream_refused", problem="it gave no reason that I can pass on.")

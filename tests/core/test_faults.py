@@ -96,7 +96,7 @@ def test_a_request_that_cannot_be_asked_is_set_aside_and_the_next_is_asked():
     talk.listen()
     assert [type(fault.error) for fault in talk.given(fx.LogFault)] == [IndexError]
     assert talk.said == [
-        about_consent.cannot_ask("Claude"),
+        about_consent.CANNOT_ASK.format(title="Claude"),
         about_listener.FAULT,
         "Claude wants to run the tests. Allow it?",
     ]

@@ -42,9 +42,9 @@ def test_a_spoken_file_name_is_written_and_coughs_write_nothing(paths, tmp_path)
     vocabulary = indexed(paths, tmp_path)
     cough = room_tone(0.3, level=0.3) * np.exp(-np.linspace(0, 5, 4800, dtype=np.float32))
     breath = room_tone(1.2, level=0.02) * np.hanning(19_200).astype(np.float32)
-    with Hearing() as ears:
-        noises = ears.settle(ears.hear(breath, room_tone(0.6), cough, cough, room_tone(0.6), breath)).text
-        speech = ears.settle(ears.hear(synthesise("Please fix user store dot pie."))).text
+    with Hearing() as hearing:
+        noises = hearing.settle(hearing.hear(breath, room_tone(0.6), cough, cough, room_tone(0.6), breath)).text
+        speech = hearing.settle(hearing.hear(synthesise("Please fix user store dot pie."))).text
     assert vocabulary.correct(tmp_path, noises) == ("", ())
     assert "user_store.py" in vocabulary.correct(tmp_path, speech)[0]
 

@@ -179,7 +179,7 @@ class RelayClient:
         except ValidationError as error:
             raise RelayDown(about_storage.NOT_A_RELAY.format(url=self._url)) from error
         if response.status_code == httpx2.codes.REQUEST_ENTITY_TOO_LARGE:  # from a proxy in front of the relay
-            raise RelayRefused(_RefusalBody(type="too_large", message="The request is too large for the relay."))
+            raise RelayRefused(_RefusalBody(type="too_large", message=about_storage.RELAY_TOO_LARGE))
         sentence = about_storage.RELAY_OUT_OF_ORDER if response.is_server_error else about_storage.NOT_A_RELAY
         raise RelayDown(sentence.format(url=self._url))
 

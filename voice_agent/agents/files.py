@@ -79,6 +79,7 @@ class AgentFiles:
         return any(at >= since and taken == wanted for at, taken in self._read("prompts.json").get("taken", []))
 
     def note_write_interval(self, interval: WriteInterval) -> None:
+        """The file and its key keep the name that hosts from the first release write."""
         self._write("stints.json", {"stints": [*self.write_intervals(), interval][-KEPT_WRITE_INTERVALS:]})
 
     def write_intervals(self) -> list[WriteInterval]:

@@ -58,25 +58,25 @@ async def start(call: TaskCall) -> str:
     project = await asyncio.to_thread(supervisor.find_project, call.intent.name)
     agent = await supervisor.start(project, cast(AgentKind | None, call.intent.text or None))
     call.adapters.refresh_agents(agent.info.id)
-    return about_agents.started(agent.info.name)
+    return about_agents.STARTED.format(name=agent.info.name)
 
 
 async def resume(call: TaskCall) -> str:
     focus = call.target.info.id if call.target else None
     agent = await call.adapters.supervisor.resume(call.intent.name, call.folder, focus=focus)
     call.adapters.refresh_agents(agent.info.id)
-    return about_agents.resumed(agent.info.name)
+    return about_agents.RESUMED.format(name=agent.info.name)
 
 
 async def rename(call: TaskCall) -> str:
     call.adapters.supervisor.rename(call.agent.info.id, call.intent.name)
     call.adapters.refresh_agents(None)
-    return about_agents.renamed(call.agent.info.name)
+    return about_agents.RENAMED.format(name=call.agent.info.name)
 
 
 async def close(call: TaskCall) -> str:
     await call.adapters.supervisor.close(call.agent.info.id)
-    return about_agents.closed(call.agent.info.name)
+    return about_agents.CLOSED.format(name=call.agent.info.name)
 
 
 ROWS = (
@@ -136,7 +136,7 @@ ROWS = (
         When.ALWAYS: "(run|do|execute) [the|a] (slash [command]|/) {slash} [command]",
         When.AFTER_KEYWORD: "(slash|/) {slash}",
     }),
-# In the middle of a draft, "it" is more likely the upload than the agent: "when it finishes, show a toast".
+    # In the middle of a draft, "it" is more likely the upload than the agent: "when it finishes, show a toast".
     Command(Route.SUPERVISE, Act.FOLLOW_UP, send_direct, Consent.OWN_QUESTION, {
         When.ALWAYS: f"""
             {_WHEN} <the_agent> {_FINISHES} [then] [{_TELL_IT}] {{text}} | queue a follow up to {{text}}

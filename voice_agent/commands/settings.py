@@ -60,7 +60,7 @@ def enrol(call: Invocation) -> None:
 
 def teach_word(call: Invocation) -> None:
     call.machines.env.effects.emit(LearnWord(call.intent.name, call.intent.text))
-    call.say(about_settings.learned(call.intent.text))
+    call.say(about_settings.LEARNED.format(word=call.intent.text))
 
 
 async def which_microphone(call: TaskCall) -> str:
@@ -145,7 +145,7 @@ ROWS = (
         """,
         When.AFTER_KEYWORD: "(use|<switch> to) (the|my) {microphone}",
     }),
-# Whoever enrols can consent from then on.
+    # Whoever enrols can consent from then on.
     Command(Route.SETTING, Act.ENROLL, enrol, Consent.KNOWN_VOICE, {
         When.ALWAYS: f"""
             {_VOICE} my (voice|boys) [again] | (enroll|enrol) me | [start] voice (calibration|enrolment|enrollment)

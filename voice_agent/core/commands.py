@@ -68,7 +68,7 @@ class Invocation:
                 detail=detail,
                 needs_sure=needs_sure,
                 subject=lambda: (session.address, session.activity.turns),
-                outdated=lambda: self.say(about_consent.moved_on(self.title)),
+                outdated=lambda: self.say(about_consent.MOVED_ON.format(title=self.title)),
             )
         )
 
@@ -122,9 +122,9 @@ class Command:
 
     def _confirm_preview(self, call: Invocation, policy: Consent, subject: object, action: str) -> None:
         if (call.session.address, call.session.activity.turns) == subject:
-            self._confirm(call, policy, about_consent.for_agent(call.title, action))
+            self._confirm(call, policy, about_consent.FOR_AGENT.format(title=call.title, action=action))
         else:
-            call.say(about_consent.moved_on(call.title))
+            call.say(about_consent.MOVED_ON.format(title=call.title))
 
     def _confirm(self, call: Invocation, policy: Consent, action: str) -> None:
         call.confirm(action, partial(self.handler, call), needs_sure=policy is Consent.SURE)

@@ -91,8 +91,8 @@ def count_in_words(number: int, noun: str) -> str:
     return f"{number if number > 10 else SMALL_NUMBERS[number] if number else 'no'} {nouns}"
 
 
-def listing(items: Sequence[str], conjunction: str = "and") -> str:
-    return f"{', '.join(items[:-1])} {conjunction} {items[-1]}" if len(items) > 1 else "".join(items)
+def listing(items: Sequence[str]) -> str:
+    return f"{', '.join(items[:-1])} and {items[-1]}" if len(items) > 1 else "".join(items)
 
 
 def short_listing(names: Sequence[str]) -> str:

@@ -38,7 +38,7 @@ def outputs_chosen(*steps):
 
 
 @pytest.mark.parametrize(
-    ("wish", "microphones", "output", "expected"),
+    ("requested", "microphones", "output", "expected"),
     [
         ("auto", (AIRPODS, LAPTOP), AIRPODS, (AIRPODS, Reason.SYSTEM_DEFAULT)),
         ("auto", (SONY, YETI, LAPTOP), SONY, (LAPTOP, Reason.MUSIC_MODE)),
@@ -54,8 +54,8 @@ def outputs_chosen(*steps):
         ("yeti", (LAPTOP,), SPEAKERS, (LAPTOP, Reason.STAND_IN)),
     ],
 )
-def test_which_microphone_and_why(wish, microphones, output, expected):
-    choice = choose(plugged(microphones, (output,)), replace(PREFERENCES, microphone=wish), DeviceChoice())
+def test_which_microphone_and_why(requested, microphones, output, expected):
+    choice = choose(plugged(microphones, (output,)), replace(PREFERENCES, microphone=requested), DeviceChoice())
     assert (choice.microphone, choice.reason) == expected
 
 

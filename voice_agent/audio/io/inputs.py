@@ -16,15 +16,13 @@ from voice_agent.domain.audio import PIPED, SAMPLE_RATE, AudioInput, Feed, Sampl
 from voice_agent.domain.events import MicrophoneChanged
 from voice_agent.domain.failure import Failure
 from voice_agent.domain.ports import Post
+from voice_agent.english.sentences import about_devices
 
 BYTES_PER_SAMPLE = 2
 MAX_READ_BYTES = 4096
 BLOCK_SAMPLES = 256
 STOP_CHECK_S = 0.2
 FAR_AHEAD_S = 1.0  # a live source also arrives in bursts, and those must never be held back
-UNREADABLE = (
-    "I can't decode the piped recording. Pipe WAV, or raw 16 kHz mono signed 16-bit audio, or name the file to --input."
-)
 
 
 class Microphone(AudioInput):
@@ -120,9 +118,9 @@ def _raw(pipe: _Pipe) -> Iterator[Samples]:
 
 
 def _decoded(pipe: _Pipe) -> Iterator[Samples]:
-    blocks = decode(pipe, UNREADABLE, live=True)
+    blocks = decode(pipe, about_devices.PIPE_UNREADABLE, live=True)
     if (first := next(blocks, None)) is None:  # an M4A with its index at the end gives nothing, and no error
-        raise Failure(UNREADABLE)
+        raise Failure(about_devices.PIPE_UNREADABLE)
     yield first
     yield from blocks
 

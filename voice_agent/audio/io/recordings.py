@@ -11,6 +11,7 @@ import numpy as np
 
 from voice_agent.domain.audio import SAMPLE_RATE, Samples
 from voice_agent.domain.failure import Failure
+from voice_agent.english.sentences import about_devices
 
 FULL_SCALE = 32768
 SIGNATURE_BYTES = 12
@@ -32,9 +33,9 @@ def stream_recording(path: Path) -> Iterator[Samples]:
     """The same, a block at a time, so that a long recording takes no more memory than a short one."""
     try:
         with path.open("rb") as file:
-            yield from decode(file, f"{path} is not a recording that I can read; try WAV, FLAC, MP3 or M4A.")
+            yield from decode(file, about_devices.NOT_A_RECORDING.format(path=path))
     except OSError as error:
-        raise Failure(f"I couldn't read {path}: {error.strerror}.") from error
+        raise Failure(about_devices.READ_FAILED.format(path=path, reason=error.strerror)) from error
 
 
 def decode(file: io.IOBase, refusal: str, live: bool = False) -> Iterator[Samples]:

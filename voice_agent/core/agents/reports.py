@@ -73,11 +73,11 @@ class AgentReports:
         if session.info is None:
             return about_agents.NO_AGENT
         if session.activity.will_restart:
-            return about_agents.waiting_for_limit(title)
+            return about_agents.WAITING_FOR_LIMIT.format(title=title)
         if progress is None:
             return about_agents.status(title, session.state, "", 0)
         if session.state is AgentState.READY:
-            return about_agents.idle_mid_turn(title)
+            return about_agents.IDLE_MID_TURN.format(title=title)
         return about_agents.status(title, session.state, progress.step, self._env.clock.now - progress.since)
 
     def give_updates(self) -> None:

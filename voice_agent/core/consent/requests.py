@@ -55,7 +55,8 @@ class RequestQueue:
     def skip_first(self) -> None:
         """It could not be asked. The agent's own screen still can."""
         if self._queue:
-            self._speech.report(about_consent.cannot_ask(self._sessions.title(self._queue.pop(0).session)))
+            title = self._sessions.title(self._queue.pop(0).session)
+            self._speech.report(about_consent.CANNOT_ASK.format(title=title))
 
     def _withdraw(self, pending: PendingRequest) -> None:
         self._queue.remove(pending)

@@ -114,7 +114,7 @@ class RouteCorrections:
     def _ask_which(self, entry: LogEntry) -> None:
         doubt = entry.take_doubt()
         options = tuple(Option(label, name) for label, name in tell_apart(doubt.candidates).items())
-        poll = Poll(about_draft.which_name(doubt.heard), options)
+        poll = Poll(about_draft.WHICH_NAME.format(heard=doubt.heard), options)
         self._consent.ask(own_choice(entry.session.name, poll, partial(self._use_name, entry, doubt, poll)))
 
     def _use_name(self, entry: LogEntry, doubt: Doubt, poll: Poll, words: str) -> None:

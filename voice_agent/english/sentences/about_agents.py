@@ -24,6 +24,12 @@ CLOSE_ACTION = "Close {title}"
 SET_MODE_ACTION = "Switch {title} to {name} mode"
 START_ACTION = "Start an agent in {name}"
 RESUME_ACTION = "Resume the {name} session"
+IDLE_MID_TURN = "{title} has not finished: it was interrupted, or is waiting for its background tasks."
+WAITING_FOR_LIMIT = "{title} is at its usage limit, and will continue by itself once that resets."
+STARTED = "Started {name}. You're talking to it now."
+RESUMED = "Resumed the conversation in {name}."
+RENAMED = "It's now called {name}."
+CLOSED = "Closed {name}. Its conversation can be resumed."
 
 
 def kept_for_later(title: str, state: AgentState) -> str:
@@ -80,30 +86,6 @@ def follow_ups(waiting: Sequence[tuple[str, str]]) -> str:
 
 def follow_ups_cancelled(number: int) -> str:
     return f"Cancelled {count(number, 'follow-up')}." if number else "Nothing is waiting."
-
-
-def idle_mid_turn(title: str) -> str:
-    return f"{title} has not finished: it was interrupted, or is waiting for its background tasks."
-
-
-def waiting_for_limit(title: str) -> str:
-    return f"{title} is at its usage limit, and will continue by itself once that resets."
-
-
-def started(name: str) -> str:
-    return f"Started {name}. You're talking to it now."
-
-
-def resumed(name: str) -> str:
-    return f"Resumed the conversation in {name}."
-
-
-def renamed(name: str) -> str:
-    return f"It's now called {name}."
-
-
-def closed(name: str) -> str:
-    return f"Closed {name}. Its conversation can be resumed."
 
 
 def now_in_mode(mode: str) -> str:

@@ -16,14 +16,9 @@ WITHDRAWN = "Never mind, that's no longer being asked."
 ANSWERED_ALREADY = "That had been answered already."
 TOO_LATE_TO_TAKE_BACK = "I already acted on that yes. To interrupt the agent, say: stop."
 ANSWER_KEPT = "Your answer was not given, so I put it in the draft."
-
-
-def moved_on(title: str) -> str:
-    return f"{title} has moved on since I asked, so I did nothing."
-
-
-def cannot_ask(title: str) -> str:
-    return f"{title} is asking something that I can't put into words. Run vybespk attach to answer it, or say stop."
+MOVED_ON = "{title} has moved on since I asked, so I did nothing."
+CANNOT_ASK = "{title} is asking something that I can't put into words. Run vybespk attach to answer it, or say stop."
+FOR_AGENT = "For {title}: {action}"
 
 
 def permission(title: str, effect: str, destructive: bool) -> tuple[str, str]:
@@ -86,10 +81,6 @@ def command_action(template: str, title: str, intent: Intent, words: str) -> str
     if not template:
         return f"I heard: {outline(words)} Do that"
     return template.format(title=mid_sentence(title), name=mode_name(intent.name) or "last")
-
-
-def for_agent(title: str, action: str) -> str:
-    return f"For {title}: {action}"
 
 
 def choice(title: str, asked: Poll) -> str:

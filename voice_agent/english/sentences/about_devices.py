@@ -14,6 +14,11 @@ DENIED = (
 )
 RESTARTED = "The sound system stopped, so I restarted it. If you were speaking, please say that again."
 PIPED = "I'm listening to a pipe or a recording, not to a microphone."
+PIPE_UNREADABLE = (
+    "I can't decode the piped recording. Pipe WAV, or raw 16 kHz mono signed 16-bit audio, or name the file to --input."
+)
+NOT_A_RECORDING = "{path} is not a recording that I can read; try WAV, FLAC, MP3 or M4A."
+READ_FAILED = "I couldn't read {path}: {reason}."
 WRITE_FAILED = "Can't write speech to {path}: {reason}. Choose another output file."
 MUTED = "{name} is muted in the system's sound settings, so I can't hear you."
 SILENT = "No sound is coming from {name}, even after reopening it. Open the lid, or check its switch."

@@ -20,6 +20,7 @@ TOO_LATE_TO_MOVE = "It's too late to move that."
 NO_ANSWER_TO_USE = "There's no answer to use yet."
 NOT_SENT = "Not sent."
 KEPT_IN_DRAFT = "I kept that in the draft."
+WHICH_NAME = "Which did you mean by {heard}?"
 
 
 def left_out(held: Sequence[str], asides: int) -> str:
@@ -60,7 +61,3 @@ def recap(topic: str, draft: str, held: Sequence[str], agent_status: str, last_r
 
 def held_question(text: str) -> str:
     return f"Earlier I heard: {outline(text)} Add that to the prompt?"
-
-
-def which_name(heard: str) -> str:
-    return f"Which did you mean by {heard}?"

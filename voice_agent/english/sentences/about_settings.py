@@ -14,6 +14,7 @@ PAUSE_NAMES = {
     "bare_yes_s": "time for a bare yes",
     "unfinished_sentence_s": "wait for the rest of a sentence",
 }
+LEARNED = "Learned {word}."
 
 
 def pauses(values: Mapping[str, float]) -> str:
@@ -27,7 +28,3 @@ def updates_on(interval_s: float) -> str:
 
 def out_of_range(reason: str) -> str:
     return sentence(f"I left it as it was: {reason.replace('Input', 'it', 1)}")
-
-
-def learned(word: str) -> str:
-    return f"Learned {word}."

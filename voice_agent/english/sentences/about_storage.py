@@ -23,4 +23,5 @@ SHARE_NOT_SAVED = "I couldn't save something for sharing, so check that the disk
 SHARING_PAUSED = "Sharing is paused: {reason}"
 RELAY_UNREACHABLE = "The relay at {url} can't be reached, so try again later."
 RELAY_OUT_OF_ORDER = "The relay at {url} is out of order, so try again later."
+RELAY_TOO_LARGE = "The request is too large for the relay."
 NOT_A_RELAY = "{url} did not answer like a Vybespk relay, so check the address."
