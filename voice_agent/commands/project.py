@@ -12,7 +12,7 @@ from voice_agent.english.grammar import When
 from voice_agent.english.sentences import about_project
 from voice_agent.system.git import GitRunner
 
-_TURN = "(that|this|the|the last|that last|the previous|its last|last) (turn|term)"
+_TURN = "(that|this|the|the last|that last|the previous|its last|last) (turn|term)"  # "term" is a mishearing
 
 
 async def folder(call: TaskCall) -> str:

@@ -13,7 +13,7 @@ from voice_agent.english.sentences import about_agents, about_consent, about_dra
 from voice_agent.text.numbers import NUMBERS, ORDINALS
 
 KEYWORD_WAIT_S = 2
-CARRY_ON_WITHIN_S = 60
+CARRY_ON_WITHIN_S = 60  # after a stop; any later, "carry on" asks first
 # "What were you saying?" shares its route with "carry on", but must never set an agent going.
 ABOUT_OUR_SPEECH = re.compile(r"\b(?:say|tell|talk|read|speak|listen|sentence|thought|answer|where)", re.IGNORECASE)
 _NUMBER = "|".join([*list(NUMBERS)[1:11], *"123456789"])

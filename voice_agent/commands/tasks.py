@@ -1,4 +1,4 @@
-"""Handlers that need I/O. The core only orders them; the listener runs them, and reports back what they return."""
+"""Handlers that need I/O. The core only requests them; the listener runs them, and reports back what they return."""
 
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
@@ -51,4 +51,4 @@ class Task:
     then: Callable[[Invocation, str], None] = Invocation.reply
 
     def __call__(self, call: Invocation) -> None:
-        call.run_outside(lambda result: self.then(call, result))
+        call.run_task(lambda result: self.then(call, result))

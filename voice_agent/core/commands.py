@@ -36,7 +36,7 @@ class Invocation:
     entry: LogEntry
     may_consent: bool
     over_a_reply: bool = False  # it was said over a side answer or a read-back
-    resumed_speech: bool = False  # it was said in the middle of something of ours
+    resumed_speech: bool = False  # it interrupted a line of ours, which "go on" resumes without the handler
 
     @property
     def title(self) -> str:
@@ -75,7 +75,7 @@ class Invocation:
     def cancel(self, _reason: str) -> None:
         self.say(about_consent.CANCELLED)
 
-    def run_outside(self, then: Callable[[str], None], preview: bool = False) -> None:
+    def run_task(self, then: Callable[[str], None], preview: bool = False) -> None:
         """Have the listener do this command's I/O, and pass on what it returns."""
 
         def ended(event: JobEvent) -> None:
@@ -114,7 +114,7 @@ class Command:
         elif self.previewed:
             call.machines.consent.close_our_own()  # a "yes" in the meantime must not answer an earlier question
             subject = call.session.address, call.session.activity.turns
-            call.run_outside(partial(self._confirm_preview, call, policy, subject), preview=True)
+            call.run_task(partial(self._confirm_preview, call, policy, subject), preview=True)
         else:
             self._confirm(
                 call, policy, about_consent.command_action(self.action, call.title, call.intent, call.entry.text)

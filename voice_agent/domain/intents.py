@@ -74,7 +74,7 @@ class Act(StrEnum):
     WHICH_MODE = auto()
     SET_MODE = auto()  # name: a mode of `domain.agents.MODES`
     RESUME = auto()  # name: as spoken, or empty for the last
-    ENROLL = auto()  # name: "wife", or empty for the person
+    ENROLL = auto()  # name: whose voice ("wife"), or empty for the person
     SKIP = auto()
     TEACH_WORD = auto()  # text: as written; name: as heard, if it was said
     # SUPERVISE
