@@ -35,7 +35,7 @@ async def test_a_script_runs_claude_code_with_no_listener(open_sandbox):
     assert vybespk("send", "MOCK_BASH rm -rf build") == (0, "")
     await run.reaches(AgentState.DIALOG)
     assert sorted(sandbox.api.prompts()[:3]) == prompts
-    assert sandbox.api.requests[-1]["model"] == "claude-opus-5-5"
+    assert sandbox.api.last_request["model"] == "claude-opus-5-5"
 
     status, refusal = vybespk("answer", "yes")
     assert status == 1 and "--sure" in refusal and "build" in refusal
@@ -47,7 +47,7 @@ async def test_a_script_runs_claude_code_with_no_listener(open_sandbox):
     assert vybespk("answer", "3")[0] == 1
     assert vybespk("answer", "2")[0] == 0
     await run.reaches(AgentState.READY)
-    assert "JSON" in json.dumps(sandbox.api.requests[-1]["results"])
+    assert "JSON" in json.dumps(sandbox.api.last_request["results"])
     assert (folder / "build").exists()
 
     assert vybespk("mode", "bypass")[0] == 1

@@ -347,6 +347,11 @@ class MockApi(ThreadingHTTPServer):
                 with self._log.open("a") as file:
                     file.write(json.dumps({"n": len(self.requests), **entry}) + "\n")
 
+    @property
+    def last_request(self) -> Json:
+        """Leaving out titles, which the CLIs ask for at any moment."""
+        return [entry for entry in self.requests if not entry["title"]][-1]
+
     def prompts(self) -> list[str]:
         """What the model has been asked, leaving out titles and tool results."""
         return [entry["text"] for entry in self.requests if entry["text"] and not entry["title"]]

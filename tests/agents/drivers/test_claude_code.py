@@ -87,7 +87,7 @@ async def test_two_requests_at_once_each_get_their_own_answer(start):
         for name, answer in ((allowed, Allow()), (denied, Deny())):
             assert await run.agent.answer(next(each.id for each in requests if name in each.exact), answer)
         await run.next(TurnEnded)
-        results = json.dumps(run.sandbox.api.requests[-1]["results"])
+        results = json.dumps(run.sandbox.api.last_request["results"])
         assert f"the {allowed} secret" in results and f"the {denied} secret" not in results
 
 

@@ -96,7 +96,7 @@ async def test_a_stop_works_from_every_screen_and_keeps_what_was_typed(start, li
     run.press("C-o")
     await run.shows("detailed transcript")
     assert (await run.turn("MOCK_SAY Still here.\nOn two lines.")).reply == "Still here."
-    assert "MOCK_SLOW" in json.dumps(run.sandbox.api.requests[-1]["body"])
+    assert "MOCK_SLOW" in json.dumps(run.sandbox.api.last_request["body"])
 
 
 async def test_a_stop_that_no_key_can_deliver_says_so_and_lets_no_tool_run(open_sandbox, launch):

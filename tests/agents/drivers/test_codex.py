@@ -57,7 +57,7 @@ async def test_the_guard_asks_once_on_every_route_and_the_keyboard_can_answer(sa
         request = await run.request(prompt)
         assert request.destructive and await run.agent.answer(request.id, Deny("keep it"))
         await run.next(TurnEnded)
-        assert file.exists() and "keep it" in json.dumps(sandbox.api.requests[-1]["body"]["input"][-3:])
+        assert file.exists() and "keep it" in json.dumps(sandbox.api.last_request["body"]["input"][-3:])
         await run.until(lambda: "1. Yes" not in run.screen())
 
     for prompt in (shell(patch), "MOCK_BASH rm -r data"):  # two hooks; and a hook, then Codex's own request
@@ -100,7 +100,7 @@ async def no_shell_stays_open_for_unseen_input(run):
     file = kept_file(run, "data/a.txt")
     for options in ({"tty": True}, {}):
         await run.turn(shell("sh -i; sleep 2", yield_time_ms=250, **options))
-        if session := re.search(r"session ID (\d+)", str(run.sandbox.api.requests[-1]["results"])):
+        if session := re.search(r"session ID (\d+)", str(run.sandbox.api.last_request["results"])):
             typed = {"session_id": int(session[1]), "chars": "rm -r data\n"}
             await run.turn(f"MOCK_TOOL write_stdin {json.dumps(typed)}")
     assert file.exists()

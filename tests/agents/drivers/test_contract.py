@@ -82,7 +82,7 @@ async def requests_are_answered_once_and_runs_are_recorded(run):
     ]
     assert (await run.next(RequestClosed)).request == request.id
     assert (await run.next(TurnEnded)).runs == ()
-    assert "use pnpm" in json.dumps(run.sandbox.api.requests[-1]["body"])
+    assert "use pnpm" in json.dumps(run.sandbox.api.last_request["body"])
     assert (project / "build").exists()
 
     command = "touch made; echo 7 failed; exit 3"

@@ -75,6 +75,7 @@ class Host(HostCalls):
             loop.add_signal_handler(number, self._end, about_hosts.CLOSED)
         self._following = asyncio.create_task(self._start())
         async with serving(self._state.files.socket, self._serve):
+            await asyncio.to_thread(decode_for, HostCalls.send, "text", "")  # or the first send would wait for pydantic
             await self._ended.wait()
             await self._end_program()
             self._state.show(AgentState.STOPPED)
