@@ -17,7 +17,8 @@ adapter: Callable[[type], TypeAdapter[Any]] = cache(TypeAdapter)  # each is buil
 def load_json(path: Path, shape: type[Stored], damaged: str) -> Stored | None:
     """None if there is no file. `damaged` is the sentence to fail with, and may name {path}."""
     try:
-        return TypeAdapter(shape).validate_json(path.read_bytes())
+        stored: Stored = adapter(shape).validate_json(path.read_bytes())
+        return stored
     except FileNotFoundError:
         return None
     except ValidationError:

@@ -1,9 +1,9 @@
 """Decides, before each tool call, whether it would destroy work that the agent did not make in this conversation."""
 
 import logging
-import secrets
 from pathlib import Path
 
+from voice_agent.agents.drivers.requests import new_id
 from voice_agent.agents.files import AgentFiles
 from voice_agent.agents.host.guard_record import CallStart, GuardRecord
 from voice_agent.agents.protocol import Json
@@ -36,7 +36,7 @@ class Guard:
         except Exception:
             log.exception("the guard could not judge a call")
             act = ToolAct(ActKind.UNKNOWN, "take a step that I can't check")
-            return Permission(secrets.token_hex(6), act.doing, f"{tool} {given!a}", True, tool, given, (act,))
+            return Permission(new_id(), act.doing, f"{tool} {given!a}", True, tool, given, (act,))
 
     def ran(self, call_id: str) -> None:
         """The call has ended, well or badly. What it made is the agent's own from now on."""
@@ -61,4 +61,4 @@ class Guard:
         if not expected.losses:
             return None
         verdict = assess(tool, given, cwd, self._project, expected.losses)
-        return Permission(secrets.token_hex(6), verdict.effect, verdict.exact, True, tool, given, verdict.acts)
+        return Permission(new_id(), verdict.effect, verdict.exact, True, tool, given, verdict.acts)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from voice_agent.domain.agents import AgentState, Interruption
 from voice_agent.english.sentences.about_draft import DRAFT_IS_KEPT
-from voice_agent.english.sentences.common import about, mid_sentence, mode_name, outline
+from voice_agent.english.sentences.common import about, joined, mid_sentence, mode_name, outline
 from voice_agent.text.spoken import count, listing
 
 NO_AGENT = "No agent is running. Start one with vybespk start."
@@ -52,7 +52,7 @@ def stopped(title: str, outcome: Interruption, recalled: int = 0) -> str:
         news = "" if outcome.restart_cancelled else f"{title} was not working, so I stopped nothing."
     restart = f"{title} will no longer continue by itself." if outcome.restart_cancelled else ""
     waiting = "What was waiting to be sent is back in the draft." if recalled else ""
-    return " ".join(part for part in (news, restart, waiting) if part)
+    return joined(news, restart, waiting)
 
 
 def carry_on_action(title: str) -> str:

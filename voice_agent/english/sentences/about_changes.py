@@ -7,6 +7,7 @@ from enum import StrEnum, auto
 from pathlib import PurePosixPath
 
 from voice_agent.english.narration.speakable import speakable
+from voice_agent.english.sentences.common import joined
 from voice_agent.text.printable import printable
 from voice_agent.text.spoken import count, listing, told_apart
 
@@ -111,11 +112,11 @@ def review(
         files = count(len(untied) + unnamed, "other file" if changes else "file")
         parts.append(f"Meanwhile {files} changed, and I can't tell whether the agent did that.")
         parts.append(_describe_all(untied, "Someone", NAMES_SPOKEN if changes else FILES_SPOKEN))
-    return sentences(*parts, "That turn has been undone." * is_undone)
+    return joined(*parts, "That turn has been undone." * is_undone)
 
 
 def undone(paths: Sequence[str], remarks: str) -> str:
-    return sentences(f"I undid the changes to {names_aloud(paths)}.", remarks)
+    return joined(f"I undid the changes to {names_aloud(paths)}.", remarks)
 
 
 def no_changes(skipped_caches: bool) -> str:
@@ -129,10 +130,6 @@ def names_aloud(paths: Sequence[str], at_most: int = NAMES_SPOKEN, unnamed: int 
     alike = told_apart(f"project/{path}" for path in (*paths[:at_most], *beside) if path)
     names = [alike.get(f"project/{path}") or _path_aloud(path) for path in paths[:at_most]]
     return listing([*names, *[count(unnamed, "other file")] * bool(unnamed)])
-
-
-def sentences(*parts: str) -> str:
-    return " ".join(filter(None, parts))
 
 
 def untracked(outcomes: Mapping[str, UntrackedChange]) -> str:
@@ -150,7 +147,7 @@ def left(paths: Sequence[str], unnamed: int, partly: bool, done: bool) -> str:
     names = names_aloud(paths, FILES_SPOKEN, unnamed)
     what = f"some changes to {names}, which may be yours" if partly else f"{names}, where the changes may be yours"
     offer = f"To undo that too, {SAY_WHOLE}" if paths and done else ""
-    return names and sentences(f"I left {what}." if done else f"I'll leave {what}.", offer)
+    return names and joined(f"I left {what}." if done else f"I'll leave {what}.", offer)
 
 
 def undo_question(own: Sequence[str], doubtful: Sequence[str]) -> str:
@@ -170,13 +167,13 @@ def nothing_to_undo(untied: Sequence[str], unnamed: int, outcomes: Mapping[str, 
     if not (names := names_aloud(untied, FILES_SPOKEN, unnamed)):
         return f"I changed nothing. {untracked(outcomes)}" if outcomes else "That turn has no file changes to undo."
     cause = f"I changed nothing, because I can't tell whether the agent or you changed {names}."
-    return sentences(cause, untracked(outcomes), f"To undo it anyway, {SAY_WHOLE}" * bool(untied))
+    return joined(cause, untracked(outcomes), f"To undo it anyway, {SAY_WHOLE}" * bool(untied))
 
 
 def _describe_all(changes: Sequence[FileChange], who: str, in_detail: int) -> str:
     ranked = sorted(changes, key=FileChange.risk, reverse=True)
     rest = names_aloud([each.name for each in ranked[in_detail:]])
-    return sentences(*(_describe(each, who) for each in ranked[:in_detail]), rest and f"{who} also changed {rest}.")
+    return joined(*(_describe(each, who) for each in ranked[:in_detail]), rest and f"{who} also changed {rest}.")
 
 
 def _path_aloud(path: str) -> str:

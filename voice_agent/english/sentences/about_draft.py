@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from voice_agent.english.narration.speakable import speakable
-from voice_agent.english.sentences.common import mid_sentence, outline
+from voice_agent.english.sentences.common import joined, mid_sentence, outline
 from voice_agent.text.spoken import count, listing
 
 EMPTY_DRAFT = "The draft is empty."
@@ -35,7 +35,7 @@ def send_briefly(title: str) -> str:
 
 def send_question(title: str, text: str, at_once: bool, omitted: str = "") -> str:
     question = f"Interrupt {mid_sentence(title)} and send it?" if at_once else send_briefly(title)
-    return " ".join(part for part in (outline(text), omitted, question) if part)
+    return joined(outline(text), omitted, question)
 
 
 def send_direct(title: str, text: str, follow_up: bool, slash_command: bool) -> str:
@@ -56,7 +56,7 @@ def recap(topic: str, draft: str, held: Sequence[str], agent_status: str, last_r
         agent_status,
         f"Its last result was: {speakable(last_result)}" if last_result else "",
     ]
-    return " ".join(part for part in parts if part)
+    return joined(*parts)
 
 
 def held_question(text: str) -> str:

@@ -14,6 +14,10 @@ def sentence(text: str) -> str:
     return text if not text or text[-1] in ".?!…" else f"{text.rstrip(',;:')}."
 
 
+def joined(*parts: str) -> str:
+    return " ".join(filter(None, parts))
+
+
 def about(title: str, predicate: str) -> str:
     return sentence(f"{title} {predicate}")
 

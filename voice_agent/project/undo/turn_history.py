@@ -12,6 +12,7 @@ from pydantic import ValidationError
 from voice_agent.domain.failure import Failure
 from voice_agent.domain.write_intervals import WriteInterval
 from voice_agent.english.sentences import about_changes
+from voice_agent.english.sentences.common import joined
 from voice_agent.project.undo.authorship import FileVersions
 from voice_agent.project.undo.records import SavedTurn, SavedTurns, TreeChange
 from voice_agent.project.undo.revert import modes_between, revert
@@ -104,7 +105,7 @@ class TurnHistory:
         self._previewed[agent] = turn
         own = [] if turn.undos else self._names(turn.before, turn.after)
         untied = self._names(turn.start, turn.before) if whole else []
-        return about_changes.sentences(remarks, about_changes.undo_question(own, [*untied, *turn.shared * bool(own)]))
+        return joined(remarks, about_changes.undo_question(own, [*untied, *turn.shared * bool(own)]))
 
     def undo(self, agent: str, whole: bool) -> str:
         previewed = self._previewed.pop(agent, None)
@@ -143,7 +144,7 @@ class TurnHistory:
             raise Failure(about_changes.nothing_to_undo(left, turn.unnamed, turn.untracked))
         partly = not set(left).isdisjoint(self._names(step.before, step.after))
         remarks = about_changes.untracked(turn.untracked), about_changes.left(left, turn.unnamed, partly, done)
-        return turn, step, about_changes.sentences(*remarks)
+        return turn, step, joined(*remarks)
 
     def _last_undone(self, agent: str) -> SavedTurn:
         """Also after later turns, since only then may the person miss something."""
